@@ -16,6 +16,7 @@ label: null             # the label column, by name or position
 outlier: []             # the label values that mean "outlier"
 inlier: []              # or those that mean "inlier"
 drop: []                # columns that are no features
+keep: []                # columns that are features, whatever they look like
 categorical: []         # columns to encode as categories
 missing: []             # further words that mean "no value"
 encoding: null          # such as cp1252

@@ -12,6 +12,7 @@ class ReadOptions(Section):
     outlier: OneOrMore[Text] = []
     inlier: OneOrMore[Text] = []
     drop: OneOrMore[Text] = []
+    keep: OneOrMore[Text] = []
     categorical: OneOrMore[Text] = []
     missing: OneOrMore[Text] = []
     encoding: Text | None = None
