@@ -74,8 +74,10 @@ data_dir: null          # where collections are kept; in your cache folder by de
 offline: false          # never download; run on what is there
 jobs: null              # worker processes; all usable cores by default
 timeout: 3600           # seconds for one fit
+retry_timeouts: false   # try again the fits that ran past this timeout before
 memory_limit: null      # gigabytes for one fit; 80% of the machine by default
 strict: false           # exit non-zero if any fit fails
+debug: false            # fit in this process, without the store, and stop at the first exception
 share_work: true        # false gives every fit its own timing
 device: cpu             # or cuda, for the deep detectors that can use it
 engine: local           # or dask

@@ -1,6 +1,6 @@
 # Kernel density, with each training row left out of its own score.
 kde:
-  target: runner.fitting.kde.LeaveOneOutKDE
+  target: runner.detectors.methods.kde.LeaveOneOutKDE
   name: KDE
   deterministic: true
   effort: 100

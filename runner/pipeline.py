@@ -3,28 +3,23 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
-from hashlib import sha256
 
-from runner.config.locations import chosen_or_cached
 from runner.config.settings import Settings
 from runner.data.cases import Case, CaseMaker
 from runner.data.dataset import Dataset
 from runner.data.profile import DatasetProfile, profile_of
 from runner.data.sources import find_sources
+from runner.detectors.fitter import Fitter
+from runner.detectors.requests import FitRequest, GridPoint, grid_points
 from runner.errors import UserError, writing_to_scratch
 from runner.evaluation.ledger import Ledger
 from runner.evaluation.measuring import NO_LABELLED_TRAINING, Measurer
 from runner.evaluation.outside_scores import rate_scores
 from runner.evaluation.results import Results, ScoredRows
 from runner.evaluation.surfaces import decision_surfaces
-from runner.fitting.detectors import check_detectors
-from runner.fitting.execution import execute
-from runner.fitting.pool import Pool
-from runner.fitting.scheduling import Detector, Fit, planned_fit
-from runner.fitting.tasks import Failure, FitTask
+from runner.execution.pool import Pool
+from runner.execution.tasks import Failure
 from runner.plan import conditions
-from runner.store import Store
 from runner.versions import run_versions
 
 _log = logging.getLogger("runner")
@@ -47,50 +42,54 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
         return results
 
     objects = objects or Objects()
-    store = Store(chosen_or_cached(settings.store, "scores"))
-    checked_detectors = check_detectors(settings, objects.pickled_detectors, pool)
+    if not settings.detectors:
+        raise UserError("No detector was chosen. Add detectors=[iforest,lof]; see list=detectors.")
+    fitter = Fitter(settings.detectors, objects.pickled_detectors, settings, pool)
     profiles, cases, notes = _read_data(settings, objects, pool)
-    detectors = checked_detectors()
-
-    _log_refitted(detectors)
-    notes += _unused_contaminations(detectors, settings)
+    points = grid_points(settings.detectors)
+    notes += _unused_contaminations(points, settings)
     is_labelled = any(case.has_labelled_training for case in cases)
     measurer = Measurer(settings, can_choose_by_cost=is_labelled)
     if settings.costs.miss and not is_labelled:
         notes.append(f"No least-cost threshold: this protocol has {NO_LABELLED_TRAINING}.")
 
-    fits = [planned_fit(case, detector, settings) for case in cases for detector in detectors]
-    ledger = Ledger([(fit.case, fit.setting) for fit in fits], measurer)
-    for positions, result, from_store in execute(fits, settings, pool, store):
-        for at in positions:
+    fits = [(case, point) for case in cases for point in points]
+    ledger = Ledger(fits, measurer)
+    requests, places, scored = [], [], {}
+    for at, (case, point) in enumerate(fits):
+        if case.rows is None:
+            ledger.record_failure(at, "skipped", case.skipped or "")
+        else:
+            is_timed = "scaling_axis" in case.condition.columns
+            requests.append(FitRequest(point, case.rows, case.seed, case.dataset, is_timed))
+            places.append(at)
+    for positions, result, from_store in fitter.fit(requests):
+        for at in (places[position] for position in positions):
+            case = fits[at][0]
             if isinstance(result, Failure):
-                ledger.record_failure(at, *result)
+                ledger.record_failure(at, result.status, result.message)
             else:
-                ledger.record(at, measurer.of_scores(fits[at].case, result.train, result.test))
+                scored[at] = ScoredRows(case.test_labels, result.test)
+                ledger.record(at, measurer.of_scores(case, result.train, result.test))
                 ledger.record_timing(
                     at, result.timing, from_store=from_store, reused=len(positions) > 1
                 )
 
+    code = fitter.code()
     arms = conditions(settings)
-    versions = run_versions() | {k: v for d in detectors for k, v in d.code.versions.items()}
+    versions = run_versions() | {k: v for c in code.values() for k, v in c.versions.items()}
     return Results(
         settings,
         *ledger.tables(),
         detectors=settings.detectors,
         datasets=profiles,
         protocols={arm.protocol.name: arm.protocol.summary for arm in arms},
-        scored_rows=partial(_scored_rows, fits, store),
+        scored_rows=scored.__getitem__,
         versions=versions,
         conditions=tuple(arms[0].columns),
-        surfaces=decision_surfaces(detectors, settings, pool, store),
+        surfaces=decision_surfaces(fitter, settings, pool),
         notes=notes,
-        detector_sources={
-            d.setting.name: {
-                file: sha256(text).hexdigest() for file, text in d.code.sources.items()
-            }
-            for d in detectors
-            if d.code.sources
-        },
+        detector_sources={name: c.sources for name, c in code.items() if c.sources},
     )
 
 
@@ -123,28 +122,13 @@ def _read_data(
     return profiles, cases, notes
 
 
-def _log_refitted(detectors: list[Detector]) -> None:
-    names = {d.setting.name for d in detectors if not (d.code.is_complete or d.blueprint.pickled)}
-    for name in sorted(names):
-        _log.info(f"'{name}' finds some of its code only as it runs, so it is refitted every time.")
-
-
-def _unused_contaminations(detectors: list[Detector], settings: Settings) -> list[str]:
+def _unused_contaminations(points: list[GridPoint], settings: Settings) -> list[str]:
     with_own_share = {
-        d.setting.name: None
-        for d in detectors
-        if d.setting.params.get("contamination", settings.contamination[0])
-        not in settings.contamination
+        d.name: None
+        for d in points
+        if d.params.get("contamination", settings.contamination[0]) not in settings.contamination
     }
     return [
         f"The parameter contamination of '{name}' sets no threshold here: contamination= does."
         for name in with_own_share
     ]
-
-
-def _scored_rows(fits: list[Fit], store: Store, at: int) -> ScoredRows:
-    task = fits[at].task
-    scores = store.get_scores(task.key) if isinstance(task, FitTask) else None
-    if scores is None:
-        raise UserError(f"Scores have gone from the store {store.folder}. Run again to refit them.")
-    return ScoredRows(fits[at].case.test_labels, scores.test)

@@ -1,11 +1,8 @@
 """What the settings ask for, before any data is read."""
 
-import json
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
-from runner.config.cards import DetectorCard
 from runner.config.settings import Protocol, Settings
 
 _NOVELTY = Protocol(
@@ -18,19 +15,6 @@ _NOVELTY = Protocol(
 
 
 @dataclass(frozen=True, eq=False)
-class DetectorSetting:
-    """One point of a card's grid."""
-
-    name: str
-    card: DetectorCard
-    params: dict[str, Any]
-
-    @cached_property
-    def params_json(self) -> str:
-        return json.dumps(self.params, sort_keys=True, ensure_ascii=False, default=repr)
-
-
-@dataclass(frozen=True, eq=False)
 class Condition:
     """One arm of a study; `columns` name it in results.csv, and are empty outside a study."""
 
@@ -40,14 +24,6 @@ class Condition:
     def level_of(self, corruption: str) -> float | None:
         applies = self.columns.get("corruption") == corruption
         return self.columns["corruption_level"] if applies else None
-
-
-def detector_settings(settings: Settings) -> list[DetectorSetting]:
-    return [
-        DetectorSetting(name, card, params)
-        for name, card in settings.detectors.items()
-        for params in card.combinations()
-    ]
 
 
 def conditions(settings: Settings) -> list[Condition]:

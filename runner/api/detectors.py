@@ -13,8 +13,8 @@ from runner.config.cards import OBJECT_PREFIX
 from runner.config.catalog import Catalog, read_yaml
 from runner.config.compose import composed_config
 from runner.config.overrides import Override
+from runner.detectors.construction import can_fit_and_score
 from runner.errors import UserError
-from runner.fitting.construction import can_fit_and_score
 
 
 class Estimator(Protocol):

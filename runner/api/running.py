@@ -20,7 +20,7 @@ from runner.config.settings import Settings
 from runner.config.validation import validated
 from runner.errors import UserError
 from runner.evaluation.results import Results
-from runner.fitting.pool import Pool
+from runner.execution.pool import Pool
 from runner.pipeline import Objects, run
 from runner.progress import printing_to
 from runner.report.contents import Report

@@ -9,8 +9,8 @@ import yaml
 
 from runner.config.catalog import Catalog
 from runner.config.settings import Settings
-from runner.fitting.imports import importing_quickly
-from runner.fitting.pool import Pool
+from runner.detectors.imports import importing_quickly
+from runner.execution.pool import Pool
 from runner.progress import printing_to
 
 Job = tuple[str, Settings]  # the label is empty outside a sweep

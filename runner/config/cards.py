@@ -26,6 +26,8 @@ class DetectorCard(Section):
     deterministic: bool = False  # uses no randomness, and ignores the order of rows
     max_rows: PositiveInt | None = None
     max_features: PositiveInt | None = None
+    needs_more_rows_than_features: bool = False
+    needs_labels: bool = False  # gets fit(X, y), with the labels that `labelled=` reveals
     effort: PositiveFloat = 10  # rough cost beside PCA's 1, so that long fits start first
     warm_up: bool = False  # compiles code in its first fit
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from runner.config.cards import DatasetCard, DetectorCard
+from runner.config.execution import ExecutionSettings
 from runner.config.fields import OneOrMore, Section, Text
 from runner.config.reading import ReadOptions
 
@@ -18,7 +19,7 @@ NotEmpty = Field(min_length=1)
 # These say where and how the work is done, and change nothing that a report shows.
 OPERATIONAL_KEYS = frozenset(
     {"out", "store", "data_dir", "offline", "jobs", "timeout", "memory_limit", "strict", "engine"}
-    | {"dask", "share_work", "device"}
+    | {"dask", "share_work", "device", "debug", "retry_timeouts"}
 )
 
 
@@ -81,13 +82,7 @@ class ReportOptions(Section):
     decimals: Annotated[int, Field(ge=1, le=8)]
 
 
-class DaskOptions(Section):
-    address: str | None
-    slurm: dict[str, Any] | None
-    workers: PositiveInt
-
-
-class Settings(ReadOptions):
+class Settings(ReadOptions, ExecutionSettings):
     name: Text
     detectors: dict[Text, DetectorCard]
     datasets: dict[Text, DatasetCard]
@@ -122,17 +117,8 @@ class Settings(ReadOptions):
     scaling: Scaling
 
     out: Text | None
-    store: Text | None
     data_dir: Text | None
     offline: bool
-    jobs: PositiveInt | None
-    timeout: PositiveFloat
-    memory_limit: PositiveFloat | None
-    strict: bool
-    share_work: bool
-    device: str
-    engine: Literal["local", "dask"]
-    dask: DaskOptions
 
     def describing_results(self) -> dict[str, Any]:
         """The settings that decide what a report holds."""

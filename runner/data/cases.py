@@ -116,6 +116,9 @@ class CaseMaker:
             None if split.test is None else stage(split.test, self.scratch),
             self.dataset.categorical,
             self.settings.scaler,
+            len(split.train),
+            len(split.scored),
+            self.dataset.X.shape[1],
         )
         return replace(case, rows=rows, features=self.dataset.X.shape[1])
 

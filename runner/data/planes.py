@@ -38,6 +38,9 @@ def plane(kind: AnomalyType, settings: Settings, scratch: Path) -> Plane:
         stage(np.arange(points, len(matrix)), scratch),
         (),
         settings.scaler,
+        points,
+        MESH_SIDE**2,
+        2,
     )
     case = Case(
         dataset.name,

@@ -27,14 +27,19 @@ def stage(array: NDArray[Any], folder: Path) -> str:
 
 @dataclass(frozen=True, slots=True)
 class StagedRows:
-    """All that a worker learns of the data. It holds no labels."""
+    """All that a worker learns of the data."""
 
     matrix: str
     train: str
     test: str | None
     categorical: tuple[int, ...]
     scaler: str
+    train_rows: int
+    scored_rows: int
+    features: int  # before categories are encoded
+    revealed: str | None = None  # a 0 or 1 for each training row, for a detector that needs labels
 
     @property
     def files(self) -> list[str]:
-        return [name for name in (self.matrix, self.train, self.test) if name is not None]
+        names = (self.matrix, self.train, self.test, self.revealed)
+        return [name for name in names if name is not None]

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from runner.data.cases import Case
+from runner.detectors.requests import GridPoint
 from runner.evaluation.measuring import Measurement, Measurer
 from runner.evaluation.results import by_size
+from runner.execution.store import Timing
 from runner.metrics.catalog import COUNTS
-from runner.plan import DetectorSetting
-from runner.store import Timing
 
 _TIMING_COLUMNS = ["fit_seconds", "score_seconds", "from_store", "shared", "peak_memory_bytes"]
 
@@ -19,7 +19,7 @@ _TIMING_COLUMNS = ["fit_seconds", "score_seconds", "from_store", "shared", "peak
 class Ledger:
     """Numbers are kept in one array, as a dict for each row would not fit a large sweep."""
 
-    def __init__(self, fits: Sequence[tuple[Case, DetectorSetting]], measurer: Measurer) -> None:
+    def __init__(self, fits: Sequence[tuple[Case, GridPoint]], measurer: Measurer) -> None:
         self.fits, self.cuts = fits, measurer.cuts
         self.columns = ["threshold", *measurer.columns]
         shape = (len(fits), len(self.cuts))
@@ -67,7 +67,7 @@ class Ledger:
         return frame, names.join(times, on="fit", how="inner").reset_index(drop=True)
 
 
-def _name(case: Case, setting: DetectorSetting) -> dict[str, Any]:
+def _name(case: Case, setting: GridPoint) -> dict[str, Any]:
     return {
         "dataset": case.dataset,
         "detector": setting.name,

@@ -12,12 +12,13 @@ from runner.config.settings import Protocol, Settings
 from runner.data.cases import Case
 from runner.data.files import find_files, read_scores
 from runner.data.profile import profile_of
+from runner.detectors.requests import GridPoint
 from runner.errors import UserError, did_you_mean
 from runner.evaluation.ledger import Ledger
 from runner.evaluation.measuring import NO_LABELLED_TRAINING, Measurement, Measurer
 from runner.evaluation.results import Results, ScoredRows
 from runner.metrics.evaluate import FLAGS_NOT_SCORES, threshold_of_flags
-from runner.plan import Condition, DetectorSetting
+from runner.plan import Condition
 from runner.versions import run_versions
 
 _PROTOCOL = Protocol(
@@ -39,7 +40,7 @@ def rate_scores(file: str, settings: Settings) -> Results:
 
     case = Case(name, Condition(_PROTOCOL), "native", 0, train_labels=table.y, test_labels=table.y)
     measurer = Measurer(settings, can_choose_by_cost=False)
-    fits = [(case, DetectorSetting(method, card, {})) for method, card in methods.items()]
+    fits = [(case, GridPoint(method, card, {})) for method, card in methods.items()]
     ledger = Ledger(fits, measurer)
     for column, scores in enumerate(table.X.T):
         try:

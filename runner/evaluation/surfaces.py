@@ -4,35 +4,32 @@ from math import nan
 
 from runner.config.settings import Settings
 from runner.data.planes import MESH_SIDE, Plane, plane
+from runner.detectors.fitter import Fitter
+from runner.detectors.requests import FitRequest, GridPoint, grid_points
 from runner.evaluation.results import Surface
-from runner.fitting.execution import execute
-from runner.fitting.pool import Pool
-from runner.fitting.scheduling import Detector, planned_fit
-from runner.fitting.tasks import Failure
+from runner.execution.pool import Pool
+from runner.execution.store import Scores
+from runner.execution.tasks import Failure
 from runner.metrics.thresholds import contamination_threshold
-from runner.plan import DetectorSetting
-from runner.store import Scores, Store
 
 
-def decision_surfaces(
-    detectors: list[Detector], settings: Settings, pool: Pool, store: Store
-) -> list[Surface]:
+def decision_surfaces(fitter: Fitter, settings: Settings, pool: Pool) -> list[Surface]:
     """A grid is shown by its first setting."""
     if not (settings.anomaly_types and settings.report.figures):
         return []
-    firsts = {detector.setting.name: detector for detector in reversed(detectors)}
+    firsts = {point.name: point for point in reversed(grid_points(settings.detectors))}
     planes = [plane(kind, settings, pool.scratch) for kind in settings.anomaly_types]
     panels = [(each, firsts[name]) for each in planes for name in settings.detectors]
-    fits = [planned_fit(each.case, detector, settings) for each, detector in panels]
-    results = {
-        at: done.result for done in execute(fits, settings, pool, store) for at in done.positions
-    }
-    return [
-        _surface(each, detector.setting, results[at]) for at, (each, detector) in enumerate(panels)
+    fits = [
+        FitRequest(point, each.case.rows, each.case.seed, each.case.dataset)
+        for each, point in panels
+        if each.case.rows
     ]
+    results = {at: done.result for done in fitter.fit(fits) for at in done.positions}
+    return [_surface(each, detector, results[at]) for at, (each, detector) in enumerate(panels)]
 
 
-def _surface(each: Plane, detector: DetectorSetting, result: Scores | Failure) -> Surface:
+def _surface(each: Plane, detector: GridPoint, result: Scores | Failure) -> Surface:
     points, labels = each.dataset.X, each.dataset.y
     scores, threshold = None, nan
     if isinstance(result, Scores):

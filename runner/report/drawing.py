@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from runner.errors import UserError
-from runner.fitting.worker import Stopped, Worker
+from runner.execution.store import Store, key_of
+from runner.execution.worker import Stopped, Worker
 from runner.report.figure import Figure, render
-from runner.store import Store, key_of
 from runner.versions import version_of
 
 

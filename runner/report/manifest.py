@@ -9,7 +9,7 @@ from typing import Any
 from runner.config.settings import Settings
 from runner.errors import UserError
 from runner.evaluation.results import Results
-from runner.store import key_of
+from runner.execution.store import key_of
 from runner.versions import processor_kind
 
 MANIFEST = "manifest.json"

@@ -7,13 +7,13 @@ from pathlib import Path
 from runner.config.locations import chosen_or_cached
 from runner.config.settings import Settings
 from runner.evaluation.results import Results
-from runner.fitting.pool import Pool
+from runner.execution.pool import Pool
+from runner.execution.store import Store
 from runner.progress import Progress
 from runner.report.contents import Report
 from runner.report.drawing import drawn
 from runner.report.folder import publish, report_folder
 from runner.report.manifest import MANIFEST, file_checksum, manifest_json
-from runner.store import Store
 
 
 def write_report(results: Results, settings: Settings, pool: Pool) -> tuple[Report, Path]:

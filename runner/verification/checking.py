@@ -8,11 +8,11 @@ from typing import Any
 
 from runner.config.catalog import Catalog
 from runner.evaluation.results import Results
-from runner.fitting.pool import Pool
+from runner.execution.pool import Pool
+from runner.execution.store import key_of
 from runner.pipeline import run
 from runner.report.manifest import MANIFEST, file_checksum, read_manifest
 from runner.report.records import results_csv
-from runner.store import key_of
 from runner.verification.cells import differing_cells, read_cells
 from runner.verification.options import VerifyOptions
 from runner.verification.refit import refit_settings

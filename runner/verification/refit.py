@@ -10,7 +10,7 @@ from runner.config.compose import composed_config, merged
 from runner.config.settings import OPERATIONAL_KEYS, Settings
 from runner.config.validation import validated
 from runner.data.files import find_files
-from runner.fitting.construction import targets_in
+from runner.detectors.construction import targets_in
 from runner.verification.options import VerifyOptions
 
 _SKLEARN_DETECTORS = {

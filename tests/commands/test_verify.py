@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runner.store import key_of
+from runner.execution.store import key_of
 
 
 @pytest.fixture

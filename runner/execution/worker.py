@@ -21,11 +21,11 @@ import psutil
 from loky.backend.process import LokyProcess
 
 from runner.config.locations import chosen_or_cached
+from runner.detectors.imports import importing_quickly
 from runner.errors import UserError
-from runner.fitting.imports import importing_quickly
-from runner.fitting.memory import memory_in_use
-from runner.fitting.reaper import Reaper, kill_tree
-from runner.fitting.tasks import OUT_OF_MEMORY, Failure
+from runner.execution.memory import memory_in_use
+from runner.execution.reaper import Reaper, kill_tree
+from runner.execution.tasks import OUT_OF_MEMORY, Failure
 
 T = TypeVar("T")
 
@@ -119,7 +119,7 @@ def _cause_of_death(code: int | None) -> str:
 def _serve(pipe: Connection, import_path: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
     with importing_quickly():
-        import_module("runner.fitting.fit")
+        import_module("runner.detectors.fit")
     # A detector's progress bar would otherwise make a semaphore, which a killed process leaks.
     import_module("tqdm").tqdm.set_lock(threading.RLock())
     sys.path[:0] = import_path

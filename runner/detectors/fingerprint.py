@@ -13,9 +13,9 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from pkgutil import get_importer
 
-from runner.fitting.imports import is_installed
-from runner.fitting.tasks import Fingerprint
-from runner.store import key_of
+from runner.detectors.imports import is_installed
+from runner.execution.store import key_of
+from runner.execution.tasks import Fingerprint
 from runner.versions import numerical_versions, version_of
 
 # Their versions stand for their code, which is too large to read on every run.

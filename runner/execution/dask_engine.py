@@ -13,13 +13,13 @@ from uuid import uuid4
 
 import distributed
 
-from runner.config.settings import Settings
+from runner.config.execution import ExecutionSettings
 from runner.errors import UserError
-from runner.fitting.local_engine import run_batch
-from runner.fitting.memory import memory_budget
-from runner.fitting.pool import Pool
-from runner.fitting.tasks import LOST_SCORES, Batch, Failure, Outcome
-from runner.store import Scores, Store
+from runner.execution.local_engine import run_batch
+from runner.execution.memory import memory_budget
+from runner.execution.pool import Pool
+from runner.execution.store import Scores, Store
+from runner.execution.tasks import LOST_SCORES, Batch, Failure, Outcome
 
 _QUEUED_BATCHES = 4000
 
@@ -32,7 +32,7 @@ class _Run:
 
 
 def fit_on_cluster(
-    batches: Sequence[Batch], scratch: Path, store: Store, settings: Settings
+    batches: Sequence[Batch], scratch: Path, store: Store, settings: ExecutionSettings
 ) -> Generator[Outcome, None, None]:
     run = _Run(f"outlierbench-{uuid4().hex}", settings.timeout, settings.memory_limit)
     with _connected(settings) as client, warnings.catch_warnings():
@@ -99,7 +99,7 @@ def _collected(future: Any, batch: Batch, store: Store) -> Iterator[Outcome]:
 
 
 @contextmanager
-def _connected(settings: Settings) -> Iterator[Any]:
+def _connected(settings: ExecutionSettings) -> Iterator[Any]:
     options = settings.dask
     with ExitStack() as stack:
         if options.address:

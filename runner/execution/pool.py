@@ -12,9 +12,9 @@ from typing import Any, Self, TypeVar
 from loky import cpu_count
 
 from runner.errors import writing_to_scratch
-from runner.fitting.memory import memory_budget
-from runner.fitting.reaper import Reaper
-from runner.fitting.worker import Worker
+from runner.execution.memory import memory_budget
+from runner.execution.reaper import Reaper
+from runner.execution.worker import Worker
 from runner.interrupts import ignoring
 
 T = TypeVar("T")

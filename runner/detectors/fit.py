@@ -15,15 +15,15 @@ import numpy as np
 
 from runner.arrays import OVERFLOW
 from runner.data.staging import StagedRows
+from runner.detectors import compilation
+from runner.detectors.construction import construct
+from runner.detectors.conventions import Scorer, UnusableScores
+from runner.detectors.imports import imports_of, is_installed
+from runner.detectors.matrices import LentMatrix, lent_matrices
+from runner.detectors.neighbours import SharedSearches
 from runner.errors import UserError
-from runner.fitting import compilation
-from runner.fitting.construction import construct
-from runner.fitting.conventions import Scorer, UnusableScores
-from runner.fitting.imports import imports_of, is_installed
-from runner.fitting.matrices import LentMatrix, lent_matrices
-from runner.fitting.neighbours import SharedSearches
-from runner.fitting.tasks import Failure, FitTask
-from runner.store import Scores, Store, Timing
+from runner.execution.store import Scores, Store, Timing
+from runner.execution.tasks import Failure, FitTask
 
 
 def fit_and_store(task: FitTask, scratch: Path, store: Store) -> Failure | None:

@@ -3,10 +3,10 @@
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from runner.fitting.pool import Pool
-from runner.fitting.tasks import OUT_OF_MEMORY, Batch, Failure, FitTask, Outcome
-from runner.fitting.worker import Stopped, Worker
-from runner.store import Store
+from runner.execution.pool import Pool
+from runner.execution.store import Store
+from runner.execution.tasks import OUT_OF_MEMORY, Batch, Failure, FitTask, Outcome
+from runner.execution.worker import Stopped, Worker
 
 _READYING_SECONDS = 120  # for imports and compiling, beyond the timeout
 
@@ -51,14 +51,14 @@ def _run(
     try:
         worker.revive()
         if detector not in worker.ready_for:
-            get_ready = "runner.fitting.readiness:get_ready"
+            get_ready = "runner.detectors.readiness:get_ready"
             if failure := worker.call(
                 get_ready, task, scratch, timeout=timeout + _READYING_SECONDS
             ):
                 return failure
             worker.ready_for.add(detector)
         failure = worker.call(
-            "runner.fitting.fit:fit_and_store", task, scratch, store, timeout=timeout
+            "runner.detectors.fit:fit_and_store", task, scratch, store, timeout=timeout
         )
     except Stopped as stop:
         return stop.failure

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.errors import UserError, did_you_mean
-from runner.fitting.tasks import Blueprint
+from runner.execution.tasks import Blueprint
 
 _PACKAGE_OF_MODULE = {"sklearn": "scikit-learn", "yaml": "pyyaml", "cv2": "opencv-python"}
 

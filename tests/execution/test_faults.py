@@ -49,7 +49,7 @@ def test_a_greedy_fit_is_stopped_and_strict_then_fails(run, own_detectors):
 
 
 def test_a_fit_past_its_share_is_tried_again_alone(run, own_detectors, monkeypatch):
-    monkeypatch.setattr("runner.fitting.pool.memory_budget", lambda: 1.4e9)
+    monkeypatch.setattr("runner.execution.pool.memory_budget", lambda: 1.4e9)
     assert list(run(*own_detectors("Greedy"), *ONE_SPLIT, "jobs=2").results.status) == ["ok", "ok"]
 
 

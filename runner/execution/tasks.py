@@ -61,6 +61,7 @@ Batch = list[FitTask]
 class Failure(NamedTuple):
     status: Literal["error", "timeout", "crashed", "skipped"]
     message: str
+    traceback: str = ""
 
 
 OUT_OF_MEMORY = Failure(

@@ -4,8 +4,8 @@ from pyod.models.knn import KNN
 from pyod.models.lof import LOF
 from threadpoolctl import threadpool_limits
 
-from runner.fitting import neighbours
-from runner.fitting.neighbours import SharedSearches
+from runner.detectors import neighbours
+from runner.detectors.neighbours import SharedSearches
 
 
 def made(kind, features):

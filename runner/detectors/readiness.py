@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from runner.detectors import compilation
+from runner.detectors.construction import all_targets, check_blueprint, construct, load_target
+from runner.detectors.conventions import Scorer
+from runner.detectors.fingerprint import fingerprint
+from runner.detectors.imports import imports_of
 from runner.errors import UserError
-from runner.fitting import compilation
-from runner.fitting.construction import all_targets, check_blueprint, construct, load_target
-from runner.fitting.conventions import Scorer
-from runner.fitting.fingerprint import fingerprint
-from runner.fitting.imports import imports_of
-from runner.fitting.tasks import Blueprint, Failure, Fingerprint, FitTask
+from runner.execution.tasks import Blueprint, Failure, Fingerprint, FitTask
 
 
 def inspect_detector(name: str, blueprint: Blueprint, device: str) -> Fingerprint:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from runner.errors import UserError
-from runner.store import Scores, Store, Timing, key_of
+from runner.execution.store import Scores, Store, Timing, key_of
 
 KEY = key_of("a fit")
 SCORES = Scores(np.arange(5.0), np.arange(3.0), Timing(1.5, 0.25))

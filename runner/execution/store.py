@@ -34,6 +34,7 @@ class Scores:
     train: Floats
     test: Floats
     timing: Timing
+    warnings: tuple[str, ...] = ()  # each distinct one, such as "UserWarning: not full rank"
 
 
 @dataclass(frozen=True)

@@ -8,22 +8,21 @@ from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
 
-from runner.config.settings import Settings
-from runner.data.cases import Case
-from runner.fitting.tasks import Batch, Blueprint, Failure, Fingerprint, FitTask
-from runner.plan import DetectorSetting
-from runner.store import key_of
+from runner.config.execution import ExecutionSettings
+from runner.detectors.requests import FitRequest, GridPoint
+from runner.execution.store import key_of
+from runner.execution.tasks import Batch, Blueprint, Failure, Fingerprint, FitTask
 from runner.versions import processor_kind
 
 _NEIGHBOUR_DETECTORS = {"pyod.models.knn.KNN", "pyod.models.lof.LOF"}
 # Our own code that lies between a staged matrix and its scores.
 _FITTING_SOURCES = (
     "data/preprocessing.py",
-    "fitting/construction.py",
-    "fitting/conventions.py",
-    "fitting/fit.py",
-    "fitting/matrices.py",
-    "fitting/neighbours.py",
+    "detectors/construction.py",
+    "detectors/conventions.py",
+    "detectors/fit.py",
+    "detectors/matrices.py",
+    "detectors/neighbours.py",
 )
 # The work from which a fit takes about a second, and must not be the last to start.
 _LONG_FIT = 5e6
@@ -33,7 +32,7 @@ _LONG_FIT = 5e6
 class Detector:
     """A detector setting that has been checked, and can be fitted."""
 
-    setting: DetectorSetting
+    setting: GridPoint
     blueprint: Blueprint
     code: Fingerprint
 
@@ -47,42 +46,43 @@ class Detector:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Fit:
-    case: Case
-    setting: DetectorSetting
+    request: FitRequest
     task: FitTask | Failure  # the latter where the fit is skipped
 
     @property
     def cells(self) -> int:
-        return len(self.case.train_labels) * self.case.features
+        return self.request.rows.train_rows * self.request.rows.features
 
     @property
     def work(self) -> float:
         """A rough measure of the fit's time, which is not nothing even for the smallest data."""
-        return self.setting.card.effort * (self.cells + 10_000)
+        return self.request.point.card.effort * (self.cells + 10_000)
 
 
-def planned_fit(case: Case, detector: Detector, settings: Settings) -> Fit:
+def planned_fit(request: FitRequest, detector: Detector, settings: ExecutionSettings) -> Fit:
     card = detector.setting.card
-    rows = max(len(case.train_labels), len(case.test_labels))
-    skipped = case.skipped
+    rows = max(request.rows.train_rows, request.rows.scored_rows)
+    skipped = None
     for size, limit, unit in (
         (rows, card.max_rows, "rows"),
-        (case.features, card.max_features, "features"),
+        (request.rows.features, card.max_features, "features"),
     ):
         if skipped is None and limit and size > limit:
             why = "memory or time grows too fast" if unit == "rows" else "the method suits no more"
             skipped = f"more {unit} than its card's max_{unit}={limit}: {why}"
-    if skipped or case.rows is None:
-        return Fit(case, detector.setting, Failure("skipped", skipped or ""))
+    if skipped:
+        return Fit(request, Failure("skipped", skipped))
 
-    is_timed = "scaling_axis" in case.condition.columns
+    is_timed = request.is_timed
     shares = settings.share_work and not is_timed
-    seed = 0 if card.deterministic and shares else case.seed
+    seed = 0 if card.deterministic and shares else request.seed
     is_shallow = card.target.startswith("pyod.") and "torch" not in detector.code.versions
     device = "cpu" if is_shallow else settings.device  # so `device` refits no shallow detector
-    key = key_of(detector.recipe, repr(case.rows), seed, device, is_timed)
-    task = FitTask(key, detector.blueprint, detector.code, case.rows, seed, device, None, is_timed)
-    return Fit(case, detector.setting, task)
+    key = key_of(detector.recipe, repr(request.rows), seed, device, is_timed)
+    task = FitTask(
+        key, detector.blueprint, detector.code, request.rows, seed, device, None, is_timed
+    )
+    return Fit(request, task)
 
 
 def batches_of(fits: Iterable[Fit], *, share_work: bool) -> list[Batch]:

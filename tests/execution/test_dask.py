@@ -59,7 +59,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
 
 def test_slurm_settings_reach_the_job_script():
     from runner.errors import UserError
-    from runner.fitting.dask_engine import slurm_cluster
+    from runner.execution.dask_engine import slurm_cluster
 
     local = {"scheduler_options": {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}}
     with slurm_cluster({"cores": 4, "memory": "16GB", "queue": "short"} | local) as cluster:

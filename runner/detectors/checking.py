@@ -5,25 +5,27 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
-from runner.config.settings import Settings
+from runner.config.cards import DetectorCard
+from runner.config.execution import ExecutionSettings
+from runner.detectors.construction import all_targets
+from runner.detectors.requests import GridPoint, grid_points
+from runner.detectors.scheduling import Detector
 from runner.errors import UserError, writing_to_scratch
-from runner.fitting.construction import all_targets
-from runner.fitting.pool import Pool
-from runner.fitting.scheduling import Detector
-from runner.fitting.tasks import Blueprint, Fingerprint
-from runner.fitting.worker import Stopped, Worker
-from runner.plan import DetectorSetting, detector_settings
+from runner.execution.pool import Pool
+from runner.execution.tasks import Blueprint, Fingerprint
+from runner.execution.worker import Stopped, Worker
 
 
 def check_detectors(
-    settings: Settings, pickles: Mapping[str, bytes], pool: Pool
+    cards: Mapping[str, DetectorCard],
+    settings: ExecutionSettings,
+    pickles: Mapping[str, bytes],
+    pool: Pool,
 ) -> Callable[[], list[Detector]]:
     """Start the checks. Calling the result waits for them, and raises what they found."""
-    if not settings.detectors:
-        raise UserError("No detector was chosen. Add detectors=[iforest,lof]; see list=detectors.")
     blueprints = {
         setting: _blueprint(setting, pickles.get(setting.name), pool.scratch)
-        for setting in detector_settings(settings)
+        for setting in grid_points(cards)
     }
     # The points of a grid differ only in values, unless those are detectors themselves.
     kinds = {s: (s.name, *all_targets(blueprint)) for s, blueprint in blueprints.items()}
@@ -37,7 +39,7 @@ def check_detectors(
     ]
 
 
-def _blueprint(setting: DetectorSetting, pickled: bytes | None, scratch: Path) -> Blueprint:
+def _blueprint(setting: GridPoint, pickled: bytes | None, scratch: Path) -> Blueprint:
     card = setting.card
     blueprint = Blueprint(card.target, setting.params, card.convention, card.warm_up)
     if pickled is None:
@@ -48,9 +50,11 @@ def _blueprint(setting: DetectorSetting, pickled: bytes | None, scratch: Path) -
     return replace(blueprint, pickled=name)
 
 
-def _inspect(worker: Worker, name: str, blueprint: Blueprint, settings: Settings) -> Fingerprint:
+def _inspect(
+    worker: Worker, name: str, blueprint: Blueprint, settings: ExecutionSettings
+) -> Fingerprint:
     device = settings.device if settings.engine == "local" else "cpu"
     try:
-        return worker.call("runner.fitting.readiness:inspect_detector", name, blueprint, device)
+        return worker.call("runner.detectors.readiness:inspect_detector", name, blueprint, device)
     except Stopped as stop:
         raise UserError(f"The detector '{name}' cannot be loaded: {stop}.") from None

@@ -45,7 +45,7 @@ def test_a_shared_store_serves_no_scores_of_another_processor(run, monkeypatch):
     arguments = ["detectors=[knn]", "datasets=[wine]", "seeds=[0]"]
     run(*arguments)
     assert run(*arguments).timings.from_store.all()
-    monkeypatch.setattr("runner.fitting.scheduling.processor_kind", lambda: "sparc")
+    monkeypatch.setattr("runner.detectors.scheduling.processor_kind", lambda: "sparc")
     assert not run(*arguments).timings.from_store.any()
 
 

@@ -2,7 +2,7 @@ import importlib
 
 import pytest
 
-from runner.fitting.fingerprint import fingerprint
+from runner.detectors.fingerprint import fingerprint
 
 FILES = {
     "method/__init__.py": "",

@@ -1,0 +1,1 @@
+"""The detectors written here, and our corrections to those of PyOD."""

@@ -1,1 +1,0 @@
-"""Fitting detectors in worker processes."""
