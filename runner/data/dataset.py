@@ -1,6 +1,10 @@
 """A labelled dataset in memory."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats
 
@@ -17,3 +21,6 @@ class Dataset:
     is_test: Flags | None = None  # the file's own split, if it has one
     label: str = "y"  # the label as understood, such as "status = fraud"
     notes: tuple[str, ...] = ()  # what was dropped, filled or encoded, as short phrases
+    # Columns that were asked for apart from the features, with a value for each row: floats,
+    # datetime64, or objects that are text, where "" is a gap.
+    set_aside: Mapping[str, NDArray[Any]] = field(default_factory=dict)

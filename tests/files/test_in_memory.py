@@ -62,7 +62,7 @@ def test_gaps(features):
     [
         ([[1, 2], [3]], [0, 1], "differ in length"),
         (X, [0, 1], "X has 3 rows"),
-        (X, None, "one label for each row"),
+        (X, None, "a benchmark needs labels"),
         (X, [0, None, 1], "row 2 has no label"),
         ("data.csv", Y, "rows by features"),
         (pd.DataFrame({"a": [1, 5, 2], "label": Y}), Y, "X holds the label"),

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 import numpy as np
@@ -28,7 +28,12 @@ _SPLITS = (
 _FEATURE_KEYS = ("x", "data", "features")
 
 
-def read_npz(path: Path, name: str, options: ReadOptions) -> Dataset:
+class StoredArrays(NamedTuple):
+    parts: list[tuple[Any, Any]]  # X and y; twice in a file with a split of its own
+    feature_names: list[str]
+
+
+def read_npz(path: Path, options: ReadOptions) -> StoredArrays:
     with parsing("an npz file"), ZipFile(path) as archive:
         members = {member.removesuffix(".npy"): member for member in archive.namelist()}
         parts = _parts(members, options)
@@ -44,10 +49,10 @@ def read_npz(path: Path, name: str, options: ReadOptions) -> Dataset:
         names = members.get("feature_names")
         has_names = names and _npy_header(archive, names)[1].kind == "U"
         feature_names = _npy(archive, names).ravel().tolist() if names and has_names else []
-    return _stacked(arrays, feature_names, name, options)
+    return StoredArrays(arrays, feature_names)
 
 
-def read_matlab(path: Path, name: str, options: ReadOptions) -> Dataset:
+def read_matlab(path: Path, options: ReadOptions) -> StoredArrays:
     from pymatreader import read_mat
 
     with parsing("a MATLAB file"):
@@ -57,7 +62,7 @@ def read_matlab(path: Path, name: str, options: ReadOptions) -> Dataset:
         limits.check_values(sum(sizes[key] for key in keys))
         variables = read_mat(path, variable_names=keys)
         arrays = [(variables[X], variables[y]) for X, y in parts]
-    return _stacked(arrays, [], name, options)
+    return StoredArrays(arrays, [])
 
 
 def _npy_header(archive: ZipFile, member: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
@@ -102,9 +107,11 @@ def _parts(keys: Collection[str], options: ReadOptions) -> list[tuple[str, str]]
     )
 
 
-def _stacked(
-    parts: Sequence[tuple[Any, Any]], feature_names: list[str], name: str, options: ReadOptions
-) -> Dataset:
+def stacked_dataset(files: Sequence[StoredArrays], name: str, options: ReadOptions) -> Dataset:
+    parts = [part for file in files for part in file.parts]
+    if len(parts) > 2:
+        raise UserError("a file that has a test part of its own cannot go with test_data=.")
+    feature_names = files[0].feature_names
     matrices = [as_matrix(X) for X, _ in parts]
     labels = np.concatenate(
         [as_labels(y, len(matrix)) for matrix, (_, y) in zip(matrices, parts, strict=True)]

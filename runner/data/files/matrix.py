@@ -37,7 +37,7 @@ def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
         if gaps := int(np.delete(np.isnan(dataset.X).sum(axis=0), dataset.categorical).sum()):
             note = f"{counted(gaps, 'gap')} filled from training rows"
             dataset = replace(dataset, notes=(*dataset.notes, note))
-    if not dataset.feature_names:
+    if not dataset.feature_names and not dataset.set_aside:
         dropped = f" ({'; '.join(dataset.notes)})" if dataset.notes else ""
         raise UserError(f"it has no features beside the label{dropped}.")
     if dataset.categorical:

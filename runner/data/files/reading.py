@@ -1,11 +1,12 @@
 """The readers' entry points. pandas is imported late, because array files do without it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
-from runner.data.files.array_files import read_matlab, read_npz
+from runner.data.files.array_files import read_matlab, read_npz, stacked_dataset
 from runner.data.files.arrays import (
     as_labels,
     as_matrix,
@@ -23,17 +24,36 @@ if TYPE_CHECKING:
     from runner.data.files.tables.table import Table
 
 
-def read_dataset(path: Path, name: str, options: ReadOptions) -> Dataset:
-    """The labelled dataset in a file of any format."""
-    with naming(path):
-        match _checked_format(path):
-            case "npz":
-                return read_npz(path, name, options)
-            case "matlab":
-                return read_matlab(path, name, options)
+def read_dataset(
+    path: Path,
+    name: str,
+    options: ReadOptions,
+    *,
+    set_aside: Sequence[str] = (),
+    test_path: Path | None = None,
+) -> Dataset:
+    """The labelled dataset in a file of any format, followed by the rows of `test_path`."""
+    paths = [path] if test_path is None else [path, test_path]
+    arrays, tables = [], []
+    for file in paths:
+        with naming(file):
+            kind = _checked_format(file)
+            if kind in ("npz", "matlab"):
+                arrays.append((read_npz if kind == "npz" else read_matlab)(file, options))
+            else:
+                tables.append(_open_table(file, options))
+    with naming(" and ".join(map(str, paths))):
+        if arrays and tables:
+            raise UserError("one holds arrays and the other a table. Save both in one format.")
+        if arrays and set_aside:
+            raise UserError(f"it holds arrays, so it has no column '{set_aside[0]}'. Use a table.")
+        if arrays:
+            return stacked_dataset(arrays, name, options)
         from runner.data.files.tables.features import labelled_dataset
+        from runner.data.files.tables.table import joined
 
-        return labelled_dataset(_open_table(path, options), name, options)
+        table = tables[0] if test_path is None else joined(*tables, options=options)
+        return labelled_dataset(table, name, options, set_aside)
 
 
 def read_scores(path: Path, options: ReadOptions) -> Dataset:
@@ -53,18 +73,24 @@ def read_table(path: Path, options: ReadOptions) -> "pd.DataFrame":
         return typed_columns(table, list(table.cells), options).reset_index(drop=True)
 
 
-def dataset_from_table(frame: "pd.DataFrame", name: str, options: ReadOptions) -> Dataset:
+def dataset_from_table(
+    frame: "pd.DataFrame", name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
+) -> Dataset:
     """The dataset in a DataFrame that holds the label beside the features."""
     from runner.data.files.tables.features import labelled_dataset
     from runner.data.files.tables.frames import table_from_frame
 
     with naming(name):
-        return labelled_dataset(table_from_frame(frame, options), name, options)
+        return labelled_dataset(table_from_frame(frame, options), name, options, set_aside)
 
 
 def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Dataset:
     """The dataset of features X and labels y, whose rows pair up by position."""
     with naming(name):
+        if y is None:
+            raise UserError(
+                "y is None, but a benchmark needs labels that say which rows are outliers."
+            )
         if not hasattr(X, "columns"):
             X = as_matrix(X)
             if X.dtype.kind not in "OSU":

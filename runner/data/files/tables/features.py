@@ -1,7 +1,11 @@
 """From a table to a dataset."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats
 from runner.config.reading import ReadOptions
@@ -11,15 +15,17 @@ from runner.data.files.messages import listed
 from runner.data.files.names import find_name, is_label_name
 from runner.data.files.tables import roles
 from runner.data.files.tables.categories import numbered_words
-from runner.data.files.tables.columns import is_text, typed_columns
+from runner.data.files.tables.columns import is_text, typed_columns, with_gaps
 from runner.data.files.tables.table import Table
 from runner.errors import UserError
 
 
-def labelled_dataset(table: Table, name: str, options: ReadOptions) -> Dataset:
+def labelled_dataset(
+    table: Table, name: str, options: ReadOptions, set_aside: Sequence[str] = ()
+) -> Dataset:
     column = roles.label_column(table, options)
     y, label = roles.outlier_flags(table, column, options)
-    return _dataset(table, column, y, label, name, options)
+    return _dataset(table, column, y, label, name, options, set_aside)
 
 
 def unlabelled_dataset(
@@ -36,13 +42,21 @@ def unlabelled_dataset(
 
 
 def _dataset(
-    table: Table, label_column: str | None, y: Flags, label: str, name: str, options: ReadOptions
+    table: Table,
+    label_column: str | None,
+    y: Flags,
+    label: str,
+    name: str,
+    options: ReadOptions,
+    set_aside: Sequence[str] = (),
 ) -> Dataset:
     names = list(table.cells)
     dropped = [other for other in roles.dropped_columns(table, options) if other != label_column]
     stated = {find_name(typed, names, "categorical") for typed in options.categorical}
     categorical = stated | table.categorical
     kept = [column for column in names if column != label_column and column not in dropped]
+    aside = {typed: find_name(typed, names, "column") for typed in set_aside}
+    kept = [column for column in kept if column not in aside.values()]
     open_to_rules = [column for column in kept if column not in stated]
 
     ids = [column for column in open_to_rules if roles.is_named_id(table, column)]
@@ -71,7 +85,15 @@ def _dataset(
         if is_encoded:
             encoded.append(at)
     dataset = Dataset(
-        name, X, y, tuple(kept), tuple(encoded), label=label, notes=(*table.notes, *notes)
+        name,
+        X,
+        y,
+        tuple(kept),
+        tuple(encoded),
+        label=label,
+        notes=(*table.notes, *notes),
+        is_test=None if table.test_start is None else np.arange(len(y)) >= table.test_start,
+        set_aside={typed: _values(table, column, options) for typed, column in aside.items()},
     )
     return checked(dataset, table.place)
 
@@ -82,3 +104,16 @@ def _feature(column: pd.Series, is_categorical: bool) -> tuple[Floats, bool, lis
         return numbered_words(column, as_spelled=is_categorical)
     values = column.to_numpy()
     return (category_codes(values) if is_categorical else values), is_categorical, []
+
+
+def _values(table: Table, name: str, options: ReadOptions) -> NDArray[Any]:
+    column = table.cells[name]
+    if not is_text(column):
+        return np.array(column)
+    column = with_gaps(column, options)
+    if column.dropna().str.fullmatch(r"-?\d{1,15}(\.\d+)?").all():
+        return np.array(column, dtype=np.float64)
+    try:
+        return np.array(pd.to_datetime(column, format="ISO8601", utc=True).dt.tz_localize(None))
+    except ValueError:
+        return np.array(column.fillna(""), dtype=object)

@@ -1,0 +1,45 @@
+"""Columns that are set aside, and test rows that come in a file of their own."""
+
+import numpy as np
+import pytest
+
+from runner.config.reading import ReadOptions
+from runner.data.files import read_dataset
+from runner.errors import UserError
+
+
+def test_columns_set_aside_are_no_features(write):
+    path = write("id,day,note,a,y\n7,2024-01-02,hello,1.5,0\n8,2024-01-01,,2,0\n9,,bye,3,1\n")
+    dataset = read_dataset(path, "data", ReadOptions(), set_aside=["ID", "2", "note"])
+    assert dataset.feature_names == ("a",)
+    np.testing.assert_array_equal(dataset.set_aside["ID"], [7.0, 8.0, 9.0], strict=True)
+    days = np.array(["2024-01-02", "2024-01-01", "NaT"], dtype="datetime64")
+    np.testing.assert_array_equal(dataset.set_aside["2"], days)
+    assert dataset.set_aside["note"].tolist() == ["hello", "", "bye"]
+
+
+def test_no_feature_need_remain(write):
+    path = write("text,y\nhello there,0\ngood day,0\nbuy now,1\n")
+    assert read_dataset(path, "data", ReadOptions(), set_aside=["text"]).X.shape == (3, 0)
+    with pytest.raises(UserError, match="Did you mean 'text'"):
+        read_dataset(path, "data", ReadOptions(), set_aside=["txet"])
+
+
+def test_a_test_file_is_matched_by_name_and_coded_alike(write):
+    train = write("a,kind,y\n1.5,web,0\n2.5,shop,0\n", "train.csv")
+    test = write("y,Kind,a\n0,web,3.5\n1,app,4.5\n", "test.csv")
+    dataset = read_dataset(train, "data", ReadOptions(), test_path=test)
+    assert dataset.X.tolist() == [[1.5, 2], [2.5, 1], [3.5, 2], [4.5, 0]]
+    assert (dataset.y.tolist(), dataset.is_test.tolist()) == ([0, 0, 0, 1], [0, 0, 1, 1])
+    with pytest.raises(UserError, match=r"the test file lacks .*kind"):
+        read_dataset(train, "data", ReadOptions(), test_path=write("a,y\n1,0\n2,1\n"))
+
+
+def test_array_files(tmp_path):
+    train, test = tmp_path / "train.npz", tmp_path / "test.npz"
+    np.savez(train, X=[[1], [2]], y=[0, 0])
+    np.savez(test, X=[[3], [4]], y=[0, 1])
+    dataset = read_dataset(train, "data", ReadOptions(), test_path=test)
+    assert (dataset.X.ravel().tolist(), dataset.is_test.tolist()) == ([1, 2, 3, 4], [0, 0, 1, 1])
+    with pytest.raises(UserError, match="no column 'patient'"):
+        read_dataset(test, "data", ReadOptions(), set_aside=["patient"])
