@@ -11,3 +11,7 @@ contamination: [oracle]
 detectors:
   cblof:
     params: {n_clusters: 10}
+  mcd:
+    # PyOD's own, without the ridge, and fitted even on arrhythmia's 271 rows of 274 features.
+    target: pyod.models.mcd.MCD
+    needs_more_rows_than_features: false
