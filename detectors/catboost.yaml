@@ -1,0 +1,10 @@
+# Gradient-boosted trees, trained on the revealed labels; needs catboost.
+catboost:
+  target: catboost.CatBoostClassifier
+  name: CatBoost
+  params: {thread_count: 1, verbose: false, allow_writing_files: false}
+  needs_labels: true
+  effort: 300
+  citation: >-
+    Prokhorenkova, Gusev, Vorobev, Dorogush and Gulin (2018). CatBoost: unbiased boosting with
+    categorical features. NeurIPS.

@@ -1,0 +1,9 @@
+# Non-parametric diffusion time estimation; our implementation.
+dte_np:
+  target: runner.detectors.methods.dte_np.NonParametricDTE
+  name: DTE-NP
+  deterministic: true
+  effort: 10
+  citation: >-
+    Livernoche, Jain, Hezaveh and Ravanbakhsh (2024). On diffusion modeling for anomaly detection.
+    ICLR.

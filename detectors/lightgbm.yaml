@@ -1,0 +1,8 @@
+# Gradient-boosted trees, trained on the revealed labels; needs lightgbm.
+lightgbm:
+  target: lightgbm.LGBMClassifier
+  name: LightGBM
+  params: {n_jobs: 1, verbose: -1}
+  needs_labels: true
+  citation: >-
+    Ke and others (2017). LightGBM: a highly efficient gradient boosting decision tree. NeurIPS.

@@ -1,0 +1,8 @@
+# Random forest, trained on the revealed labels.
+random_forest:
+  target: sklearn.ensemble.RandomForestClassifier
+  name: RF
+  needs_labels: true
+  effort: 30
+  citation: >-
+    Breiman (2001). Random forests. Machine Learning 45(1).

@@ -1,0 +1,9 @@
+# Support vector classifier with Platt's probabilities, trained on the revealed labels.
+svm:
+  target: sklearn.svm.SVC
+  name: SVM
+  params: {probability: true}
+  needs_labels: true
+  effort: 100
+  citation: >-
+    Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).

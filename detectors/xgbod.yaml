@@ -1,0 +1,10 @@
+# XGBoost on the features and on 41 detectors' scores, with the revealed labels; needs xgboost.
+xgbod:
+  target: pyod.models.xgbod.XGBOD
+  name: XGBOD
+  params: {verbosity: 0}
+  needs_labels: true
+  effort: 2000
+  citation: >-
+    Zhao and Hryniewicki (2018). XGBOD: improving supervised outlier detection with unsupervised
+    representation learning. IJCNN.

@@ -1,0 +1,8 @@
+# Gradient-boosted trees, trained on the revealed labels; needs xgboost.
+xgboost:
+  target: xgboost.XGBClassifier
+  name: XGBoost
+  params: {n_jobs: 1, verbosity: 0}
+  needs_labels: true
+  citation: >-
+    Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. KDD.
