@@ -1,7 +1,8 @@
 # @package _global_
-# Five deep detectors beside strong shallow ones; needs torch.
+# Seven deep detectors beside strong shallow ones; needs torch.
 defaults:
-  - override /detectors: [autoencoder, vae, deep_svdd, lunar, dif, iforest, knn, mcd, ocsvm]
+  - override /detectors:
+      [autoencoder, vae, deep_svdd, lunar, dif, ae1svm, dte_c, iforest, knn, mcd, ocsvm]
   - override /datasets: [breastw, glass, ionosphere, letter, vehicle, vowel, wdbc, wine]
 
 seeds: [0, 1, 2]

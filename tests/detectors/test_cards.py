@@ -6,6 +6,8 @@ from inspect import signature
 
 import numpy as np
 import pytest
+from pyod.models.base import BaseDetector
+from pyod.models.knn import KNN
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KernelDensity
@@ -17,7 +19,8 @@ from runner.config.locations import RESOURCES
 from runner.detectors.methods.kde import LeaveOneOutKDE
 
 CARDS = {name: read_yaml(path)[name] for name, path in Catalog().files("detectors").items()}
-DEEP = ["autoencoder", "vae", "deep_svdd", "lunar", "dif"]
+DEEP = ["autoencoder", "vae", "deep_svdd", "lunar", "dif", "ae1svm", "dte_c", "icl"]
+NEEDS_LABELS = sorted(name for name, card in CARDS.items() if card.get("needs_labels"))
 HEADLINE = "iforest lof knn ocsvm hbos ecod copod pca cblof loda mcd inne gmm".split()  # noqa: SIM905
 
 
@@ -62,13 +65,13 @@ def test_every_other_card_finds_plain_outliers_with_a_sane_threshold(fitted):
     X, y = rng.normal(size=(200, 3)), np.arange(200) < 10
     X[y] *= 6 / np.linalg.norm(X[y], axis=1, keepdims=True)
     X[y] += np.sign(X[y]) * 2
-    names = sorted(CARDS.keys() - {*DEEP, *HEADLINE})
+    names = sorted(CARDS.keys() - {*DEEP, *HEADLINE, *NEEDS_LABELS})
     cards = {name: name for name in names} | {"lmdd": CARDS["lmdd"] | {"params": {"n_iter": 3}}}
     frame = fitted(cards, (X, y)).set_index("detector")
     assert frame.status.to_dict() == dict.fromkeys(names, "ok") | {"mad": "skipped"}
     assert "max_features=1" in frame.message["mad"]
     assert frame.drop("mad").roc_auc.min() > 0.7, frame.roc_auc
-    assert frame.loc[["kde", "kpca"]].fpr.max() < 0.25
+    assert frame.loc[["kde", "kpca", "dte_np", "egmm", "eif"]].fpr.max() < 0.25
 
 
 def test_kde_scores_a_training_row_as_if_it_were_new():
@@ -87,12 +90,46 @@ def test_deep_detectors_learn_and_two_runs_agree(fitted, need, tmp_path):
         "deep_svdd": {"epochs": 2},
         "lunar": {"n_epochs": 20},
         "dif": {"n_ensemble": 4},
+        "ae1svm": {"epochs": 2},
+        "dte_c": {"epochs": 10, "hidden_sizes": [64], "learning_rate": 0.01},
+        "icl": {"max_epochs": 5, "hidden_size": 16},
     }
     cards = {n: CARDS[n] | {"params": CARDS[n].get("params", {}) | brief[n]} for n in DEEP}
     X, y = np.random.default_rng(0).normal(size=(200, 6)), np.arange(200) < 10
     X[y] *= 6
     first = fitted(cards, (X, y), seeds=[0, 1])
     assert set(first.status) == {"ok"}, first.message
-    assert first.groupby("detector").roc_auc.mean().min() > 0.8
+    # ICL learns how columns depend on each other, and these are independent.
+    assert first.groupby("detector").roc_auc.mean().drop("icl").min() > 0.8
     again = fitted(dict(reversed(cards.items())), (X, y), seeds=[1, 0], store=tmp_path / "other")
     assert again.equals(first)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", NEEDS_LABELS)
+def test_label_informed_cards_learn_silently_and_repeat(name, need, tmp_path, monkeypatch, capfd):
+    card = CARDS[name]
+    module, _, attribute = card["target"].rpartition(".")
+    library = {"xgbod": "xgboost", "devnet": "torch"}.get(name, module.partition(".")[0])
+    need(find_spec(library), library)
+    monkeypatch.chdir(tmp_path)
+    kind = getattr(import_module(module), attribute)
+    brief = {"catboost": {"iterations": 20}, "devnet": {"epochs": 5}}
+    brief["xgbod"] = {"estimator_list": [KNN()]}
+    params = card.get("params", {}) | brief.get(name, {})
+    if "random_state" in signature(kind).parameters:
+        params["random_state"] = 1
+    X, y = np.random.default_rng(0).normal(size=(300, 3)), (np.arange(300) % 5 == 0).astype(int)
+    X[:, 0] += 3 * y
+
+    def scores():
+        detector = kind(**params).fit(X[:200], y[:200])
+        if isinstance(detector, BaseDetector):
+            return detector.decision_function(X[200:])
+        return detector.predict_proba(X[200:])[:, 1]
+
+    first = scores()
+    assert roc_auc_score(y[200:], first) > 0.85
+    assert np.array_equal(first, scores())
+    assert capfd.readouterr() == ("", "")
+    assert list(tmp_path.iterdir()) == []
