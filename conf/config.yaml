@@ -3,12 +3,16 @@ defaults:
   - protocol: holdout
   - detectors: [iforest, lof, knn, ecod, pca]
   - datasets: []
+  - metrics: [roc_auc, pr_auc, rank_power, f1, g_mean, accuracy]
+  - study: null
 
 # What to run
 name: run               # the report's title, and its folder under reports/
 detectors: {}           # card names, as in detectors=[iforest,lof]
 datasets: {}            # card names, as in datasets=[glass,wine]
 data: []                # your own file or folder, or a list of them
+test_data: null         # a second file with the rows to score; data= then trains
+results: []             # report folders to reopen or join; detectors= are fitted beside them
 scores: null            # a file of labels and ready-made scores, in place of fitting
 
 # Reading your files; each is inferred where the file has one reading
@@ -28,11 +32,13 @@ sheet: null             # of an Excel workbook
 scaler: standard        # standard, minmax, robust or none
 contamination: [0.1]    # shares that detectors are told to expect, or oracle
 outlier_rate: [native]  # shares that the data really holds
+labelled: []            # shares of the training outliers whose label is revealed
 seeds: [0, 1, 2, 3, 4]
 max_rows: null          # take a stratified sample of larger datasets
 duplicates: keep        # or drop: remove repeated rows before the split
 
-# Thresholds and tuning
+# Metrics, thresholds and tuning
+metrics: {}             # the headline ones, in order, as in metrics=[roc_auc,precision_at_n]
 top_n: null             # N of rank-power and precision at N; the number of outliers by default
 costs:                  # give both to add the threshold of least cost
   miss: null
@@ -40,7 +46,7 @@ costs:                  # give both to add the threshold of least cost
 threshold_rules: []     # label-free rules from PyThresh, such as [iqr,karch]
 tuning: mean            # how a grid counts in tables: mean, validation or oracle
 tuning_metric: roc_auc  # what validation and oracle maximise
-validation_size: 0.5    # the share of training rows whose labels validation reads
+validation_size: 0.5    # the share of rows whose labels validation reads
 
 # The report
 baseline: null          # a detector to compare with each of the others
@@ -51,11 +57,13 @@ compare_metric: null    # their metric; read from each file's name by default
 compare_tolerance: null # the difference that still matches; from the table's digits by default
 report:
   figures: true
+  scores: true              # keep every scored row in scores/
   max_plotted_datasets: 50  # datasets past this many get no figures of their own
   export_curves: false      # write every ROC and PR point, with its threshold, as CSV
   decimals: 3
 
 # Studies
+study: null             # a card of your own, or one of the three below
 anomaly_types: []       # local, cluster, global, dependency
 corruptions:
   irrelevant_features: []   # shares of all columns, up to 0.5

@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from runner.api import Benchmark, benchmark
+    from runner.api import Benchmark, benchmark, load
     from runner.errors import UserError
     from runner.metrics import evaluate
 
-__all__ = ["Benchmark", "UserError", "benchmark", "evaluate"]
+__all__ = ["Benchmark", "UserError", "benchmark", "evaluate", "load"]
 
-_HOMES = {"Benchmark": "api", "benchmark": "api", "UserError": "errors", "evaluate": "metrics"}
+_HOMES = {
+    "Benchmark": "api",
+    "benchmark": "api",
+    "load": "api",
+    "UserError": "errors",
+    "evaluate": "metrics",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,26 +1,37 @@
-"""A run from settings to results. The command line, Python and `verify` all come through here."""
+"""From settings to results: read, split, fit and measure."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
-from runner.config.settings import Settings
-from runner.data.cases import Case, CaseMaker
-from runner.data.dataset import Dataset
+import numpy as np
+
+from runner.cases import Case, CaseMaker, Design
+from runner.config.cards import DatasetCard, DetectorCard
+from runner.config.experiment import ExperimentSettings, ProtocolCard
+from runner.config.settings import ReadingSettings, Settings
+from runner.config.validation import check_detector_choice
+from runner.data.files import find_files, read_scores
 from runner.data.profile import DatasetProfile, profile_of
-from runner.data.sources import find_sources
+from runner.data.sources import Reader, find_sources
 from runner.detectors.fitter import Fitter
 from runner.detectors.requests import FitRequest, GridPoint, grid_points
 from runner.errors import UserError, writing_to_scratch
-from runner.evaluation.ledger import Ledger
-from runner.evaluation.measuring import NO_LABELLED_TRAINING, Measurer
-from runner.evaluation.outside_scores import rate_scores
-from runner.evaluation.results import Results, ScoredRows
-from runner.evaluation.surfaces import decision_surfaces
 from runner.execution.pool import Pool
 from runner.execution.tasks import Failure
-from runner.plan import conditions
-from runner.versions import run_versions
+from runner.metrics.evaluate import threshold_of_flags
+from runner.metrics.measuring import Measurer
+from runner.metrics.metric import MetricFunction, metrics_of
+from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, threshold_rules
+from runner.protocols.splitters import load_protocol
+from runner.results.contents import SCORES_PROTOCOL, Origin, Results
+from runner.results.ledger import Ledger
+from runner.studies.study import load_study
+from runner.surfaces import decision_surfaces
+from runner.versions import machine_id, processor_kind, run_versions
+from runner.wording import valid_text
 
 _log = logging.getLogger("runner")
 _DATASETS_DESCRIBED = 50
@@ -30,105 +41,169 @@ _DATASETS_DESCRIBED = 50
 class Objects:
     """What a caller in Python passes in place of cards."""
 
-    datasets: Mapping[str, Dataset] = field(default_factory=dict)
+    datasets: Mapping[str, Reader] = field(default_factory=dict)
     pickled_detectors: Mapping[str, bytes] = field(default_factory=dict)
+    metrics: Mapping[str, MetricFunction] = field(default_factory=dict)
+    splitter: Any = None
+
+
+class _Run:
+    """What a run learns on its way, whether its scores are fitted or read from a file."""
+
+    def __init__(self, settings: Settings, objects: Objects) -> None:
+        self.settings = settings
+        self.metrics = metrics_of(settings.experiment, objects.metrics)
+        self.rules = list(threshold_rules(settings.experiment).values())
+        for rule in self.rules:
+            rule.check()
+        self.profiles: dict[str, DatasetProfile] = {}
+        self.notes: list[str] = []
+
+    def ledger(self, cases: list[Case], points: list[GridPoint]) -> Ledger:
+        rules = self.rules
+        if not any(case.has_labels_to_choose_by for case in cases):
+            rules = [rule for rule in rules if not rule.needs_labelled_rows]
+        if len(rules) < len(self.rules):
+            self.notes.append(f"No least-cost threshold: there are {NO_LABELS_TO_CHOOSE_BY}.")
+        measurer = Measurer(self.settings.experiment, self.metrics, rules)
+        return Ledger([(case, point) for case in cases for point in points], measurer)
+
+    def results(
+        self, ledger: Ledger, protocols: list[ProtocolCard], versions: dict[str, str]
+    ) -> Results:
+        return Results(
+            self.settings,
+            *ledger.tables(),
+            datasets=self.profiles,
+            protocols={card.name: card.summary for card in protocols},
+            metrics=self.metrics.cards,
+            origins=[Origin("", run_versions() | versions, processor_kind(), machine_id())],
+            scores=ledger.scores(),
+            notes=self.notes,
+        )
 
 
 def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Results:
-    if settings.scores is not None:
-        results = rate_scores(settings.scores, settings)
-        for profile in results.datasets.values():
-            _log.info(profile.describe("score columns"))
-        return results
-
     objects = objects or Objects()
-    if not settings.detectors:
+    if settings.reading.scores is not None:
+        return _rated(_Run(settings, objects), settings.reading.scores)
+
+    experiment = settings.experiment
+    if not experiment.detectors:
         raise UserError("No detector was chosen. Add detectors=[iforest,lof]; see list=detectors.")
-    fitter = Fitter(settings.detectors, objects.pickled_detectors, settings, pool)
-    profiles, cases, notes = _read_data(settings, objects, pool)
-    points = grid_points(settings.detectors)
-    notes += _unused_contaminations(points, settings)
-    is_labelled = any(case.has_labelled_training for case in cases)
-    measurer = Measurer(settings, can_choose_by_cost=is_labelled)
-    if settings.costs.miss and not is_labelled:
-        notes.append(f"No least-cost threshold: this protocol has {NO_LABELLED_TRAINING}.")
+    fitter = Fitter(experiment.detectors, objects.pickled_detectors, settings.execution, pool)
+    study = load_study(experiment.study) if experiment.study else None
+    design = Design(experiment, load_protocol(experiment.protocol, objects.splitter), study)
+    state, points = _Run(settings, objects), grid_points(experiment.detectors)
+    cases = _read_cases(state, settings.reading, design, objects.datasets, pool.scratch)
+    state.notes += _unused_contaminations(points, experiment)
 
-    fits = [(case, point) for case in cases for point in points]
-    ledger = Ledger(fits, measurer)
-    requests, places, scored = [], [], {}
-    for at, (case, point) in enumerate(fits):
-        if case.rows is None:
-            ledger.record_failure(at, "skipped", case.skipped or "")
-        else:
-            is_timed = "scaling_axis" in case.condition.columns
-            requests.append(FitRequest(point, case.rows, case.seed, case.dataset, is_timed))
-            places.append(at)
-    for positions, result, from_store in fitter.fit(requests):
-        for at in (places[position] for position in positions):
-            case = fits[at][0]
-            if isinstance(result, Failure):
-                ledger.record_failure(at, result.status, result.message)
-            else:
-                scored[at] = ScoredRows(case.test_labels, result.test)
-                ledger.record(at, measurer.of_scores(case, result.train, result.test))
-                ledger.record_timing(
-                    at, result.timing, from_store=from_store, reused=len(positions) > 1
-                )
-
+    ledger = state.ledger(cases, points)
+    _fit_all(ledger, fitter)
+    surfaces = []
+    if study and settings.report.options.figures:
+        surfaces = decision_surfaces(study, experiment, fitter, pool.scratch)
     code = fitter.code()
-    arms = conditions(settings)
-    versions = run_versions() | {k: v for c in code.values() for k, v in c.versions.items()}
-    return Results(
-        settings,
-        *ledger.tables(),
-        detectors=settings.detectors,
-        datasets=profiles,
-        protocols={arm.protocol.name: arm.protocol.summary for arm in arms},
-        scored_rows=scored.__getitem__,
-        versions=versions,
-        conditions=tuple(arms[0].columns),
-        surfaces=decision_surfaces(fitter, settings, pool),
-        notes=notes,
-        detector_sources={name: c.sources for name, c in code.items() if c.sources},
+    versions = {package: at for each in code.values() for package, at in each.versions.items()}
+    return replace(
+        state.results(ledger, [protocol.card for _, protocol in design.arms()], versions),
+        study=study.outline() if study else None,
+        surfaces=surfaces,
+        detector_sources={name: each.sources for name, each in code.items() if each.sources},
     )
 
 
-def _read_data(
-    settings: Settings, objects: Objects, pool: Pool
-) -> tuple[dict[str, DatasetProfile], list[Case], list[str]]:
-    sources, absent = find_sources(settings, objects.datasets)
-    notes = [f"Left out, being absent while offline: {', '.join(absent)}."] if absent else []
-    profiles: dict[str, DatasetProfile] = {}
+def _read_cases(
+    state: _Run,
+    reading: ReadingSettings,
+    design: Design,
+    in_memory: Mapping[str, Reader],
+    scratch: Path,
+) -> list[Case]:
+    sources, absent = find_sources(reading, in_memory)
+    cards = {name: source.card for name, source in sources.items()}
+    state.settings = state.settings.changed(datasets=cards)
     cases: list[Case] = []
     for name, source in sources.items():
-        maker = CaseMaker(source.read(), settings, pool.scratch)
-        profiles[name] = profile_of(maker.dataset, source.card, maker.notes(), source.path)
-        if len(profiles) <= _DATASETS_DESCRIBED:
-            _log.info(profiles[name].describe())
+        dataset = source.dataset(design.protocol.card.column)
+        maker = CaseMaker(dataset, design, scratch, source.file_rows(dataset))
+        state.profiles[name] = profile_of(dataset, source.card, maker.notes(), source.path)
+        if len(state.profiles) <= _DATASETS_DESCRIBED:
+            _log.info(state.profiles[name].describe())
         with writing_to_scratch():
             cases += maker.cases()
-    if (more := len(profiles) - _DATASETS_DESCRIBED) > 0:
+    if (more := len(sources) - _DATASETS_DESCRIBED) > 0:
         _log.info(f"... and {more:,} more, which the report's dataset table describes.")
-    for note in notes:
-        _log.info(note)
-
-    if settings.tuning == "validation":
-        for case in cases:
-            if not case.skipped and not case.has_labelled_training:
-                raise UserError(
-                    f"tuning=validation needs outliers among the training rows, and "
-                    f"'{case.dataset}' has none there. Use tuning=mean."
-                )
-    return profiles, cases, notes
+    if absent:
+        state.notes.append(f"Left out, being absent while offline: {', '.join(absent)}.")
+        _log.info(state.notes[-1])
+    return cases
 
 
-def _unused_contaminations(points: list[GridPoint], settings: Settings) -> list[str]:
-    with_own_share = {
-        d.name: None
-        for d in points
-        if d.params.get("contamination", settings.contamination[0]) not in settings.contamination
-    }
-    return [
-        f"The parameter contamination of '{name}' sets no threshold here: contamination= does."
-        for name in with_own_share
+def _fit_all(ledger: Ledger, fitter: Fitter) -> None:
+    requests, fits = [], []
+    for fit, (case, point) in enumerate(ledger.fits):
+        if case.rows is None:
+            ledger.record_failure(fit, Failure("skipped", case.skipped or ""))
+            continue
+        # Without labels, one fit serves every share of `labelled`.
+        rows = case.rows if point.card.needs_labels else case.rows.unlabelled()
+        seed, dataset = case.columns["seed"], case.columns["dataset"]
+        requests.append(FitRequest(point, rows, seed, dataset, case.is_timed))
+        fits.append(fit)
+    for positions, result, from_store in fitter.fit(requests):
+        for fit in (fits[position] for position in positions):
+            if isinstance(result, Failure):
+                ledger.record_failure(fit, result)
+            else:
+                ledger.record_fit(fit, result, from_store=from_store, reused=len(positions) > 1)
+
+
+def _unused_contaminations(
+    points: list[GridPoint], experiment: ExperimentSettings
+) -> Iterator[str]:
+    with_own_share = [
+        point.name
+        for point in points
+        if "contamination" in point.params
+        and point.params["contamination"] not in experiment.contamination
     ]
+    for name in dict.fromkeys(with_own_share):
+        yield f"The parameter contamination of '{name}' sets no threshold: contamination= does."
+
+
+def _rated(state: _Run, file: str) -> Results:
+    """For `scores=`: the file is the one dataset and the one split, and each column a detector."""
+    if Path(file).is_dir():
+        raise UserError(f"scores= takes one file, but {file} is a folder.")
+    [(name, path)] = find_files([file]).items()
+    table = read_scores(path, state.settings.reading)
+    name, columns = valid_text(name), map(valid_text, table.feature_names)
+    table = replace(table, name=name)
+    methods = {method: DetectorCard(target="") for method in columns}
+    state.settings = state.settings.changed(detectors=methods, protocol=SCORES_PROTOCOL, seeds=[0])
+    check_detector_choice(state.settings)
+    profile = profile_of(table, DatasetCard(), file=path)
+    state.profiles[name] = replace(profile, separating_features=())
+    _log.info(state.profiles[name].describe("score columns"))
+
+    case = Case(
+        {"dataset": name, "protocol": "scores", "seed": 0, "fold": 0, "outlier_rate": "native"},
+        train_labels=table.y,
+        test_labels=table.y,
+        test_rows=np.arange(len(table.y)),
+    )
+    ledger = state.ledger([case], grid_points(methods))
+    for fit, scores in enumerate(table.X.T):
+        try:
+            if bad := int(np.count_nonzero(~np.isfinite(scores))):
+                raise UserError(f"missing or non-finite scores on {bad} of {len(scores)} rows")
+            threshold = threshold_of_flags(scores)
+        except UserError as problem:
+            ledger.record_failure(fit, Failure("error", str(problem)))
+            continue
+        if threshold is None:
+            ledger.record_scores(fit, scores, scores)
+        else:
+            ledger.record(fit, ledger.measurer.of_flags(case, scores, threshold))
+    return state.results(ledger, [SCORES_PROTOCOL], {})

@@ -1,7 +1,9 @@
 """The libraries and the processor that decide a run's numbers."""
 
+import os
 import platform
 from functools import cache
+from hashlib import sha256
 from importlib import metadata
 
 import numpy as np
@@ -23,6 +25,11 @@ def processor_kind() -> str:
     """Vector instructions round sums differently, which an ill-conditioned fit magnifies."""
     extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
     return " ".join([platform.machine(), *extensions.get("found", [])])
+
+
+def machine_id() -> str:
+    """Tells whether two timings are from one machine, without naming it."""
+    return sha256(f"{platform.node()} {processor_kind()} {os.cpu_count()}".encode()).hexdigest()[:8]
 
 
 @cache

@@ -4,20 +4,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from runner.report.manifest import file_checksum, read_manifest
-from runner.verification.options import VerifyOptions
-from runner.verification.refit import refit_settings
+from runner.results.manifest import file_checksum, read_manifest
+from runner.results.saving import load_results
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "reports" / "example"
 
 
-def test_it_is_whole_and_can_be_refitted():
+def test_it_is_whole_and_opens():
     manifest = read_manifest(EXAMPLE)
-    found = {name: file_checksum((EXAMPLE / name).read_bytes()) for name in manifest["files"]}
-    assert found == manifest["files"]
-    settings, left_out = refit_settings(manifest, EXAMPLE, VerifyOptions(verify="example"))
-    assert (len(settings.detectors), len(settings.datasets), left_out) == (13, 14, [])
+    found = {name: file_checksum((EXAMPLE / name).read_bytes()) for name in manifest.files}
+    assert found == manifest.files
+    results = load_results(EXAMPLE)
+    assert (len(results.detectors), len(results.datasets)) == (13, 14)
 
 
 def test_the_readme_shows_its_numbers():

@@ -8,9 +8,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FLOW = [
-    *["errors", "wording", "arrays", "versions", "progress", "interrupts", "store"],  # shared
-    *["config", "plan", "data", "fitting", "metrics", "evaluation", "comparison", "report"],
-    *["pipeline", "verification", "api", "cli", "__main__"],
+    *["errors", "wording", "arrays", "versions", "progress", "interrupts", "randomness"],  # shared
+    *["file_names", "config", "data", "protocols", "studies", "cases", "execution", "detectors"],
+    *["metrics", "results", "surfaces", "pipeline", "analysis", "reopening", "report"],
+    *["verification", "api", "cli", "__main__"],
 ]
 
 

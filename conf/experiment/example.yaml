@@ -6,3 +6,4 @@ defaults:
 
 contamination: [0.1]
 outlier_rate: [native]
+report: {scores: false}  # to keep it small

@@ -1,6 +1,5 @@
 # The ADBench paper's resampling, which leaks test rows into training; for replication only.
-name: adbench_paper
-split: adbench
+target: runner.protocols.papers.ADBenchPaper
 description: >-
   datasets under 1,000 rows are copied up to 1,000 before the split, so most of their scored rows
   are also training rows; those over 10,000 are sampled to 10,000; {train_size} of rows for

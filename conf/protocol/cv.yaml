@@ -1,5 +1,4 @@
 # Score each of five stratified folds, training on the others.
-name: cv
-split: cv
+target: runner.protocols.drawn.CrossValidation
 description: "{folds} stratified folds"
 folds: 5

@@ -1,6 +1,5 @@
 # PyOD's 2019 benchmark: a 60/40 split that is not stratified.
-name: pyod_paper
-split: holdout
+target: runner.protocols.drawn.Holdout
 description: "{train_size} of rows for training, {test_size} for scoring, {stratified}"
 test_size: 0.4
 stratify: false

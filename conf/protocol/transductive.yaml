@@ -1,4 +1,3 @@
 # Train on all rows, and rank them by their training scores.
-name: transductive
-split: transductive
+target: runner.protocols.drawn.Transductive
 description: all rows for training, ranked by their training scores

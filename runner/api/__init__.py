@@ -1,5 +1,6 @@
-"""Running a benchmark from Python."""
+"""Running a benchmark from Python, and opening a saved one."""
 
-from runner.api.running import Benchmark, benchmark
+from runner.api.calls import benchmark, load
+from runner.api.outcome import Benchmark
 
-__all__ = ["Benchmark", "benchmark"]
+__all__ = ["Benchmark", "benchmark", "load"]

@@ -1,6 +1,7 @@
 """A caller's datasets as cards, or as datasets in memory."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ from runner.config.overrides import Override
 from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files import dataset_from_arrays, dataset_from_table, find_files
+from runner.data.sources import Reader
 from runner.errors import UserError
 
 Data: TypeAlias = str | PathLike[str] | pd.DataFrame | tuple[Any, Any]
@@ -53,16 +55,16 @@ def dataset_cards(datasets: Mapping[str, Any], catalog: Catalog) -> dict[str, An
             cards |= {name: chosen[item]} if item in chosen else chosen
         elif isinstance(item, Path):
             cards[name] = {"path": fspath(item)}
+        else:
+            cards[name] = {}
     return cards
 
 
-def datasets_in_memory(datasets: Mapping[str, Any], options: ReadOptions) -> dict[str, Dataset]:
-    held = {}
+def datasets_in_memory(datasets: Mapping[str, Any], options: ReadOptions) -> dict[str, Reader]:
+    held: dict[str, Reader] = {}
     for name, item in datasets.items():
-        if isinstance(item, pd.DataFrame):
-            held[name] = dataset_from_table(item, str(name), options)
-        elif _is_pair(item):
-            held[name] = dataset_from_arrays(item[0], item[1], str(name), options)
+        if isinstance(item, pd.DataFrame) or _is_pair(item):
+            held[str(name)] = partial(_read, item, str(name), options)
         elif not isinstance(item, str | Path):
             raise UserError(
                 f"The dataset '{name}' must be a card's name, a file, an (X, y) pair "
@@ -71,10 +73,23 @@ def datasets_in_memory(datasets: Mapping[str, Any], options: ReadOptions) -> dic
     return held
 
 
+def _read(item: Any, name: str, options: ReadOptions, set_aside: Sequence[str]) -> Dataset:
+    if isinstance(item, pd.DataFrame):
+        return dataset_from_table(item, name, options, set_aside=set_aside)
+    if set_aside:
+        raise UserError(
+            f"'{name}' is an (X, y) pair. To name the column '{set_aside[0]}', pass one DataFrame "
+            "that holds it and the label."
+        )
+    return dataset_from_arrays(item[0], item[1], name, options)
+
+
 def _is_pair(item: Any) -> bool:
     if not isinstance(item, list | tuple) or len(item) != 2:
         return False
     if any(isinstance(part, str | PathLike) for part in item) or isinstance(item[0], tuple):
         return False
     y = item[1]
+    if y is None:
+        return True
     return y.shape[1:] in ((), (1,)) if hasattr(y, "shape") else all(map(np.isscalar, y[:2]))

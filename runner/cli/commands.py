@@ -4,6 +4,8 @@ The numerical libraries are imported late, so that help and typos are answered a
 """
 
 import io
+import logging
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -15,6 +17,7 @@ from runner.config.locations import typed_path
 from runner.config.overrides import Override, sweep
 from runner.errors import UserError
 from runner.interrupts import one_interrupt_only
+from runner.wording import valid_text
 
 
 @one_interrupt_only()
@@ -22,10 +25,13 @@ def main(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows' code pages lack some of our characters
             stream.reconfigure(errors="replace")
+    logging.raiseExceptions = False  # a closed pipe, as in `| head`, must not stop the run
     try:
-        return _dispatch(_parsed(arguments))
+        code = _dispatch(_parsed(arguments))
+        sys.stdout.flush()
+        return code
     except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {valid_text(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(
@@ -33,7 +39,7 @@ def main(arguments: Sequence[str]) -> int:
         )
         return 130
     except BrokenPipeError:  # as in `| head`
-        sys.stdout = None
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit
         return 141
 
 

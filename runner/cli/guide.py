@@ -1,5 +1,6 @@
 """What `--help` and `list=` teach."""
 
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,22 +23,23 @@ Choose for yourself:
   python -m runner --config-dir my_conf detectors=[mine,iforest] datasets=[glass]
   python -m runner -m +experiment=quick protocol=holdout,novelty
   python -m runner scores=their_scores.csv label=y
+  python -m runner results=[reports/mine,from_coauthor] metrics=[pr_auc,roc_auc]
   python -m runner verify=reports/all
 
 See what there is:
-  python -m runner list=detectors             or datasets, experiments, protocols, metrics
+  python -m runner list=detectors             or datasets, experiments, protocols, metrics, studies
 
 In zsh, quote an argument that has brackets: 'detectors=[iforest,lof]'."""
 
 _FLAGS = """\
 Flags:
   -m, --multirun     one run and report for each of key=a,b,c
-  --config-dir DIR   your own detectors/, datasets/, experiment/ and protocol/ cards
+  --config-dir DIR   your own detectors/, datasets/, metrics/, protocol/, study/ and experiment/
   --cfg job          print the composed settings, and run nothing
 
 Keys, with their defaults. Reach into a card with ++detectors.lof.grid.n_neighbors=[5,20].
 
-protocol: holdout       # or transductive, novelty, cv, given"""
+protocol: holdout       # or transductive, novelty, cv, given, group, time"""
 
 
 def short_help() -> str:
@@ -55,7 +57,7 @@ def listing(topic: str, catalog: Catalog) -> str:
         raise UserError(f"There is no list '{topic}'. {did_you_mean(topic, _TOPICS)}")
     rows_of, advice = _TOPICS[topic]
     rows = list(rows_of(catalog))
-    width = max(len(name) for name, _ in rows)
+    width = max((len(name) for name, _ in rows), default=0)
     return "\n".join([*(f"{name:<{width}}  {about}" for name, about in rows), "", advice])
 
 
@@ -83,7 +85,7 @@ def _datasets(catalog: Catalog) -> Rows:
             collections.append((name, f"collection: the {len(members)} below, downloaded once"))
             collections += [(f"  {member}", _counts(card)) for member, card in members.items()]
         else:
-            yield name, _counts(card) + ", bundled" * ("bundled" in card)
+            yield name, f"{_counts(card)}, bundled" if "bundled" in card else _counts(card)
     yield from collections
 
 
@@ -102,9 +104,15 @@ def _group(group: str) -> Callable[[Catalog], Rows]:
 
 
 def _metrics(catalog: Catalog) -> Rows:
-    from runner.metrics.catalog import METRICS
+    for name, card in catalog.metric_cards().items():
+        yield name, f"{card.name or name}: {card.meaning or card.target}"
 
-    return ((name, f"{metric.title}: {metric.meaning}") for name, metric in METRICS.items())
+
+def _results(catalog: Catalog) -> Rows:
+    for name, folder in catalog.shipped_results().items():
+        config = json.loads((folder / "manifest.json").read_bytes())["config"]
+        counts = [f"{len(config[key])} {key}" for key in ("detectors", "datasets", "seeds")]
+        yield name, f"{', '.join(counts)}, protocol {config['protocol']['name']}"
 
 
 def _headline(path: Path) -> str:
@@ -119,5 +127,7 @@ _TOPICS: dict[str, tuple[Callable[[Catalog], Rows], str]] = {
     "datasets": (_datasets, "Choose with datasets=[glass,wine], or bring a file with data=FILE."),
     "experiments": (_group("experiment"), "Run one with +experiment=quick."),
     "protocols": (_group("protocol"), "Choose with protocol=novelty."),
-    "metrics": (_metrics, "Each is a column of results.csv, and a function in runner.metrics."),
+    "results": (_results, "Open these, or any report folder, with results=NAME."),
+    "studies": (_group("study"), "Run one with study=scaling."),
+    "metrics": (_metrics, "Choose the headline ones with metrics=[roc_auc,precision_at_n]."),
 }

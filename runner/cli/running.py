@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -17,7 +18,7 @@ Job = tuple[str, Settings]  # the label is empty outside a sweep
 
 
 def show_jobs(jobs: Sequence[Job]) -> int:
-    configs = [settings.model_dump(exclude_defaults=True) for _, settings in jobs]
+    configs = [settings.as_config(exclude_defaults=True) for _, settings in jobs]
     print(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True), end="")
     return 0
 
@@ -33,32 +34,33 @@ def run_jobs(jobs: Sequence[Job], catalog: Catalog) -> int:
         for (label, settings), tag in zip(jobs, tags, strict=True):
             if label:
                 print(f"\nJob {len(codes) + 1} of {len(jobs)}: {label}")
-                place = {"name": f"{settings.name}-{tag}"}
-                if settings.out is not None:
-                    place = {"out": str(Path(settings.out, tag))}
-                settings = settings.model_copy(update=place)
+                place = {"name": f"{settings.report.name}-{tag}"}
+                if settings.report.out is not None:
+                    place = {"out": str(Path(settings.report.out, tag))}
+                settings = replace(settings.changed(**place), chosen=settings.chosen | place)
             codes.append(_run_job(settings, catalog))
     return max(codes)
 
 
 def _run_job(settings: Settings, catalog: Catalog) -> int:
-    with Pool(settings.jobs, settings.memory_limit, catalog.import_path) as pool:
+    execution = settings.execution
+    with Pool(execution.jobs, execution.memory_limit, catalog.import_path) as pool:
         # Only now, so that the workers' imports and these overlap.
         with importing_quickly():
-            from runner.comparison.published import load_published
-            from runner.pipeline import run
-            from runner.report.folder import report_folder
+            from runner.reopening import obtain_results
+            from runner.report.folder import check_writable
             from runner.report.writing import write_report
 
-        # What would spoil the report is refused before the fits.
-        report_folder(settings)
-        load_published(settings)
-        results = run(settings, pool)
-        report, folder = write_report(results, settings, pool)
+        check_writable(settings.report)
+        results = obtain_results(settings, catalog, pool)
+        report, folder = write_report(results, pool)
 
     print(f"\n{report.terminal_summary().rstrip()}\n")
     print(f"Report: {folder / 'index.html'}")
-    print(f"Beside it in {folder}: results.csv, tables/{', figures/' * settings.report.figures}")
+    beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
+    print(f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/")
+    if results.frame["traceback"].any():
+        print(f"Tracebacks of the failures: {folder / 'tracebacks.txt'}. debug=true stops at one.")
     if problem := results.reason_to_fail():
         print(f"Error: {problem}", file=sys.stderr)
         return 1

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from runner.config.catalog import Catalog
 from runner.config.locations import typed_path
 from runner.config.overrides import Override
+from runner.config.settings import VerifyOptions
 from runner.config.validation import validated_as
 from runner.progress import printing_to
-from runner.verification.options import VerifyOptions
 
 _SHOWN = 25
 
 
 def verify_command(overrides: Sequence[Override], catalog: Catalog) -> int:
     typed = {each.key: each.value if each.is_text else each.text for each in overrides}
+    typed |= {each.key: each.items for each in overrides if each.key in ("detectors", "datasets")}
     options = validated_as(VerifyOptions, typed)
 
-    from runner.verification.checking import verify
+    from runner.verification import verify
 
     with printing_to(sys.stdout):
         findings = verify(typed_path(options.verify), options, catalog)

@@ -47,6 +47,7 @@ class DatasetCard(ReadOptions):
     """A file of the user's (`path`), a `bundled` file, or a `file` under `data_dir` from `url`."""
 
     path: Text | None = None
+    test_path: Text | None = None  # a second file, with the test part
     bundled: str | None = None
     file: str | None = None
     url: str | None = None

@@ -6,10 +6,12 @@ from typing import Any
 
 import yaml
 
-from runner.config.locations import RESOURCES
+from runner.config.cards import DatasetCard
+from runner.config.experiment import MetricCard
+from runner.config.locations import RESOURCES, typed_path
 from runner.errors import UserError, did_you_mean
 
-_NOUNS = {"detectors": "detector", "datasets": "dataset"}
+_NOUNS = {"detectors": "detector", "datasets": "dataset", "metrics": "metric"}
 
 
 class Catalog:
@@ -33,6 +35,47 @@ class Catalog:
             card for path in self.files("detectors").values() for card in read_yaml(path).values()
         )
         return {card["target"]: card for card in cards if "target" in card}
+
+    def metric_cards(self) -> dict[str, MetricCard]:
+        """Each card by its name, in the order of the columns of results.csv."""
+        cards = {
+            name: MetricCard(**card)
+            for path in self.files("metrics").values()
+            for name, card in read_yaml(path).items()
+        }
+        return dict(sorted(cards.items(), key=lambda item: item[1].place))
+
+    def card(self, group: str, name: str) -> dict[str, Any]:
+        """The card of a protocol or study, which is named after its file."""
+        return {"name": name} | read_yaml(self.files(group)[name])
+
+    def names_target(self, group: str, target: str) -> bool:
+        """Whether a card here names this code, so that saved results may ask for it to be run."""
+        contents = [read_yaml(path) for path in self.files(group).values()]
+        cards = [*contents, *(value for content in contents for value in content.values())]
+        return any(isinstance(card, dict) and card.get("target") == target for card in cards)
+
+    def has_download(self, card: DatasetCard) -> bool:
+        """Whether a card here names this file, so that saved results may have it fetched."""
+        cards = [c for path in self.files("datasets").values() for c in read_yaml(path).values()]
+        cards += self.members().values()
+        known = [(each.get("url"), each.get("file")) for each in cards if isinstance(each, dict)]
+        return (card.url, card.file) in known
+
+    def shipped_results(self) -> dict[str, Path]:
+        manifests = sorted(RESOURCES.glob("reports/reference/*/manifest.json"))
+        return {path.parent.name: path.parent for path in manifests}
+
+    def results_folder(self, name: str) -> Path:
+        """A report folder, or the name of shipped results."""
+        path, shipped = typed_path(name), self.shipped_results()
+        if path.exists():
+            return path
+        if name in shipped:
+            return shipped[name]
+        near = [*shipped, *(str(each.parent) for each in path.parent.glob("*/manifest.json"))]
+        hint = f" {did_you_mean(name, near)}" if near else ""
+        raise UserError(f"There is no report folder '{name}'.{hint}")
 
     def members(self, collection: str | None = None) -> dict[str, dict[str, Any]]:
         """The cards of the members of one collection, or of all."""
@@ -60,13 +103,15 @@ class Catalog:
         own = "" if self.config_dir else "; one of your own needs --config-dir DIR"
         raise UserError(
             f"There is no {noun} '{name}'. {did_you_mean(name, [*files, *members])} "
-            f"list={noun}s shows them all{own}."
+            f"list={'studies' if group == 'study' else noun + 's'} shows them all{own}."
         )
 
     def _refuse_hidden(self, group: str, name: str, chosen: Path) -> None:
         own = self.config_dir and self.config_dir / group / f"{name}.yaml"
         if own and own.exists() and not own.samefile(chosen):
-            raise UserError(f"{own} has the name of a built-in {group}. Rename it.")
+            raise UserError(
+                f"{own} has the name of a built-in {_NOUNS.get(group, group)}. Rename it."
+            )
 
 
 def member_cards(collection: str, card: dict[str, Any]) -> dict[str, dict[str, Any]]:

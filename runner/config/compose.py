@@ -1,6 +1,7 @@
 """From Hydra's configs and a command's overrides to checked settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,25 +13,56 @@ from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from hydra.version import setbase
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from runner.config.catalog import Catalog, member_cards, read_yaml
 from runner.config.overrides import Override
-from runner.config.settings import Settings
+from runner.config.settings import CARD_GROUPS, Settings
 from runner.config.validation import check_key, validated
 from runner.errors import UserError
 
-CARD_GROUPS = ("detectors", "datasets")
+_SINGLE_GROUPS = ("experiment", "protocol", "study")
 _TUNED_KEYS = {"params", "grid", "name", "max_rows", "max_features"}
 
 
 def compose_settings(overrides: Sequence[Override], catalog: Catalog) -> Settings:
-    return validated(composed_config(overrides, catalog))
+    return settings_of(composed_config(overrides, catalog), [each.key for each in overrides])
+
+
+def settings_of(config: Mapping[str, Any], typed_keys: Iterable[str]) -> Settings:
+    """`typed_keys` count as the user's choice even where they hold the default."""
+    typed = set(typed_keys)
+    if config.get("test_data") and "protocol" not in typed:
+        config = merged(config, {"protocol": Catalog().card("protocol", "given")})
+    settings = validated(config)
+    if not settings.reading.results:
+        return settings
+    chosen = _chosen(settings.as_config(), validated(default_config()).as_config(), typed)
+    return replace(settings, chosen=chosen)
+
+
+def default_config() -> dict[str, Any]:
+    return composed_config([], Catalog())
+
+
+def _chosen(config: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -> dict[str, Any]:
+    """The keys that were typed, or that an experiment has changed."""
+    chosen = {}
+    for key, value in config.items():
+        inner = {name.partition(".")[2] for name in typed if name.startswith(f"{key}.")}
+        if key not in typed and not inner and value == defaults.get(key):
+            continue
+        is_section = isinstance(value, dict) and isinstance(defaults.get(key), dict)
+        if is_section and key not in (*CARD_GROUPS, *typed):
+            value = _chosen(value, defaults[key], inner)
+        chosen[key] = value
+    return chosen
 
 
 def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
-    overrides = [_checked(override, catalog) for override in overrides]
+    by_name = _saved_names(overrides, catalog)
+    overrides = [_checked(each, catalog) for each in overrides if each.key not in by_name]
     additions = [each for each in overrides if each.prefix == "+" and each.key in CARD_GROUPS]
     others = [str(each) for each in overrides if not each.is_text and each not in additions]
     config = _composed(others, catalog)
@@ -39,7 +71,11 @@ def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str
         config = merged(config, {addition.key: added[addition.key]})
     if "experiment" in config:
         raise UserError("An experiment's file must start with the line `# @package _global_`.")
-    config |= {override.key: override.value for override in overrides if override.is_text}
+    for override in overrides:
+        if override.is_text:
+            section, _, key = override.key.rpartition(".")
+            (config[section] if section else config)[key] = override.value
+    config |= by_name
 
     typed = {override.key: override for override in overrides}
     if "experiment" in typed and config["name"] == "run":
@@ -48,9 +84,25 @@ def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str
         config["datasets"] = {}  # the experiment is wanted on these files, not beside them
     for group in CARD_GROUPS:
         config[group] = config.get(group) or {}
-    config["detectors"] = _without_stubs(config["detectors"], overrides)
+    config["detectors"] = _without_stubs(config["detectors"], overrides, catalog)
     config["datasets"] = _located(_expanded(config["datasets"]), catalog)
     return config
+
+
+def _saved_names(overrides: Sequence[Override], catalog: Catalog) -> dict[str, dict[str, Any]]:
+    """With results=, a dataset or metric may be one that only those results know."""
+    typed = {each.key: each for each in overrides if not each.prefix}
+    if "results" not in typed:
+        return {}
+    cards: dict[str, dict[str, Any]] = {}
+    if "datasets" in typed:
+        cards["datasets"] = {name: {} for name in typed["datasets"].items}
+    if "metrics" in typed:
+        files = catalog.files("metrics")
+        cards["metrics"] = {}
+        for name in typed["metrics"].items:
+            cards["metrics"] |= read_yaml(files[name]) if name in files else {name: {}}
+    return cards
 
 
 def merged(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,7 +116,7 @@ def merged(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, An
 def _checked(override: Override, catalog: Catalog) -> Override:
     """Hydra accepts `+timout=3`, and names no alternatives to a typo in a list."""
     key = override.key
-    if key not in (*CARD_GROUPS, "experiment", "protocol"):
+    if key not in (*CARD_GROUPS, *_SINGLE_GROUPS):
         check_key(key)
     if override.is_text or override.prefix == "~":
         return override
@@ -82,7 +134,7 @@ def _checked(override: Override, catalog: Catalog) -> Override:
             if path := catalog.require(key, name):
                 _check_card_file(path)
         return Override(override.prefix[:1], key, f"[{','.join(map(repr, names))}]")
-    if key in ("experiment", "protocol"):
+    if key in _SINGLE_GROUPS:
         if (path := catalog.require(key, override.text)) and key == "experiment":
             _check_experiment_file(path)
         return Override("+" if key == "experiment" else "", key, override.text)
@@ -102,7 +154,7 @@ def _check_card_file(path: Path) -> None:
 
 def _check_experiment_file(path: Path) -> None:
     content = read_yaml(path)
-    for group in (*CARD_GROUPS, "protocol"):
+    for group in (*CARD_GROUPS, "protocol", "study"):
         if not isinstance(content.get(group, {}), dict):
             raise UserError(
                 f"{path} must choose its {group} under `defaults:`, "
@@ -127,7 +179,10 @@ def _composed(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
             "config", overrides, RunMode.RUN, validate_sweep_overrides=False
         )
         OmegaConf.set_struct(config, False)
-        del config["hydra"]
+        choices = config.pop("hydra").runtime.choices
+        for group in ("protocol", "study"):
+            if isinstance(config.get(group), DictConfig) and "name" not in config[group]:
+                config[group].name = choices.get(group) or group
         return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
@@ -137,7 +192,9 @@ def _composed(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
         raise UserError(f"Cannot compose the configuration: {cause}") from None
 
 
-def _without_stubs(cards: dict[str, Any], overrides: Sequence[Override]) -> dict[str, Any]:
+def _without_stubs(
+    cards: dict[str, Any], overrides: Sequence[Override], catalog: Catalog
+) -> dict[str, Any]:
     """An experiment that tunes a card leaves a stub behind when the command deselects it."""
     selection = [override for override in overrides if override.key == "detectors"]
     if not selection:
@@ -145,11 +202,13 @@ def _without_stubs(cards: dict[str, Any], overrides: Sequence[Override]) -> dict
     mentioned = {name for override in selection for name in override.items} | {
         override.key.split(".")[1] for override in overrides if "detectors." in override.key
     }
-    return {
-        name: card
-        for name, card in cards.items()
-        if name in mentioned or not isinstance(card, dict) or not set(card) <= _TUNED_KEYS
-    }
+    is_replaced = any(not override.prefix for override in selection)
+
+    def is_stub(name: str, card: Any) -> bool:
+        is_deselected = is_replaced and name in catalog.files("detectors")
+        return is_deselected or (isinstance(card, dict) and set(card) <= _TUNED_KEYS)
+
+    return {n: card for n, card in cards.items() if n in mentioned or not is_stub(n, card)}
 
 
 def _expanded(cards: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 T = TypeVar("T")
 
@@ -28,3 +28,4 @@ def _as_text(value: Any) -> Any:
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
 # YAML reads `outlier: 1` as a number, but it names a value in a file.
 Text = Annotated[str, BeforeValidator(_as_text)]
+Share = Annotated[float, Field(gt=0, lt=1)]

@@ -12,13 +12,25 @@ from runner.errors import UserError
 
 # Paths and column names are taken as typed. Hydra's grammar would refuse `é` or `(`, and would
 # read the label value `007` as 7.
-_TEXT_LISTS = {"data", "outlier", "inlier", "drop", "keep", "categorical", "missing", "compare_to"}
+_TEXT_LISTS = {
+    "data",
+    "results",
+    "outlier",
+    "inlier",
+    "drop",
+    "keep",
+    "categorical",
+    "missing",
+    "compare_to",
+}
 _TEXTS = {
     "verify",
     "out",
     "store",
     "data_dir",
     "scores",
+    "test_data",
+    "protocol.column",
     "label",
     "sheet",
     "decimal",

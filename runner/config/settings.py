@@ -1,125 +1,83 @@
-"""The schema of a run's settings. Defaults and their meaning are in conf/config.yaml."""
+"""A run's settings, in one part for each stage. Defaults and meanings are in conf/config.yaml."""
 
-from typing import Annotated, Any, Literal, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from runner.config.cards import DatasetCard, DetectorCard
+from runner.config.cards import DatasetCard
 from runner.config.execution import ExecutionSettings
+from runner.config.experiment import ExperimentSettings
 from runner.config.fields import OneOrMore, Section, Text
+from runner.config.presentation import ReportSettings
 from runner.config.reading import ReadOptions
 
-Share = Annotated[float, Field(gt=0, lt=1)]
-MinorityShare = Annotated[float, Field(gt=0, le=0.5)]
-Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
-AnomalyType = Literal["local", "cluster", "global", "dependency"]
-RankingMetric = Literal["roc_auc", "pr_auc", "rank_power", "precision_at_n"]
-NotEmpty = Field(min_length=1)
 
-# These say where and how the work is done, and change nothing that a report shows.
-OPERATIONAL_KEYS = frozenset(
-    {"out", "store", "data_dir", "offline", "jobs", "timeout", "memory_limit", "strict", "engine"}
-    | {"dask", "share_work", "device", "debug", "retry_timeouts"}
-)
-
-
-class Protocol(Section):
-    name: str
-    split: Literal["holdout", "transductive", "novelty", "cv", "given", "adbench"]
-    description: str  # a phrase for captions, in which {test_size} and the like are filled in
-    test_size: Share = 0.3
-    stratify: bool = True
-    folds: Annotated[int, Field(ge=2)] = 5
-    min_outliers: PositiveInt = 2
-
-    @property
-    def summary(self) -> str:
-        return (
-            self.description.replace("{test_size}", f"{self.test_size * 100:g}%")
-            .replace("{train_size}", f"{100 - self.test_size * 100:g}%")
-            .replace("{stratified}", "stratified" if self.stratify else "not stratified")
-            .replace("{folds}", str(self.folds))
-        )
-
-
-class Costs(Section):
-    miss: PositiveFloat | None
-    false_alarm: PositiveFloat | None
-
-    @model_validator(mode="after")
-    def _both_or_neither(self) -> Self:
-        if (self.miss is None) != (self.false_alarm is None):
-            raise ValueError("give both, as in costs.miss=10 costs.false_alarm=1")
-        return self
-
-
-class Corruptions(Section):
-    """The levels of each corruption. The clean level (0, 1 and 0) is always run beside them."""
-
-    irrelevant_features: OneOrMore[Annotated[float, Field(ge=0, le=0.5)]]
-    duplicated_outliers: OneOrMore[Annotated[int, Field(ge=1, le=6)]]
-    polluted_training: OneOrMore[Annotated[float, Field(ge=0, lt=0.5)]]
-
-    def levels(self) -> dict[str, list[float]]:
-        clean = {"irrelevant_features": 0, "duplicated_outliers": 1, "polluted_training": 0}
-        return {name: sorted({clean[name], *levels}) for name, levels in self if levels}
-
-
-class Scaling(Section):
-    rows: OneOrMore[Annotated[int, Field(ge=50)]]
-    features: OneOrMore[PositiveInt]
-    base_rows: Annotated[int, Field(ge=50)]
-    base_features: PositiveInt
-
-    def sizes(self) -> list[tuple[str, int]]:
-        return [(axis, size) for axis in ("rows", "features") for size in getattr(self, axis)]
-
-
-class ReportOptions(Section):
-    figures: bool
-    max_plotted_datasets: Annotated[int, Field(ge=0)]
-    export_curves: bool
-    decimals: Annotated[int, Field(ge=1, le=8)]
-
-
-class Settings(ReadOptions, ExecutionSettings):
-    name: Text
-    detectors: dict[Text, DetectorCard]
+class ReadingSettings(ReadOptions):
     datasets: dict[Text, DatasetCard]
     data: OneOrMore[Text]
+    test_data: Text | None
     scores: Text | None
-
-    protocol: Protocol
-    scaler: Literal["standard", "minmax", "robust", "none"]
-    contamination: Annotated[OneOrMore[MinorityShare | Literal["oracle"]], NotEmpty]
-    outlier_rate: Annotated[OneOrMore[MinorityShare | Literal["native"]], NotEmpty]
-    seeds: Annotated[OneOrMore[Seed], NotEmpty]
-    max_rows: Annotated[int, Field(ge=10)] | None
-    duplicates: Literal["keep", "drop"]
-
-    top_n: PositiveInt | None
-    costs: Costs
-    threshold_rules: OneOrMore[str]
-    tuning: Literal["mean", "validation", "oracle"]
-    tuning_metric: RankingMetric
-    validation_size: Annotated[float, Field(gt=0, le=1)]
-
-    baseline: Text | None
-    posthoc: Literal["wilcoxon", "nemenyi"]
-    alpha: Share
-    compare_to: OneOrMore[Text]
-    compare_metric: str | None
-    compare_tolerance: PositiveFloat | None
-    report: ReportOptions
-
-    anomaly_types: OneOrMore[AnomalyType]
-    corruptions: Corruptions
-    scaling: Scaling
-
-    out: Text | None
+    results: OneOrMore[Text]
     data_dir: Text | None
     offline: bool
 
-    def describing_results(self) -> dict[str, Any]:
-        """The settings that decide what a report holds."""
-        return self.model_dump(exclude=set(OPERATIONAL_KEYS))
+
+PARTS: dict[str, type[Section]] = {
+    "reading": ReadingSettings,
+    "experiment": ExperimentSettings,
+    "execution": ExecutionSettings,
+    "report": ReportSettings,
+}
+CARD_GROUPS = ("detectors", "datasets", "metrics")
+# These say where and how the work is done, which is up to each machine.
+LOCAL_KEYS = frozenset({*ExecutionSettings.model_fields, "out", "data_dir", "offline"})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Users write the keys of all parts side by side, without the name of a part."""
+
+    reading: ReadingSettings
+    experiment: ExperimentSettings
+    execution: ExecutionSettings
+    report: ReportSettings
+    # What the user asked for. Where saved results are opened, all other keys are theirs.
+    chosen: dict[str, Any] = field(default_factory=dict)
+
+    def as_config(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
+        """Every key with its value. Cards leave out what they did not set."""
+        config: dict[str, Any] = {}
+        for part in PARTS:
+            section = getattr(self, part)
+            config |= section.model_dump(by_alias=True, exclude_defaults=exclude_defaults)
+            config |= section.model_dump(include=set(CARD_GROUPS), exclude_defaults=True)
+        return config
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with other values for some keys. They are not checked."""
+        parts = {
+            part: getattr(self, part).model_copy(
+                update={key: value for key, value in values.items() if key in schema.model_fields}
+            )
+            for part, schema in PARTS.items()
+        }
+        return replace(self, **parts)
+
+
+class VerifyOptions(Section):
+    """The keys that `verify=` takes. All else comes from the report's manifest."""
+
+    verify: Text
+    tolerance: NonNegativeFloat = 1e-9  # absolute, and relative for values above 1
+    trust_code: bool = False
+    detectors: OneOrMore[Text] = []  # to refit only these
+    datasets: OneOrMore[Text] = []
+    data: OneOrMore[Text] = []  # where the user's own files are now
+    data_dir: Text | None = None
+    offline: bool = False
+    jobs: PositiveInt | None = None
+    timeout: PositiveFloat | None = None
+    memory_limit: PositiveFloat | None = None
+    device: str = "cpu"
+    store: Text | None = None  # accepted for scripts that pass it to every command; never read

@@ -1,37 +1,79 @@
 """Plain messages for settings that cannot be run."""
 
+import re
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
+from runner.config.catalog import Catalog
+from runner.config.execution import ExecutionSettings
+from runner.config.experiment import ExperimentSettings, MetricCard, StudyCard
 from runner.config.fields import Section
-from runner.config.settings import Settings
+from runner.config.settings import PARTS, Settings
 from runner.errors import UserError, did_you_mean
 
 S = TypeVar("S", bound=Section)
 
+_COMMANDS = ("experiment", "list", "verify")
+# The columns of results.csv and the tables that a metric or a study must not be named after.
+_RESERVED_NAMES = frozenset(
+    {"dataset", "detector", "params", "protocol", "seed", "fold", "outlier_rate", "labelled"}
+    | {"contamination", "threshold", "status", "message", "n_train", "n_test", "train_overlap"}
+    | {"tp", "fp", "fn", "tn", "cost", "validation_score", "fit", "origin", "split", "warnings"}
+    | {"n_outliers", "traceback", "summary", "confusion", "datasets", "failures", "baseline"}
+    | {"runtime", "origins", "average_rank", "missing_fits", "tuning"}
+)
 
-def check_key(key: str, schema: type[Section] = Settings) -> None:
-    """Refuse a dotted key that the schema does not have."""
-    parts = key.split(".")
-    section: Any = schema
-    for depth, part in enumerate(parts):
-        if get_origin(section) is dict:
-            section = get_args(section)[1]
-        elif isinstance(section, type) and issubclass(section, Section):
-            if part not in section.model_fields:
-                commands = ["experiment", "list", "verify"] if section is Settings else []
-                hint = did_you_mean(part, [*section.model_fields, *commands])
-                raise UserError(f"There is no key '{'.'.join(parts[: depth + 1])}'. {hint}")
-            section = section.model_fields[part].annotation
+
+def keys_of(*schemas: type[Section]) -> dict[str, Any]:
+    """The type of each key, by the name that users write."""
+    fields = (item for schema in schemas for item in schema.model_fields.items())
+    return {field.alias or name: field.annotation for name, field in fields}
+
+
+def check_key(key: str, *schemas: type[Section]) -> None:
+    """Refuse a dotted key that the schemas, by default those of a run, do not have."""
+    known = keys_of(*schemas) if schemas else keys_of(*PARTS.values()) | dict.fromkeys(_COMMANDS)
+    parts, depth = key.split("."), 0
+    while depth < len(parts):
+        if (part := parts[depth]) not in known:
+            hint = did_you_mean(part, known)
+            raise UserError(f"There is no key '{'.'.join(parts[: depth + 1])}'. {hint}")
+        kind = known[part]
+        depth += 2 if get_origin(kind) is dict else 1  # past the name of a card
+        sections: list[Any] = [each for each in (kind, *get_args(kind)) if _is_section(each)]
+        if not sections:
+            return
+        known = keys_of(*sections)
+
+
+def _is_section(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Section)
 
 
 def validated(config: Mapping[str, Any]) -> Settings:
-    settings = validated_as(Settings, config)
-    _check_combination(settings)
+    settings = parsed(config)
+    _check_engine(settings.execution)
+    if settings.reading.scores is not None:
+        _check_scores_alone(settings)
+    if not settings.reading.results:  # for those, the checks wait until they are open
+        check_metrics(settings.experiment, Catalog().metric_cards())
+        if settings.reading.scores is None:
+            check_detector_choice(settings)
     return settings
+
+
+def parsed(config: Mapping[str, Any]) -> Settings:
+    """Settings whose values are each valid, whether or not they can be run here."""
+    for key in config:
+        check_key(str(key))
+    parts: dict[str, Any] = {
+        part: validated_as(schema, {key: config[key] for key in keys_of(schema) if key in config})
+        for part, schema in PARTS.items()
+    }
+    return Settings(**parts).changed(study=_study(parts["experiment"]))
 
 
 def validated_as(schema: type[S], config: Mapping[str, Any]) -> S:
@@ -49,14 +91,14 @@ def _explained(errors: Sequence[Mapping[str, Any]], schema: type[Section]) -> st
     # Pydantic adds list positions, and the names of a union's branches, to the location.
     parts = [str(part) for part in first["loc"] if not isinstance(part, int)]
     key = ".".join(part for part in parts if "[" not in part and "constrained-" not in part)
-    if first["type"] == "missing" and key.endswith(".target"):
+    if first["type"] == "missing" and key.endswith(".target") and parts[0] == "detectors":
         return (
             f"The detector '{parts[1]}' has no target. Select its card with detectors=[...], "
             "or name its class in the card, as in `target: my_module.MyDetector`."
         )
     if first["type"] == "missing":
         return f"{key} is missing."
-    if first["type"] in ("too_short", "value_error") and first["input"] == []:
+    if first["type"] in ("too_short", "value_error") and first["input"] in ([], {}):
         return f"{key} needs at least one value."
     if first["type"] == "value_error":
         return f"{key}: {first['ctx']['error']}."
@@ -69,44 +111,79 @@ def _explained(errors: Sequence[Mapping[str, Any]], schema: type[Section]) -> st
     if first["type"] == "literal_error" and isinstance(first["input"], str):
         hint = did_you_mean(first["input"], first["ctx"]["expected"].split("'")[1::2])
         return f"{message} {hint}" if hint.endswith("?") else message
-    if key in ("contamination", "outlier_rate"):
+    if key in ("contamination", "outlier_rate", "labelled"):
         return f"{message} It is a share: 0.05 means 5%."
     return message
 
 
-def _check_combination(settings: Settings) -> None:
-    split = settings.protocol.split
-    studies = [settings.anomaly_types, settings.corruptions.levels(), settings.scaling.sizes()]
-    if sum(map(bool, studies)) > 1:
-        raise UserError("Run one study at a time: anomaly_types, corruptions or scaling.")
-    if settings.engine == "dask":
-        if find_spec("distributed") is None:
-            raise UserError('engine=dask needs Dask: pip install "dask[distributed]" dask-jobqueue')
-        if settings.dask.address is None and settings.dask.slurm is None:
-            raise UserError("engine=dask needs dask.address=tcp://HOST:PORT, or dask.slurm.")
-    if settings.scores is not None:
-        _check_scores_alone(settings, has_study=any(studies))
+def check_detector_choice(settings: Settings) -> None:
+    detectors, baseline = settings.experiment.detectors, settings.report.baseline
+    if baseline is not None and baseline not in detectors:
+        hint = did_you_mean(baseline, detectors)
+        raise UserError(f"baseline={baseline} is not among the run's detectors. {hint}")
+    for name, card in detectors.items():
+        if card.needs_labels and not settings.experiment.labelled:
+            raise UserError(
+                f"The detector '{name}' needs labels, and this run reveals none. Add labelled=0.1 "
+                "to reveal those of a tenth of the training outliers."
+            )
+
+
+def _study(experiment: ExperimentSettings) -> StudyCard | None:
+    studies = {experiment.study.name: experiment.study} if experiment.study else {}
+    for name, params in experiment.studies_by_key().items():
+        studies[name] = StudyCard.model_validate(Catalog().card("study", name) | {"params": params})
+    if len(studies) > 1:
+        raise UserError(f"Run one study at a time, not {' and '.join(studies)}.")
+    return next(iter(studies.values()), None)
+
+
+def _check_engine(execution: ExecutionSettings) -> None:
+    if execution.engine != "dask":
         return
-    if settings.baseline is not None and settings.baseline not in settings.detectors:
-        hint = did_you_mean(settings.baseline, settings.detectors)
-        raise UserError(f"baseline={settings.baseline} is not among the run's detectors. {hint}")
-    if split == "given" and (settings.anomaly_types or settings.scaling.sizes()):
-        raise UserError("This study draws new rows, so protocol=given has no split to keep.")
-    if settings.tuning == "validation" and split in ("transductive", "novelty"):
+    if find_spec("distributed") is None:
+        raise UserError('engine=dask needs Dask: pip install "dask[distributed]" dask-jobqueue')
+    if execution.dask.address is None and execution.dask.slurm is None:
+        raise UserError("engine=dask needs dask.address=tcp://HOST:PORT, or dask.slurm.")
+
+
+def check_metrics(experiment: ExperimentSettings, measured: Mapping[str, MetricCard]) -> None:
+    for name, card in experiment.metrics.items():
+        if name not in measured:
+            check_column_name(name, "A metric")
+        if card.higher_is_better is None:
+            raise UserError(f"metrics: {name} describes a fit, and cannot rank detectors.")
+    known = {**measured, **experiment.metrics}
+    usable = [name for name, card in known.items() if not card.uses_threshold]
+    if experiment.tuning_metric not in usable:
         raise UserError(
-            f"tuning=validation needs labelled training rows apart from the scored ones, and "
-            f"protocol={settings.protocol.name} has none. Use holdout or cv, or tuning=mean."
+            f"tuning_metric={experiment.tuning_metric} is not valid: it should be a metric of the "
+            f"scores, with no threshold. {did_you_mean(experiment.tuning_metric, usable)}"
         )
 
 
-def _check_scores_alone(settings: Settings, *, has_study: bool) -> None:
+def check_column_name(name: str, owner: str) -> None:
+    """It becomes a column of results.csv, and the name of a table's file."""
+    is_taken = name.lower() in _RESERVED_NAMES or name.startswith(("guess_", "ranks_", "pairs_"))
+    if is_taken or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+        raise UserError(
+            f"{owner} cannot be called '{name}'. Use letters, digits and underscores, and a name "
+            "that no other column or table of the report has."
+        )
+
+
+def _check_scores_alone(settings: Settings) -> None:
+    reading, experiment = settings.reading, settings.experiment
     needs_fits = {
-        "data": settings.data,
-        "datasets": settings.datasets,
-        "outlier_rate": settings.outlier_rate != ["native"],
-        "max_rows": settings.max_rows,
-        "duplicates": settings.duplicates == "drop",
-        "a study": has_study,
+        "data": reading.data,
+        "test_data": reading.test_data,
+        "datasets": reading.datasets,
+        "results": reading.results,
+        "outlier_rate": experiment.outlier_rate != ["native"],
+        "labelled": experiment.labelled,
+        "max_rows": experiment.max_rows,
+        "duplicates": experiment.duplicates == "drop",
+        "a study": experiment.study,
     }
     for key, is_set in needs_fits.items():
         if is_set:

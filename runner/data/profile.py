@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from runner.config.cards import DatasetCard
 from runner.data.dataset import Dataset
 from runner.data.staging import checksum
+from runner.wording import valid_text
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ def profile_of(
         features=dataset.X.shape[1],
         outliers=int(dataset.y.sum()),
         checksum=checksum(dataset.X, dataset.y, *structure),
-        label=dataset.label,
-        notes=(*dataset.notes, *notes),
+        label=valid_text(dataset.label),
+        notes=tuple(map(valid_text, (*dataset.notes, *notes))),
         separating_features=_separating_features(dataset),
         file=file,
         **card.model_dump(include={"collection", "source", "citation", "recipe"}),
@@ -67,4 +68,4 @@ def _separating_features(dataset: Dataset) -> tuple[str, ...]:
     )
     for column in dataset.categorical:
         separates[column] = not np.isin(outliers[:, column], inliers[:, column]).any()
-    return tuple(dataset.feature_names[column] for column in np.flatnonzero(separates))
+    return tuple(valid_text(dataset.feature_names[at]) for at in np.flatnonzero(separates))

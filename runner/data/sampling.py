@@ -1,5 +1,7 @@
 """Choosing which rows take part. Rows are dropped, never copied, and keep their order."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 
@@ -36,3 +38,28 @@ def at_outlier_rate(rows: Indices, y: Flags, rate: float, seed: int) -> Indices:
     else:
         inliers = inliers[: round(len(outliers) * (1 - rate) / rate)]
     return np.sort(np.concatenate([outliers, inliers]))
+
+
+def sample_with_outliers(
+    rows: Indices, y: Flags, is_fixed_training: Flags, size: int, fewest: int, seed: int
+) -> Indices:
+    """A stratified sample, unless that leaves fewer than `fewest` outliers that may be scored."""
+    strata = y + 2 * is_fixed_training
+    sample = stratified_sample(rows, strata, size, seed)
+    is_scorable = y & ~is_fixed_training
+    outliers = rows[is_scorable[rows]]
+    wanted = min(fewest, len(outliers), size // 2)
+    if is_scorable[sample].sum() >= wanted:
+        return sample
+    kept = stratified_sample(outliers, strata, wanted, seed)
+    others = stratified_sample(rows[~is_scorable[rows]], strata, size - wanted, seed)
+    return np.sort(np.concatenate([kept, others]))
+
+
+def share_of_each_class(rows: Indices, y: Flags, share: float, seed: int) -> Indices:
+    """That share of the outliers among `rows`, and then of the inliers, rounded up."""
+    classes = (rows[y[rows]], rows[~y[rows]])
+    strata = y.astype(np.intp)
+    return np.concatenate(
+        [stratified_sample(each, strata, ceil(share * len(each)), seed) for each in classes]
+    )

@@ -1,18 +1,25 @@
 """Finding and reading each dataset that the settings name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
+import numpy as np
+
+from runner.arrays import Indices
 from runner.config.cards import DatasetCard
 from runner.config.locations import RESOURCES, chosen_or_cached, typed_path
 from runner.config.reading import ReadOptions
-from runner.config.settings import Settings
+from runner.config.settings import ReadingSettings
 from runner.data.dataset import Dataset
 from runner.data.downloads import check_counts, fetch
 from runner.data.files import find_files, read_dataset
 from runner.errors import UserError
+from runner.wording import valid_text
+
+# Reads a dataset, with the columns that it is given set aside from the features.
+Reader = Callable[[Sequence[str]], Dataset]
 
 
 @dataclass(frozen=True)
@@ -20,40 +27,40 @@ class Source:
     """A dataset that is read only when its turn comes, so that many need little memory."""
 
     card: DatasetCard
-    read: Callable[[], Dataset]
+    read: Reader
     path: Path | None = None  # of a file of the user's own
+
+    def dataset(self, split_column: str | None) -> Dataset:
+        dataset = self.read([] if split_column is None else [split_column])
+        if not dataset.X.shape[1]:
+            raise UserError(f"'{dataset.name}' has no feature beside the column '{split_column}'.")
+        return dataset
+
+    def file_rows(self, dataset: Dataset) -> Indices:
+        """Each row's place in its file, of which there may be two."""
+        rows = np.arange(len(dataset.y))
+        if self.card.test_path and dataset.is_test is not None:
+            rows[dataset.is_test] -= np.count_nonzero(~dataset.is_test)
+        return rows
 
 
 def find_sources(
-    settings: Settings, in_memory: Mapping[str, Dataset]
+    reading: ReadingSettings, in_memory: Mapping[str, Reader]
 ) -> tuple[dict[str, Source], list[str]]:
     """The datasets that are at hand, and the names of those that `offline` leaves out."""
-    typed = settings.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
-    cards = {
-        name: DatasetCard(**typed | card.model_dump(exclude_defaults=True)) if card.path else card
-        for name, card in settings.datasets.items()
-    }
-    for name, file in find_files(settings.data).items():
-        if name in cards:
-            raise UserError(f"{file} and the card '{name}' have one name. Rename the file.")
-        cards[name] = DatasetCard(path=str(file), **typed)
-
     sources, absent = {}, []
-    for name, card in cards.items():
-        if path := _located(name, card, settings):
-            sources[name] = Source(
-                card, partial(_read, path, name, card), path if card.path else None
-            )
+    for name, card in _cards(reading).items():
+        if name in in_memory:
+            sources[name] = Source(DatasetCard(), in_memory[name])
+        elif path := _located(name, card, reading):
+            read = partial(_read, path, name, card)
+            sources[name] = Source(card, read, path if card.path else None)
         else:
             absent.append(name)
-    for name, dataset in in_memory.items():
-        if name in cards:
-            raise UserError(f"Two datasets are called '{name}'. Rename one.")
-        sources[name] = Source(DatasetCard(), partial(lambda held: held, dataset))
 
     if absent and not sources:
         raise UserError(
-            f"offline=true, and {chosen_or_cached(settings.data_dir, 'data')} holds none of "
+            f"offline=true, and {chosen_or_cached(reading.data_dir, 'data')} holds none of "
             f"{', '.join(absent)}. Set data_dir= to their folder, or leave offline out."
         )
     if not sources:
@@ -63,19 +70,84 @@ def find_sources(
     return sources, absent
 
 
-def _located(name: str, card: DatasetCard, settings: Settings) -> Path | None:
+def _cards(reading: ReadingSettings) -> dict[str, DatasetCard]:
+    """A card for each dataset. Those of the user's files take the typed options for reading."""
+    typed = reading.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    cards = {
+        name: DatasetCard(**typed | card.model_dump(exclude_defaults=True)) if card.path else card
+        for name, card in reading.datasets.items()
+    }
+    files = find_files(reading.data)
+    if reading.test_data is not None and len(files) != 1:
+        raise UserError("test_data= needs one file to train on: data=train.csv test_data=test.csv.")
+    for stem, file in files.items():
+        name = valid_text(stem)
+        if name in cards:
+            raise UserError(f"{file} and the dataset '{name}' have one name. Rename the file.")
+        cards[name] = DatasetCard(path=str(file), test_path=reading.test_data, **typed)
+    return cards
+
+
+def _located(name: str, card: DatasetCard, reading: ReadingSettings) -> Path | None:
     if card.path:
-        if not (path := typed_path(card.path)).is_file():
-            raise UserError(f"The dataset '{name}' is at {card.path}, but there is no such file.")
-        return path
+        for file in filter(None, (card.path, card.test_path)):
+            if not typed_path(file).exists():
+                raise UserError(f"The dataset '{name}' is at {file}, but there is no such file.")
+        return typed_path(card.path)
     if card.bundled:
         return RESOURCES / "datasets" / "data" / card.bundled
     if card.file and card.url:
-        return fetch(card, chosen_or_cached(settings.data_dir, "data"), offline=settings.offline)
+        return fetch(card, chosen_or_cached(reading.data_dir, "data"), offline=reading.offline)
     raise UserError(f"The dataset card '{name}' names no file. Add `path: FILE` to it.")
 
 
-def _read(path: Path, name: str, card: DatasetCard) -> Dataset:
-    dataset = read_dataset(path, name, card)
+def _read(path: Path, name: str, card: DatasetCard, set_aside: Sequence[str]) -> Dataset:
+    test_path = typed_path(card.test_path) if card.test_path else None
+    dataset = read_dataset(path, name, card, set_aside=set_aside, test_path=test_path)
     check_counts(card, dataset, path)
     return dataset
+
+
+def relocated(
+    cards: Mapping[str, DatasetCard],
+    recorded_files: Mapping[str, str],
+    folders: Sequence[Path],
+    moved: Sequence[str],
+    may_fetch: Callable[[DatasetCard], bool],
+) -> tuple[dict[str, DatasetCard], list[str]]:
+    """The cards of a saved run that can be read on this machine, and why the others cannot.
+
+    A file is looked for among those `moved`, where it was, in the report `folders`, and here.
+    """
+    named = {valid_text(stem): file for stem, file in find_files(moved).items()}
+    found, problems = {}, []
+    for name, card in cards.items():
+        if card.path:
+            recorded = recorded_files.get(name, card.path)
+            paths = {"path": named.get(name) or found_file([recorded, card.path], folders, named)}
+            if card.test_path:
+                beside = str(Path(recorded).with_name(PureWindowsPath(card.test_path).name))
+                paths["test_path"] = found_file([card.test_path, beside], folders, named)
+            if all(paths.values()):
+                found[name] = card.model_copy(update={key: str(at) for key, at in paths.items()})
+            else:
+                problems.append(f"'{name}' was read from {recorded}: point to it with data=.")
+        elif not (card.bundled or card.url):
+            problems.append(f"'{name}' was passed from Python, so there is no file to read.")
+        elif card.url and not may_fetch(card):
+            problems.append(
+                f"'{name}' comes from {card.url}, which no card here names. Give its card with "
+                "--config-dir."
+            )
+        else:
+            found[name] = card
+    return found, problems
+
+
+def found_file(
+    recorded: Sequence[str], folders: Sequence[Path], moved: Mapping[str, Path]
+) -> Path | None:
+    base = PureWindowsPath(recorded[0]).name  # which splits at either kind of slash
+    places = [path for path in moved.values() if path.name == base]
+    places += [*map(Path, recorded), *(folder / base for folder in folders), Path(base)]
+    return next((place for place in places if place.exists()), None)

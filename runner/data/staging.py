@@ -1,6 +1,6 @@
 """Arrays that workers read from a scratch folder, so that no task carries data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,9 @@ class StagedRows:
     scored_rows: int
     features: int  # before categories are encoded
     revealed: str | None = None  # a 0 or 1 for each training row, for a detector that needs labels
+
+    def unlabelled(self) -> "StagedRows":
+        return self if self.revealed is None else replace(self, revealed=None)
 
     @property
     def files(self) -> list[str]:

@@ -1,27 +1,32 @@
 """Metrics as plain functions. Outliers are 1, and a higher score means more outlying."""
 
-from runner.metrics.evaluate import evaluate
-from runner.metrics.functions import (
-    UndefinedMetricWarning,
+from runner.metrics.confusion import (
     accuracy,
-    adjusted_pr_auc,
-    adjusted_precision_at_n,
     confusion_matrix,
     f1,
+    flagged_share,
     fpr,
     g_mean,
     majority_accuracy,
-    max_f1,
     mcc,
+    precision,
+    recall,
+    specificity,
+)
+from runner.metrics.evaluate import evaluate
+from runner.metrics.ranking import (
+    UndefinedMetricWarning,
+    adjusted_pr_auc,
+    adjusted_precision_at_n,
+    fpr_at_95_recall,
+    max_f1,
+    partial_auc,
     pr_auc,
     pr_points,
-    precision,
     precision_at_n,
     rank_power,
-    recall,
     roc_auc,
     roc_points,
-    specificity,
 )
 
 __all__ = [
@@ -32,11 +37,14 @@ __all__ = [
     "confusion_matrix",
     "evaluate",
     "f1",
+    "flagged_share",
     "fpr",
+    "fpr_at_95_recall",
     "g_mean",
     "majority_accuracy",
     "max_f1",
     "mcc",
+    "partial_auc",
     "pr_auc",
     "pr_points",
     "precision",

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from runner.arrays import Floats
+from runner.config.catalog import Catalog
 from runner.errors import UserError
-from runner.metrics.confusion import Confusion
-from runner.metrics.functions import ONE_CLASS, UndefinedMetricWarning
 from runner.metrics.inputs import checked_flags, checked_scores, checked_top_n
-from runner.metrics.ranking import RANKING_METRICS, Ranking
+from runner.metrics.metric import MetricSet
+from runner.metrics.ranking import ONE_CLASS, Ranking, UndefinedMetricWarning
 from runner.metrics.thresholds import contamination_threshold
 
 FLAGS_NOT_SCORES = (
@@ -46,16 +46,17 @@ def evaluate(
     elif isinstance(contamination, str) or not 0 < contamination <= 0.5:
         raise UserError(f"contamination must be in (0, 0.5] or 'oracle', not {contamination!r}.")
 
+    metrics = MetricSet(Catalog().metric_cards())
     if (threshold := threshold_of_flags(scores)) is not None:
         warnings.warn(f"y_score has {FLAGS_NOT_SCORES}", UndefinedMetricWarning, stacklevel=2)
-        ranked = dict.fromkeys(RANKING_METRICS, np.nan)
+        ranked = dict.fromkeys(metrics.of_scores, np.nan)
     else:
-        ranking = Ranking(labels, scores)
+        ranking = Ranking(labels, scores, checked_top_n(top_n))
         if not ranking.has_both_classes:
             warnings.warn(ONE_CLASS, UndefinedMetricWarning, stacklevel=2)
         threshold = contamination_threshold(reference, float(contamination))
-        ranked = ranking.metrics(checked_top_n(top_n))
-    return {"threshold": threshold} | Confusion.of(labels, scores > threshold).metrics() | ranked
+        ranked = metrics.of_ranking(ranking)
+    return {"threshold": threshold} | metrics.at_threshold(labels, scores > threshold) | ranked
 
 
 def threshold_of_flags(scores: Floats) -> float | None:

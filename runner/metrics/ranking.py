@@ -1,18 +1,21 @@
 """Metrics of a ranking, all from one sort."""
 
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
+from numpy.typing import ArrayLike
 
-from runner.arrays import Flags, Floats
+from runner.arrays import Flags, Floats, Indices
+from runner.metrics.inputs import checked_flags, checked_scores, checked_top_n
 
-RANKING_METRICS = (
-    "roc_auc",
-    "pr_auc",
-    "rank_power",
-    "precision_at_n",
-    "max_f1",
-    "adjusted_pr_auc",
-    "adjusted_precision_at_n",
-)
+ONE_CLASS = "only one class was scored, so ranking metrics are undefined"
+_PARTIAL_FPR = 0.1
+
+
+class UndefinedMetricWarning(UserWarning):
+    """The input cannot give a metric, which is therefore NaN."""
 
 
 class Ranking:
@@ -21,7 +24,8 @@ class Ranking:
     `tp[i]` and `fp[i]` count the outliers and inliers that score at least `thresholds[i]`.
     """
 
-    def __init__(self, labels: Flags, scores: Floats) -> None:
+    def __init__(self, labels: Flags, scores: Floats, top_n: int | None = None) -> None:
+        self.labels, self.scores = labels, scores
         order = np.argsort(scores)[::-1]
         descending = scores[order]
         ends = np.append(np.flatnonzero(descending[1:] != descending[:-1]), len(scores) - 1)
@@ -30,39 +34,138 @@ class Ranking:
         self.fp = ends + 1 - self.tp
         self.outliers = int(self.tp[-1])
         self.inliers = int(self.fp[-1])
+        self.flagged = self.tp + self.fp
+        self.outlier_share = self.outliers / len(scores)
+        self.n = min(top_n or self.outliers, len(scores))
 
     @property
     def has_both_classes(self) -> bool:
         return self.outliers > 0 and self.inliers > 0
 
-    def metrics(self, top_n: int | None = None) -> dict[str, float]:
-        """Every ranking metric; NaN where only one class was scored."""
-        if not self.has_both_classes:
-            return dict.fromkeys(RANKING_METRICS, np.nan)
-        rows = self.outliers + self.inliers
-        n = min(top_n or self.outliers, rows)
-        rate = self.outliers / rows
+    @cached_property
+    def tied_rows(self) -> Indices:
+        """How many rows have each distinct score."""
+        return np.asarray(np.diff(self.flagged, prepend=0))
 
-        above = self.tp + self.fp
-        tied_rows, tied_outliers = np.diff(above, prepend=0), np.diff(self.tp, prepend=0)
-        tied_inliers = tied_rows - tied_outliers
+    @cached_property
+    def tied_outliers(self) -> Indices:
+        return np.asarray(np.diff(self.tp, prepend=0))
 
-        pairs_won = np.sum(tied_inliers * (self.tp - tied_outliers / 2))
-        pr_auc = float(np.sum(tied_outliers * (self.tp / above)) / self.outliers)
-        # Interpolating across the tie at the cut shares its credit evenly.
-        precision_at_n = float(np.interp(n, np.append(0, above), np.append(0, self.tp)) / n)
 
-        mean_rank = above - (tied_rows - 1) / 2
-        found = np.where(mean_rank <= n, tied_outliers, 0)
-        hits = int(found.sum())
-        return {
-            "roc_auc": float(pairs_won / (self.outliers * self.inliers)),
-            "pr_auc": pr_auc,
-            "rank_power": float(hits * (hits + 1) / (2 * np.sum(found * mean_rank)))
-            if hits
-            else 0.0,
-            "precision_at_n": precision_at_n,
-            "max_f1": float(np.max(2 * self.tp / (above + self.outliers))),
-            "adjusted_pr_auc": (pr_auc - rate) / (1 - rate),
-            "adjusted_precision_at_n": (precision_at_n - rate) / (1 - rate),
-        }
+class RankingMetric:
+    """A function of a `Ranking`, which users call as `metric(y_true, y_score)`."""
+
+    def __init__(self, of_ranking: Callable[[Ranking], float]) -> None:
+        self.of_ranking = of_ranking
+        self.__name__, self.__doc__ = of_ranking.__name__, of_ranking.__doc__
+
+    def __call__(self, y_true: ArrayLike, y_score: ArrayLike, *, top_n: int | None = None) -> float:
+        ranking = _checked_ranking(y_true, y_score, top_n)
+        return float(self.of_ranking(ranking)) if ranking.has_both_classes else np.nan
+
+
+@RankingMetric
+def roc_auc(ranking: Ranking) -> float:
+    """Area under the ROC curve. Tied scores count half."""
+    tied_inliers = ranking.tied_rows - ranking.tied_outliers
+    pairs_won = np.sum(tied_inliers * (ranking.tp - ranking.tied_outliers / 2))
+    return float(pairs_won / (ranking.outliers * ranking.inliers))
+
+
+@RankingMetric
+def pr_auc(ranking: Ranking) -> float:
+    """Average precision: step-wise, with no interpolation."""
+    return float(np.sum(ranking.tied_outliers * (ranking.tp / ranking.flagged)) / ranking.outliers)
+
+
+@RankingMetric
+def rank_power(ranking: Ranking) -> float:
+    """n(n+1) / (2 * sum of ranks), over the n outliers ranked within the top N.
+
+    Rank 1 is the highest score, and tied scores share their mean rank. N is the number of
+    outliers, unless `top_n` sets it. This says how high the found outliers stand, not how many
+    were found, so read it beside `precision_at_n`.
+    """
+    mean_rank = ranking.flagged - (ranking.tied_rows - 1) / 2
+    found = np.where(mean_rank <= ranking.n, ranking.tied_outliers, 0)
+    hits = int(found.sum())
+    return float(hits * (hits + 1) / (2 * np.sum(found * mean_rank))) if hits else 0.0
+
+
+@RankingMetric
+def precision_at_n(ranking: Ranking) -> float:
+    """Share of outliers in the top N. By default, papers' "F1 at the true number of outliers"."""
+    # Interpolating across the tie at the cut shares its credit evenly.
+    found = np.interp(ranking.n, np.append(0, ranking.flagged), np.append(0, ranking.tp))
+    return float(found / ranking.n)
+
+
+@RankingMetric
+def max_f1(ranking: Ranking) -> float:
+    """The best F1 over all thresholds. Choosing that threshold uses the labels."""
+    return float(np.max(2 * ranking.tp / (ranking.flagged + ranking.outliers)))
+
+
+@RankingMetric
+def adjusted_pr_auc(ranking: Ranking) -> float:
+    """PR-AUC, rescaled so that chance is 0."""
+    chance = ranking.outlier_share
+    return (pr_auc.of_ranking(ranking) - chance) / (1 - chance)
+
+
+@RankingMetric
+def adjusted_precision_at_n(ranking: Ranking) -> float:
+    """Precision at N, rescaled so that chance is 0."""
+    chance = ranking.outlier_share
+    return (precision_at_n.of_ranking(ranking) - chance) / (1 - chance)
+
+
+@RankingMetric
+def partial_auc(ranking: Ranking) -> float:
+    """Area under the ROC curve up to a false-positive rate of 0.1.
+
+    It is rescaled as McClish (1989) and scikit-learn do, so that chance is 0.5 and the best 1.
+    """
+    fpr, recall = (
+        np.append(0, ranking.fp) / ranking.inliers,
+        np.append(0, ranking.tp) / ranking.outliers,
+    )
+    within = fpr <= _PARTIAL_FPR
+    area = np.trapezoid(
+        np.append(recall[within], np.interp(_PARTIAL_FPR, fpr, recall)),
+        np.append(fpr[within], _PARTIAL_FPR),
+    )
+    chance = _PARTIAL_FPR**2 / 2
+    return float(0.5 + 0.5 * (area - chance) / (_PARTIAL_FPR - chance))
+
+
+@RankingMetric
+def fpr_at_95_recall(ranking: Ranking) -> float:
+    """The false-positive rate at the highest threshold that flags at least 95% of the outliers."""
+    return float(ranking.fp[np.argmax(100 * ranking.tp >= 95 * ranking.outliers)] / ranking.inliers)
+
+
+def roc_points(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """False-positive rate, true-positive rate and lowest flagged score, from (0, 0) on."""
+    ranking = _checked_ranking(y_true, y_score)
+    return (
+        np.append(0.0, ranking.fp) / (ranking.inliers or np.nan),
+        np.append(0.0, ranking.tp) / (ranking.outliers or np.nan),
+        np.append(np.inf, ranking.thresholds),
+    )
+
+
+def pr_points(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """Precision, recall and lowest flagged score, at each distinct score from the highest."""
+    ranking = _checked_ranking(y_true, y_score)
+    found = ranking.tp.astype(np.float64)
+    return found / ranking.flagged, found / (ranking.outliers or np.nan), ranking.thresholds
+
+
+def _checked_ranking(y_true: ArrayLike, y_score: ArrayLike, top_n: int | None = None) -> Ranking:
+    labels = checked_flags(y_true, "y_true")
+    scores = checked_scores(y_score, "y_score", length=len(labels))
+    ranking = Ranking(labels, scores, checked_top_n(top_n))
+    if not ranking.has_both_classes:
+        warnings.warn(ONE_CLASS, UndefinedMetricWarning, stacklevel=3)
+    return ranking

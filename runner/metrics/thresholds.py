@@ -1,9 +1,167 @@
 """Where to cut a ranking. A row is flagged when its score is strictly greater."""
 
+import pkgutil
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
+
 import numpy as np
 
 from runner.arrays import Flags, Floats
+from runner.config.experiment import ExperimentSettings
+from runner.errors import UserError, did_you_mean
 from runner.metrics.ranking import Ranking
+from runner.randomness import global_seed
+
+NO_LABELS_TO_CHOOSE_BY = "no labelled training rows, apart from the scored ones, to choose it on"
+
+
+class Evidence(NamedTuple):
+    """What a rule may set a fit's threshold by."""
+
+    train_scores: Floats
+    true_share: float
+    # Rows whose labels may be read, and their scores. No metric counts them.
+    labelled: tuple[Flags, Floats] | None
+
+
+class NoThreshold(Exception):
+    """A rule has no threshold for this fit. The arguments are the row's status and message."""
+
+
+class ThresholdRule(ABC):
+    is_level: ClassVar[bool] = False  # one of a series that a line may join
+    needs_labelled_rows: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Its value in the column `contamination`."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @property
+    def heading(self) -> str:
+        return self.label
+
+    @abstractmethod
+    def threshold(self, evidence: Evidence) -> float: ...
+
+    def asked_share(self, true_share: float) -> float | None:
+        """The share of rows that the rule means to flag, if it has one."""
+        return None
+
+    def check(self) -> None:  # noqa: B027 (most rules need nothing)
+        """Refuse, before any fit, a rule that cannot run here."""
+
+
+@dataclass(frozen=True)
+class ExpectedShare(ThresholdRule):
+    share: float
+    is_level = True
+
+    @property
+    def label(self) -> str:
+        return str(self.share)
+
+    @property
+    def description(self) -> str:
+        return f"contamination {self.share}"
+
+    def threshold(self, evidence: Evidence) -> float:
+        return contamination_threshold(evidence.train_scores, self.share)
+
+    def asked_share(self, true_share: float) -> float:
+        return self.share
+
+
+class TrueShare(ThresholdRule):
+    label = "oracle"
+    heading = "oracle (uses labels)"
+    description = "contamination oracle (the true share; uses labels)"
+
+    def threshold(self, evidence: Evidence) -> float:
+        return contamination_threshold(evidence.train_scores, evidence.true_share)
+
+    def asked_share(self, true_share: float) -> float:
+        return true_share
+
+
+@dataclass(frozen=True)
+class LeastCost(ThresholdRule):
+    miss: float
+    false_alarm: float
+    label = "least_cost"
+    needs_labelled_rows = True
+
+    @property
+    def description(self) -> str:
+        return (
+            f"threshold of least cost on labelled rows that no metric counts (a miss costs "
+            f"{self.miss:g}, a false alarm {self.false_alarm:g})"
+        )
+
+    def threshold(self, evidence: Evidence) -> float:
+        if evidence.labelled is None:
+            raise NoThreshold("skipped", NO_LABELS_TO_CHOOSE_BY)
+        return least_cost_threshold(*evidence.labelled, self.miss, self.false_alarm)
+
+
+@dataclass(frozen=True)
+class PyThreshRule(ThresholdRule):
+    name: str
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @property
+    def description(self) -> str:
+        return f"threshold by PyThresh's rule {self.name}"
+
+    def threshold(self, evidence: Evidence) -> float:
+        """The highest training score that the rule leaves unflagged."""
+        scores = evidence.train_scores
+        try:
+            with warnings.catch_warnings(action="ignore"), global_seed(0):
+                flags = np.asarray(self._kind()().eval(scores.copy()), dtype=np.bool_)
+        except Exception as error:
+            message = f"the rule {self.name} raised {type(error).__name__}"
+            raise NoThreshold("error", message) from None
+        return float(scores[~flags].max(initial=-np.inf))
+
+    def check(self) -> None:
+        try:
+            modules = pkgutil.iter_modules(import_module("pythresh.thresholds").__path__)
+            known = {module.name for module in modules} - {"base", "thresh_utility", "dummy"}
+            if self.name not in known:
+                hint = did_you_mean(self.name, sorted(known))
+                raise UserError(f"PyThresh has no rule '{self.name}'. {hint}")
+            self._kind()
+        except ModuleNotFoundError as error:
+            missing = str(error.name).partition(".")[0]
+            raise UserError(
+                f"threshold_rules=[{self.name}] needs {missing}: pip install {missing}"
+            ) from None
+
+    def _kind(self) -> Any:
+        return getattr(import_module(f"pythresh.thresholds.{self.name}"), self.name.upper())
+
+
+def threshold_rules(experiment: ExperimentSettings) -> dict[str, ThresholdRule]:
+    """Those that the settings ask for, by label."""
+    rules: list[ThresholdRule] = [
+        TrueShare() if share == "oracle" else ExpectedShare(share)
+        for share in experiment.contamination
+    ]
+    rules += [PyThreshRule(name.lower()) for name in experiment.threshold_rules]
+    if experiment.costs.miss and experiment.costs.false_alarm:
+        rules.append(LeastCost(experiment.costs.miss, experiment.costs.false_alarm))
+    return {rule.label: rule for rule in rules}
 
 
 def contamination_threshold(train_scores: Floats, contamination: float) -> float:

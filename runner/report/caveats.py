@@ -1,11 +1,11 @@
 """What the significance tests found, and what they cannot show, in words."""
 
 from collections import Counter
-from math import comb, isinf
+from math import comb
 
-from runner.comparison.verdict import Verdict
-from runner.report.phrases import listed, p_text
-from runner.report.view import View
+from runner.analysis.verdict import Verdict
+from runner.report.phrases import listed, p_text, stand_ins
+from runner.report.view import ReportView
 from runner.wording import counted
 
 
@@ -20,15 +20,9 @@ def friedman_sentence(verdict: Verdict, alpha: float) -> str:
     p_value = p_text(test.p_value).replace("<", "< ")
     p_value = f"p {p_value}" if "<" in p_value else f"p = {p_value}"
     finding = "the ranks differ" if test.p_value < alpha else "no difference in rank is shown"
-    if isinf(test.f):
-        return (
-            f"Friedman's test: chi-square = {test.chi_square:.2f}, {p_value}, so {finding} "
-            "(without Iman and Davenport's correction, as all datasets give the same order)."
-        )
-    rivals = len(verdict.detectors) - 1
     return (
-        f"Friedman's test with Iman and Davenport's correction: "
-        f"F({rivals}, {rivals * (verdict.datasets - 1)}) = {test.f:.2f}, {p_value}, so {finding}."
+        f"Friedman's test: chi-square = {test.chi_square:.2f}, {p_value} ({test.method}), "
+        f"so {finding}."
     )
 
 
@@ -54,7 +48,7 @@ def too_few_for_wilcoxon(datasets: int, tests: int, alpha: float) -> str:
     )
 
 
-def pair_caveats(view: View, verdict: Verdict) -> list[str]:
+def pair_caveats(view: ReportView, verdict: Verdict) -> list[str]:
     """Why the pairwise tests may show too little, or too much."""
     if not verdict.testable:
         return [too_little(verdict)]
@@ -63,23 +57,26 @@ def pair_caveats(view: View, verdict: Verdict) -> list[str]:
         f"{view.names[pair.detector_a]} = {view.names[pair.detector_b]}"
         for pair in pairs[pairs["ties"] == verdict.datasets].itertuples()
     ]
-    caveats = [power_caveat(view, verdict), shared_sources(view)]
+    caveats = [
+        stand_ins(verdict.stand_ins).strip(),
+        power_caveat(view, verdict),
+        shared_sources(view),
+    ]
     if identical:
         caveats.append(f"Identical on every dataset, so p is 1: {listed(identical, 4)}.")
     return list(filter(None, caveats))
 
 
-def power_caveat(view: View, verdict: Verdict) -> str:
+def power_caveat(view: ReportView, verdict: Verdict) -> str:
     if view.settings.posthoc != "wilcoxon":
         return ""
-    tests = comb(len(verdict.detectors), 2)
+    rivals = len(verdict.detectors) - 1
+    tests = rivals if view.settings.baseline else comb(rivals + 1, 2)
     return too_few_for_wilcoxon(verdict.datasets, tests, view.settings.alpha)
 
 
-def shared_sources(view: View) -> str:
-    profiles = [
-        view.results.datasets[name] for name in view.overview.boards[view.headline].datasets
-    ]
+def shared_sources(view: ReportView) -> str:
+    profiles = [view.results.datasets[name] for name in view.headline_rows.datasets]
     uses = Counter(profile.source for profile in profiles if profile.source)
     groups = [
         "/".join(profile.name for profile in profiles if profile.source == source)
@@ -96,9 +93,19 @@ def shared_sources(view: View) -> str:
     )
 
 
-def posthoc_name(view: View) -> str:
-    tests = {
-        "wilcoxon": "the two-sided Wilcoxon signed-rank test with Holm's correction",
-        "nemenyi": "Nemenyi's test",
-    }
-    return f"{tests[view.settings.posthoc]}, at level {view.settings.alpha:g}"
+def posthoc_name(view: ReportView) -> str:
+    level, baseline = f"at level {view.settings.alpha:g}", view.settings.baseline
+    if view.settings.posthoc == "nemenyi":
+        return f"Nemenyi's test, {level}"
+    test = "the two-sided Wilcoxon signed-rank test with Holm's correction"
+    if baseline in view.names:
+        test += f" (over the pairs of {view.names[baseline]} for those, and over all for the rest)"
+    return f"{test}, {level}"
+
+
+def baseline_test_name(view: ReportView) -> str:
+    if view.settings.posthoc == "nemenyi":
+        return posthoc_name(view)
+    return (
+        f"Wilcoxon signed-rank test over datasets, Holm-corrected, at level {view.settings.alpha:g}"
+    )

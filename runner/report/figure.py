@@ -4,10 +4,13 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runner.report.plots.sheet import Sheet
 from runner.report.plots.style import RC_PARAMS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
 
 DPI = 200
 
@@ -17,9 +20,19 @@ class Figure:
     path: str  # within the report, without a suffix
     draw: Callable[[Sheet, Any], None]  # at module level, so that it pickles
     data: Any
-    stamp: str  # the setting, printed small under the figure
+    stamp: str  # the scenario, printed small under the figure
     title: str
     caption: str
+
+
+def drawn_canvas(figure: Figure) -> "Canvas":
+    import matplotlib
+    from matplotlib.figure import Figure as Canvas
+
+    with matplotlib.rc_context(RC_PARAMS):
+        canvas = Canvas(dpi=DPI)
+        figure.draw(Sheet(canvas, figure.stamp), figure.data)
+    return canvas
 
 
 def render(figure: Figure) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from runner.report.figure import Figure
 from runner.report.formats.text import escaped, markdown
 from runner.report.methods import Methods
 from runner.report.tables.summary import summary_table
-from runner.report.view import View
+from runner.report.view import ReportView
 
 # What starts with each path, where the report has any such thing.
 _CONTENTS = {
@@ -18,6 +18,12 @@ _CONTENTS = {
     "tables/baseline": "Each detector against the baseline",
     "tables/datasets": "Sizes, notes on reading, and the leakage audit",
     "tables/failures": "Fits that gave no result, and why",
+    "tables/warnings": "What detectors warned of, and how often",
+    "tables/origins": "Which run each detector's rows came from",
+    "tracebacks": "The traceback of each distinct failure",
+    "scores/": "The scored rows of each fit, as Parquet, in a file for each dataset",
+    "details": "What `results=` needs of each row, beside results.csv",
+    "tables/labelled_": "The tables at another share of labelled outliers",
     "tables/by_": "Detectors by the levels of something that the run varied",
     "tables/contamination_": "The tables at another threshold",
     "tables/outlier_rate_": "The tables at another outlier rate",
@@ -34,7 +40,7 @@ _CONTENTS = {
 }
 
 
-def readme(view: View, notes: Sequence[str], paths: Collection[str]) -> str:
+def readme(view: ReportView, notes: Sequence[str], paths: Collection[str]) -> str:
     methods = Methods(view)
     files = {
         "index.html": "The whole report on one page: start here",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from runner.report import caveats
 from runner.report.phrases import listed, sentence
-from runner.report.view import View
+from runner.report.view import ReportView
 from runner.wording import counted
 
 _SCALERS = {
@@ -24,7 +24,7 @@ _MOST_NAMED = 60
 
 
 class Methods:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: ReportView) -> None:
         self._view = view
         self.references: list[str] = []
         self.paragraph = " ".join(map(sentence, filter(None, self._sentences())))
@@ -42,7 +42,8 @@ class Methods:
         detectors = [self._detector(key) for key in results.detectors]
         profiles = list(results.datasets.values())
         datasets = [self._cited(p.name, p.citation) for p in profiles[:_MOST_NAMED]]
-        datasets += [f"{len(profiles) - _MOST_NAMED:,} more"] * (len(profiles) > _MOST_NAMED)
+        if len(profiles) > _MOST_NAMED:
+            datasets.append(f"{len(profiles) - _MOST_NAMED:,} more")
         yield (
             f"We compared {counted(len(detectors), 'detector')}, "
             f"{listed(detectors, len(detectors))}, on {counted(len(profiles), 'dataset')}: "
@@ -55,17 +56,30 @@ class Methods:
             yield from self._preparation()
         yield view.tuning
         yield from self._thresholds()
-        if view.overview.verdict("f1").testable:
+        if view.widest_verdict.testable:
             yield (
                 f"Results were averaged over {view.runs} first, and detectors were compared over "
-                f"datasets {self._cited('as Demšar advises', _DEMSAR)}: by Friedman's test with "
-                f"Iman and Davenport's correction, and in pairs by {caveats.posthoc_name(view)}"
+                f"datasets {self._cited('as Demšar advises', _DEMSAR)}: by Friedman's test, "
+                f"and in pairs by {caveats.posthoc_name(view)}"
             )
         if not view.failures.empty:
-            yield "A detector that lacked a fit on a dataset was ranked last there"
-        if results.versions:
-            versions = (f"{name} {version}" for name, version in results.versions.items())
-            yield f"The software was {listed(versions, len(results.versions))}"
+            yield (
+                "A fit that failed or was declined counted as a guess would, or as the worst "
+                "result on its split if that was worse"
+            )
+        yield from self._software()
+
+    def _software(self) -> Iterator[str]:
+        results = self._view.results
+        users: dict[str, list[str]] = {}
+        for at, detectors in results.frame.groupby("origin")["detector"].unique().items():
+            versions = [f"{name} {number}" for name, number in results.origins[at].versions.items()]
+            users.setdefault(listed(versions, len(versions)), []).extend(detectors)
+        for software, detectors in users.items():
+            names = listed(dict.fromkeys(self._view.names[key] for key in detectors), 30)
+            yield (
+                f"The software was {software}" if len(users) == 1 else f"{names} ran on {software}"
+            )
 
     def _detector(self, key: str) -> str:
         card = self._view.results.detectors[key]
@@ -77,34 +91,40 @@ class Methods:
         return f"{name} ({', '.join(stated)})" if stated else name
 
     def _preparation(self) -> Iterator[str]:
-        view, settings = self._view, self._view.settings
+        view, settings = self._view, self._view.experiment
         if settings.duplicates == "drop":
             yield "Repeated rows were removed before the split"
         if settings.max_rows:
             yield f"Datasets of over {settings.max_rows:,} rows were sampled to that size, by class"
         if rates := [f"{rate:g}" for rate in settings.outlier_rate if rate != "native"]:
             yield f"Outlier rates of {listed(rates, 20)} were reached by dropping rows at random"
-        for column in view.results.conditions:
-            if column in ("anomaly_type", "corruption", "scaling_axis"):
-                kinds = dict.fromkeys(setting.columns[column] for setting in view.overview.boards)
-                yield f"The study varied the {column}: {listed(kinds)}".replace("_", " ")
+        for column in view.results.study_columns[:1]:
+            kinds = dict.fromkeys(scenario.columns[column] for scenario in view.analysis.scenarios)
+            yield f"The study varied the {column}: {listed(kinds)}".replace("_", " ")
         scaled = _SCALERS.get(settings.scaler)
         yield (
             f"Features were {scaled} on the training rows" if scaled else "Features were not scaled"
         )
-        yield f"We ran {view.seeds}. Fits saw no labels, and with one seed all saw the same rows"
+        yield f"We ran {view.seeds}, and with one seed all detectors saw the same rows"
+        if shares := [f"{100 * share:g}%" for share in settings.labelled]:
+            yield (
+                f"Of the training outliers, {listed(shares, 20)} were labelled, drawn at random; "
+                "all other training rows were labelled as inliers"
+            )
+        yield view.who_saw_labels or "Fits saw no labels"
 
     def _thresholds(self) -> Iterator[str]:
         view = self._view
         scores = "training scores" if view.fitted else "scores"
-        levels = dict.fromkeys(setting.contamination for setting in view.overview.boards)
+        scenarios = [view.headline, *view.analysis.scenarios]
+        main, *others = dict.fromkeys(view.rules[s.contamination].description for s in scenarios)
         yield (
             "A row was flagged where its score exceeded the 100 × (1 − contamination) percentile "
-            f"of the {scores}; the main tables use {view.threshold(view.headline.contamination)}"
+            f"of the {scores}; the main tables use {main}"
         )
-        if others := list(levels)[1:]:
-            yield f"Further tables use {listed(map(view.threshold, others), 20)}"
-        top_n = view.settings.top_n or "the number of outliers scored"
+        if others:
+            yield f"Further tables use {listed(others, 20)}"
+        top_n = view.experiment.top_n or "the number of outliers scored"
         yield (
             "Outliers are the positive class, PR-AUC is step-wise average precision, and "
             f"rank-power is taken over the top N, where N is {top_n}"

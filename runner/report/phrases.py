@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import isnan
 
-from runner.metrics.catalog import METRICS
+from runner.wording import counted
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
@@ -18,10 +18,6 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?")) else f"{text}."
 
 
-def title(metric: str) -> str:
-    return METRICS[metric].title if metric in METRICS else metric.capitalize()
-
-
 def spoken(column: str) -> str:
     return column.replace("_", " ")
 
@@ -32,3 +28,13 @@ def fixed(value: float, decimals: int, sign: str = "") -> str:
 
 def p_text(p_value: float) -> str:
     return "<0.0001" if p_value < 0.0001 else fixed(p_value, 4)
+
+
+def stand_ins(fits: int) -> str:
+    """A sentence, with a space before it, for whatever rests on fits without a result."""
+    if not fits:
+        return ""
+    return (
+        f" Includes {counted(int(fits), 'failed or declined fit')}, counted as a guess would be, "
+        "or as the worst result on that split if that is worse."
+    )

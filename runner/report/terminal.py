@@ -8,20 +8,22 @@ from runner.report.formats.text import plain_text
 from runner.report.names import matches, shortened
 from runner.report.phrases import listed
 from runner.report.table import Cell, Row, Table
-from runner.report.tables.means import baseline_legend
+from runner.report.tables.means import baseline_legend, legend
 from runner.report.tables.scaling import scaling_tables
 from runner.report.tables.summary import summary_table
-from runner.report.tables.sweeps import sweep_tables
-from runner.report.view import View
+from runner.report.tables.sweeps import study_tables
+from runner.report.view import ReportView
+from runner.studies import Finding
 from runner.wording import counted, one_line
 
 _WIDTH = 96
 _MOST_LINES = 12
 
 
-def terminal_summary(view: View, notes: Sequence[str], comparisons: Sequence[str]) -> str:
-    datasets = counted(len(view.overview.boards[view.headline].datasets), "dataset")
-    caption = view.caption(f"Mean over {datasets}; * is best.{baseline_legend(view)}")
+def terminal_summary(view: ReportView, notes: Sequence[str], comparisons: Sequence[str]) -> str:
+    datasets = counted(len(view.headline_rows.datasets), "dataset")
+    marks = legend(list(map(view.analysis.matrix, view.headline_metrics)), same_fits=True)
+    caption = view.caption(f"Mean over {datasets}; * is best.{marks}{baseline_legend(view)}")
     failures = [
         f"{view.names[row.detector]}: {row.status} in {counted(row.fits, 'fit')} on "
         f"{listed(row.datasets, 4)}: {row.message[:300]}"
@@ -38,16 +40,16 @@ def terminal_summary(view: View, notes: Sequence[str], comparisons: Sequence[str
     return "\n\n".join(filter(None, parts))
 
 
-def _study_tables(view: View) -> list[Table]:
+def _study_tables(view: ReportView) -> list[Table]:
     """A study's finding lies across its conditions, of which the leaderboard shows one."""
-    if not view.results.conditions:
-        return []
-    shown = ("by_anomaly_type/ranks_roc_auc", "by_corruption/*_roc_auc", "scaling/*")
-    return [t for t in (*sweep_tables(view), *scaling_tables(view)) if matches(t.path, shown)]
+    shown = (f"by_*/ranks_{view.leading_metrics[0]}", "scaling/*")
+    if view.results.study and view.results.study.finding is Finding.CHANGE:
+        shown = (f"by_*/*_{view.leading_metrics[0]}", "scaling/*")
+    return [t for t in (*study_tables(view), *scaling_tables(view)) if matches(t.path, shown)]
 
 
 def _brief(table: Table) -> Table:
-    """Without deviations, and with what a row's means lack said once, in a last column."""
+    """Without deviations, and with a row's failed fits said once, in a last column."""
     rows, footer = ([_brief_row(row) for row in part] for part in (table.rows, table.footer))
     return replace(table, header=[*table.header, ""], rows=rows, footer=footer, prose_columns=1)
 

@@ -4,14 +4,18 @@ from functools import cached_property
 
 import pandas as pd
 
-from runner.comparison.failures import failures
-from runner.comparison.overview import Overview
-from runner.comparison.setting import Setting
-from runner.comparison.tradeoffs import Tradeoff, tradeoffs
-from runner.comparison.tuning import tuned_detectors
-from runner.evaluation.results import LEAST_COST, ORACLE, Results
-from runner.report.names import display_names, file_names
-from runner.report.phrases import listed, spoken, title
+from runner.analysis.curves import Tradeoff, tradeoffs
+from runner.analysis.failures import failures, warnings_given
+from runner.analysis.overview import Analysis
+from runner.analysis.scenario import Scenario, as_text
+from runner.analysis.tuning import tuned_detectors
+from runner.analysis.verdict import Verdict
+from runner.file_names import file_names
+from runner.metrics.thresholds import threshold_rules
+from runner.report.names import display_names
+from runner.report.phrases import listed, spoken
+from runner.results.contents import Results
+from runner.studies import Finding
 from runner.wording import counted
 
 _SCORING_MARKS = {
@@ -20,23 +24,27 @@ _SCORING_MARKS = {
 }
 
 
-class View:
+class ReportView:
     def __init__(self, results: Results) -> None:
-        self.results = results
-        self.settings = results.settings
-        self.overview = Overview(results)
-        self.headline = self.overview.headline
-        self.fitted = self.headline.protocol != "scores"
+        self.results, self.experiment = results, results.experiment
+        self.settings = results.settings.report
+        self.options = self.settings.options
+        self.analysis = Analysis(results)
+        self.headline = self.analysis.headline
+        self.headline_rows = self.analysis.scenarios[self.headline]
+        self.headline_metrics = list(self.experiment.metrics)
+        self.rules = threshold_rules(self.experiment)
+        self.fitted = results.settings.reading.scores is None
         self.tuned = tuned_detectors(results)
         self.names = display_names(results.detectors)
         self.dataset_files = file_names(results.datasets)
         self.detector_files = file_names(results.detectors)
 
-        has_split = self.fitted and self.settings.protocol.split != "transductive"
+        has_test_part = results.frame["train_overlap"].notna().any()
         self._marks = {
             key: _SCORING_MARKS[card.scoring]
             for key, card in results.detectors.items()
-            if has_split and card.scoring in _SCORING_MARKS
+            if has_test_part and card.scoring in _SCORING_MARKS
         }
         # The names, with a mark where a held-out score is not inductive.
         self.labels = {
@@ -44,26 +52,51 @@ class View:
             for key, name in self.names.items()
         }
 
+    def title(self, metric: str) -> str:
+        return self.results.metrics[metric].name or metric
+
+    def decimals(self, metric: str) -> int:
+        return self.results.metrics[metric].decimals or self.options.decimals
+
+    @property
+    def leading_metrics(self) -> list[str]:
+        """The first two headline metrics that need no threshold: for what cannot show them all."""
+        of_scores = [m for m in self.headline_metrics if not self.analysis.uses_threshold(m)]
+        return (of_scores or self.headline_metrics)[:2]
+
+    @cached_property
+    def widest_verdict(self) -> Verdict:
+        """That of the headline metric with the most detectors, for what holds of all the tests."""
+        verdicts = map(self.analysis.verdict, self.headline_metrics)
+        return max(verdicts, key=lambda verdict: (len(verdict.detectors), verdict.datasets))
+
     @cached_property
     def plotted_datasets(self) -> list[str]:
-        datasets = self.overview.boards[self.headline].datasets
-        return datasets[: self.settings.report.max_plotted_datasets]
+        return self.headline_rows.datasets[: self.options.max_plotted_datasets]
 
     @cached_property
     def tradeoffs(self) -> dict[str, dict[str, Tradeoff]]:
-        return tradeoffs(self.overview, self.plotted_datasets)
+        return tradeoffs(self.analysis, self.plotted_datasets)
 
     @cached_property
     def failures(self) -> pd.DataFrame:
-        return failures(self.results)
+        return failures(self.analysis.all_rows)
+
+    @cached_property
+    def warnings(self) -> pd.DataFrame:
+        return warnings_given(self.results)
+
+    @cached_property
+    def has_folds(self) -> bool:
+        return bool(self.results.frame["fold"].any())
 
     @property
     def runs(self) -> str:
-        return "seeds and folds" if self.settings.protocol.split == "cv" else "seeds"
+        return "seeds and folds" if self.has_folds else "seeds"
 
     @property
     def seeds(self) -> str:
-        seeds = sorted(self.settings.seeds)
+        seeds = sorted(self.experiment.seeds)
         if len(seeds) > 2 and seeds[-1] - seeds[0] == len(seeds) - 1:
             return f"{len(seeds)} seeds ({seeds[0]}–{seeds[-1]})"
         return f"{counted(len(seeds), 'seed')} ({listed(map(str, seeds))})"
@@ -76,65 +109,83 @@ class View:
     def tuning(self) -> str:
         if not self.tuned:
             return ""
-        metric = title(self.settings.tuning_metric)
+        metric = self.title(self.experiment.tuning_metric)
         how = {
             "mean": "the mean over all settings",
             "validation": f"the setting with the best {metric} on labelled validation rows",
             "oracle": f"oracle tuning, the best {metric} on the test labels, which is optimistic",
         }
         names = listed(self.names[key] for key in self.tuned)
-        return f"Parameter grids ({names}): {how[self.settings.tuning]}."
+        return f"Parameter grids ({names}): {how[self.experiment.tuning]}."
 
-    def caption(self, what: str, setting: Setting | None = None, *varying: str) -> str:
+    @property
+    def who_saw_labels(self) -> str:
+        informed = [
+            self.names[k] for k, card in self.results.detectors.items() if card.needs_labels
+        ]
+        if not informed:
+            return ""
+        others = "; the others saw none" if len(informed) < len(self.names) else ""
+        return f"{listed(informed, 12)} saw the labels of the labelled training outliers{others}."
+
+    @cached_property
+    def machines(self) -> str:
+        """A warning for whatever compares times that may be from several machines."""
+        origins = [self.results.origins[at] for at in self.results.frame["origin"].unique()]
+        machines = {origin.machine for origin in origins}
+        if len(origins) == 1 or (len(machines) == 1 and all(machines)):
+            return ""
+        return "The times come from runs on different or unknown machines, and are not comparable."
+
+    def caption(self, what: str, scenario: Scenario | None = None, *varying: str) -> str:
         """`what`, then all that a reader needs to tell which experiment it comes from."""
-        setting = setting or self.headline
-        protocol = f"Protocol {setting.protocol}: {self.results.protocols[setting.protocol]}"
-        facts = [protocol.rstrip("."), self.seeds if self.fitted else ""]
-        if "corruption" in varying:
-            others = [name for name in self.results.protocols if name != setting.protocol]
-            facts[1:1] = [f"or {name}: {self.results.protocols[name]}" for name in others]
-        facts += self.described(setting, *varying)
-        parts = [what, f"{'; '.join(filter(None, facts))}.", self.tuning, self.marks]
+        scenario, protocols = scenario or self.headline, self.results.protocols
+        facts = [f"Protocol {scenario.protocol}: {protocols[scenario.protocol]}".rstrip(".")]
+        if self._spans_protocols(varying):
+            facts += [
+                f"or {name}: {t}" for name, t in protocols.items() if name != scenario.protocol
+            ]
+        if self.fitted:
+            facts.append(self.seeds)
+        facts += self.described(scenario, *varying)
+        parts = [what, f"{'; '.join(facts)}.", self.tuning, self.who_saw_labels, self.marks]
         return " ".join(filter(None, parts))
 
     def stamp(self, *varying: str) -> str:
-        """The setting in a few words, so that a figure on its own still says what it shows."""
-        facts = [] if "corruption" in varying else [self.headline.protocol]
-        facts += [counted(len(self.settings.seeds), "seed")] if self.fitted else []
+        """The scenario in a few words, so that a figure on its own still says what it shows."""
+        facts = [] if self._spans_protocols(varying) else [self.headline.protocol]
+        if self.fitted:
+            facts.append(counted(len(self.experiment.seeds), "seed"))
         facts += self.described(self.headline, *varying)
-        if self.tuned and self.settings.tuning == "oracle":
+        if self.tuned and self.experiment.tuning == "oracle":
             facts.append("oracle tuning (uses test labels)")
         return " · ".join(facts)
 
-    def described(self, setting: Setting, *varying: str) -> list[str]:
-        shown = {
-            key: value for key, value in setting.columns.items() if key not in varying and value
-        }
-        levels = self.settings.corruptions.levels().get(shown.get("corruption", ""))
-        is_clean = levels and float(shown.get("corruption_level", "nan")) == levels[0]
-        return [
-            self.threshold(value) if column == "contamination" else f"{spoken(column)} {value}"
-            for column, value in shown.items()
-            if not (is_clean and column.startswith("corruption"))
-        ] + ["no corruption"] * bool(is_clean)
+    def _spans_protocols(self, varying: tuple[str, ...]) -> bool:
+        columns = self.results.study_columns
+        return len(self.results.protocols) > 1 and set(columns) <= set(varying)
 
-    def threshold(self, contamination: str) -> str:
-        costs = self.settings.costs
-        if contamination == ORACLE:
-            return "contamination oracle (the true share; uses labels)"
-        if contamination == LEAST_COST:
-            return (
-                f"threshold of least cost on labelled training rows (a miss costs {costs.miss:g}, "
-                f"a false alarm {costs.false_alarm:g})"
-            )
-        if contamination[0].isdigit():
-            return f"contamination {contamination}"
-        return f"threshold by PyThresh's rule {contamination}"
+    def described(self, scenario: Scenario, *varying: str) -> list[str]:
+        shown = {key: text for key, text in scenario.columns.items() if key not in varying and text}
+        study, unchanged = self.results.study, []
+        if study and study.finding is Finding.CHANGE and study.series_column in shown:
+            first = study.levels(shown[study.columns[0]])[0]
+            if shown.get(study.level_column) == as_text(first):
+                unchanged.append(f"no {spoken(study.columns[0])}")
+                shown = {key: text for key, text in shown.items() if key not in study.columns}
+        return [self._level(column, text) for column, text in shown.items()] + unchanged
 
-    def setting_columns(self, setting: Setting | None = None, *varying: str) -> dict[str, str]:
+    def _level(self, column: str, text: str) -> str:
+        if column == "contamination":
+            return self.rules[text].description
+        if column == "labelled":
+            return f"{100 * float(text):g}% of the training outliers labelled"
+        return f"{spoken(column)} {text}"
+
+    def scenario_columns(self, scenario: Scenario | None = None, *varying: str) -> dict[str, str]:
         """What a caption says, as the last columns of a CSV."""
-        setting = setting or self.headline
-        columns = {"protocol": setting.protocol, **setting.columns}
+        scenario = scenario or self.headline
+        columns = {"protocol": scenario.protocol, **scenario.columns}
         if self.tuned:
-            columns["tuning"] = self.settings.tuning
+            columns["tuning"] = self.experiment.tuning
         return {column: value for column, value in columns.items() if column not in varying}

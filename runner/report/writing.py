@@ -5,21 +5,19 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from runner.config.locations import chosen_or_cached
-from runner.config.settings import Settings
-from runner.evaluation.results import Results
 from runner.execution.pool import Pool
 from runner.execution.store import Store
 from runner.progress import Progress
 from runner.report.contents import Report
 from runner.report.drawing import drawn
 from runner.report.folder import publish, report_folder
-from runner.report.manifest import MANIFEST, file_checksum, manifest_json
+from runner.results.contents import Results
+from runner.results.manifest import MANIFEST, file_checksum, manifest_json
 
 
-def write_report(results: Results, settings: Settings, pool: Pool) -> tuple[Report, Path]:
-    """`settings` are those that were asked for, which the manifest keeps."""
+def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
     report = Report(results)
-    store = Store(chosen_or_cached(settings.store, "scores"))
+    store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
     # The workers draw while this process writes the tables.
     drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
 
@@ -29,9 +27,9 @@ def write_report(results: Results, settings: Settings, pool: Pool) -> tuple[Repo
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
             checksums[name] = file_checksum(content)
-        (draft / MANIFEST).write_bytes(manifest_json(results, settings, checksums))
+        (draft / MANIFEST).write_bytes(manifest_json(results, checksums))
 
-    return report, publish(lambda: report_folder(settings, results), write_into)
+    return report, publish(lambda: report_folder(results), write_into)
 
 
 def _files(

@@ -8,7 +8,7 @@ import pytest
 from pyod.models.knn import KNN
 from sklearn.metrics import roc_auc_score
 
-from runner.metrics.catalog import COUNTS
+from runner.metrics.confusion import COUNTS
 
 GIVEN = ["protocol=given", "detectors=[knn]", "scaler=none", "seeds=[0]"]
 

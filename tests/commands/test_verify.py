@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from runner.execution.store import key_of
+from runner.results.manifest import file_checksum
 
 
 @pytest.fixture
@@ -107,3 +108,22 @@ def test_what_is_no_report_is_refused(run, tmp_path, manifest, message):
     done = run("verify=.")
     assert done.code == 2
     assert message in done.stderr
+
+
+def test_a_dataset_removed_from_results_and_manifest_is_missed(run, report):
+    results = pd.read_csv(report / "results.csv", dtype=str)
+    results[results.dataset != "own"].to_csv(report / "results.csv", index=False)
+
+    def remove(manifest):
+        del manifest["datasets"]["own"]
+        manifest["files"]["results.csv"] = file_checksum((report / "results.csv").read_bytes())
+
+    edit_manifest(report, remove)
+    done = run("verify=report", "jobs=1")
+    assert (done.code, "dataset 'own': was run" in done.stdout) == (1, True)
+
+    for part in ("datasets", "files", "detector_sources", "versions"):
+        whole = (report / "manifest.json").read_text()
+        edit_manifest(report, lambda manifest, part=part: manifest[part].update(wine=None))
+        assert "is damaged" in run("verify=report").stderr
+        (report / "manifest.json").write_text(whole)

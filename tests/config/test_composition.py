@@ -5,7 +5,8 @@ import pytest
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
 from runner.config.overrides import Override, sweep
-from runner.config.settings import Settings
+from runner.config.settings import PARTS
+from runner.config.validation import keys_of
 from runner.errors import UserError
 
 
@@ -21,42 +22,53 @@ def write(path, text):
 @pytest.mark.parametrize("name", Catalog().files("experiment"))
 def test_every_experiment_composes(name):
     settings = compose(f"+experiment={name}")
-    assert settings.name == name
-    assert settings.detectors
-    assert settings.datasets
+    assert settings.report.name == name
+    assert settings.experiment.detectors
+    assert settings.reading.datasets
 
 
 def test_all_has_every_bundled_dataset():
-    every = compose(f"datasets=[{','.join(Catalog().files('datasets'))}]").datasets
+    every = compose(f"datasets=[{','.join(Catalog().files('datasets'))}]").reading.datasets
     settings = compose("+experiment=all")
-    assert set(settings.datasets) == {name for name, card in every.items() if card.bundled}
-    assert len(settings.detectors) == 13
+    assert set(settings.reading.datasets) == {name for name, card in every.items() if card.bundled}
+    assert len(settings.experiment.detectors) == 13
 
 
 def test_lists_narrow_extend_and_tune():
-    assert list(compose("+experiment=all", "detectors=[pca,lof]").detectors) == ["pca", "lof"]
-    assert list(compose("detectors=lof", "+detectors=[hbos]").detectors) == ["lof", "hbos"]
-    assert "hbos" in compose("+experiment=quick", "+detectors=[hbos]").detectors
-    card = compose("++detectors.lof.grid.n_neighbors=[5,20]").detectors["lof"]
+    assert list(compose("+experiment=all", "detectors=[pca,lof]").experiment.detectors) == [
+        "pca",
+        "lof",
+    ]
+    assert list(compose("detectors=lof", "+detectors=[hbos]").experiment.detectors) == [
+        "lof",
+        "hbos",
+    ]
+    assert "hbos" in compose("+experiment=quick", "+detectors=[hbos]").experiment.detectors
+    card = compose("++detectors.lof.grid.n_neighbors=[5,20]").experiment.detectors["lof"]
     assert card.combinations() == [{"n_neighbors": 5}, {"n_neighbors": 20}]
     assert (
         len(
             compose("++detectors.iforest.grid.max_features=[1,1.0,1]")
-            .detectors["iforest"]
+            .experiment.detectors["iforest"]
             .combinations()
         )
         == 2
     )
-    assert compose("seeds=3", "contamination=[0.1,0.1,oracle]").contamination == [0.1, "oracle"]
+    assert compose("seeds=3", "contamination=[0.1,0.1,oracle]").experiment.contamination == [
+        0.1,
+        "oracle",
+    ]
 
 
 def test_a_deselected_card_leaves_no_stub():
-    assert list(compose("+experiment=pyod_paper", "detectors=[knn]").detectors) == ["knn"]
+    assert list(compose("+experiment=pyod_paper", "detectors=[knn]").experiment.detectors) == [
+        "knn"
+    ]
 
 
 def test_collections_and_their_members():
-    assert len(compose("+experiment=adbench").datasets) == 47
-    cards = compose("+experiment=odds", "datasets=[adbench_glass,glass]").datasets
+    assert len(compose("+experiment=adbench").reading.datasets) == 47
+    cards = compose("+experiment=odds", "datasets=[adbench_glass,glass]").reading.datasets
     assert [card.file or card.bundled for card in cards.values()] == [
         "adbench/14_glass.npz",
         "glass.npz",
@@ -67,13 +79,19 @@ def test_paths_and_labels_are_taken_as_typed():
     settings = compose(
         "data=[mes données (1).csv, 'a,b.csv']", "out=répertoire/${x}", "outlier=007", "decimal=,"
     )
-    assert settings.data == ["mes données (1).csv", "a,b.csv"]
-    assert (settings.out, settings.outlier, settings.decimal) == ("répertoire/${x}", ["007"], ",")
+    assert settings.reading.data == ["mes données (1).csv", "a,b.csv"]
+    assert (settings.report.out, settings.reading.outlier, settings.reading.decimal) == (
+        "répertoire/${x}",
+        ["007"],
+        ",",
+    )
 
 
 def test_data_takes_the_place_of_an_experiments_datasets():
-    assert not compose("+experiment=all", "data=x.csv").datasets
-    assert list(compose("+experiment=all", "data=x.csv", "datasets=[wine]").datasets) == ["wine"]
+    assert not compose("+experiment=all", "data=x.csv").reading.datasets
+    assert list(compose("+experiment=all", "data=x.csv", "datasets=[wine]").reading.datasets) == [
+        "wine"
+    ]
 
 
 def test_sweeps():
@@ -81,13 +99,14 @@ def test_sweeps():
     jobs = sweep([Override.parse(each) for each in typed])
     assert len(jobs) == 8
     assert jobs[-1][0] == "protocol=cv,data=b.csv,max_rows=51"
-    assert compose_settings(jobs[-1][1], Catalog()).seeds == [0, 1]
+    assert compose_settings(jobs[-1][1], Catalog()).experiment.seeds == [0, 1]
 
 
 def test_a_users_card_replaces_ours(tmp_path):
     write(tmp_path / "detectors/lof.yaml", "\ufefflof:\r\n  target: mine.Détecteur\r\n")
     assert (
-        compose("detectors=[lof]", config_dir=tmp_path).detectors["lof"].target == "mine.Détecteur"
+        compose("detectors=[lof]", config_dir=tmp_path).experiment.detectors["lof"].target
+        == "mine.Détecteur"
     )
 
 
@@ -117,7 +136,11 @@ def test_a_users_card_replaces_ours(tmp_path):
         ("quick", "key=value"),
         ("costs.miss=10", "costs.false_alarm"),
         ("baseline=hbos", "not among"),
-        ("tuning=validation protocol=novelty", "has none"),
+        ("metrics=[roc_uac]", "Did you mean 'roc_auc'?"),
+        ("corruptions.irrelevant_features=0.6", "less than or equal to 0.5"),
+        ("metrics=[]", "at least one"),
+        ("metrics=[flagged_share]", "cannot rank"),
+        ("tuning_metric=f1", "no threshold"),
         ("scores=a.csv datasets=[wine]", "cannot take datasets"),
         ("anomaly_types=[local] scaling.rows=[100]", "one study"),
     ],
@@ -156,7 +179,7 @@ def test_a_bad_config_file_is_named(tmp_path, file, text, message):
 
 def test_help_teaches_every_key(run):
     text = run("--help").stdout
-    assert [key for key in Settings.model_fields if f"\n{key}:" not in text] == []
+    assert [key for key in keys_of(*PARTS.values()) if f"\n{key}:" not in text] == []
 
 
 @pytest.mark.parametrize(

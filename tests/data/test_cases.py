@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
+from runner.cases import CaseMaker, Design
 from runner.config.cards import DatasetCard
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
 from runner.config.overrides import Override
-from runner.data.cases import CaseMaker
 from runner.data.dataset import Dataset
 from runner.data.preprocessing import preprocessed
 from runner.data.profile import profile_of
 from runner.errors import UserError
+from runner.protocols.splitters import load_protocol
+from runner.studies.study import load_study
 
 
 def sorted_by_class(inliers=200, outliers=40, **fields):
@@ -24,7 +26,10 @@ def cases(tmp_path):
 
     def cases(dataset, *arguments):
         overrides = [Override.parse(each) for each in ("seeds=[3]", *arguments)]
-        for case in CaseMaker(dataset, compose_settings(overrides, Catalog()), tmp_path).cases():
+        experiment = compose_settings(overrides, Catalog()).experiment
+        study = experiment.study and load_study(experiment.study)
+        design = Design(experiment, load_protocol(experiment.protocol), study)
+        for case in CaseMaker(dataset, design, tmp_path).cases():
             names = [case.rows.train, case.rows.test or case.rows.train] if case.rows else []
             yield case, *(np.load(tmp_path / name) for name in names)
 
@@ -48,7 +53,7 @@ def test_cv_scores_scikit_learns_folds(cases):
     data = sorted_by_class()
     folds = StratifiedKFold(4, shuffle=True, random_state=3).split(data.X, data.y)
     made = cases(data, "protocol=cv", "protocol.folds=4")
-    assert [(case.fold, sorted(test)) for case, _, test in made] == [
+    assert [(case.columns["fold"], sorted(test)) for case, _, test in made] == [
         (fold, test.tolist()) for fold, (_, test) in enumerate(folds)
     ]
 
@@ -89,6 +94,74 @@ def test_max_rows_keeps_the_outlier_share(cases):
     assert (len(set(rows)), case.test_labels.sum()) == (60, 10)
 
 
+@pytest.mark.parametrize("protocol", ["holdout", "novelty", "cv", "given"])
+def test_max_rows_keeps_enough_outliers_to_score(cases, protocol):
+    data = sorted_by_class(5000, 24, is_test=np.arange(5024) % 2 == 0)
+    for case, train, test in cases(data, f"protocol={protocol}", "max_rows=200"):
+        assert case.test_labels.sum() >= 2
+        assert len({*train, *test}) == 200
+
+
+def test_no_group_is_on_both_sides(cases):
+    groups = np.array([f"patient {row % 20}" for row in range(240)], dtype=object)
+    data = sorted_by_class(set_aside={"patient": groups})
+    [(_, train, test)] = cases(data, "protocol=group", "protocol.column=patient")
+    assert (len({*groups[train]}), len({*groups[test]}), len({*train, *test})) == (14, 6, 240)
+
+
+def test_the_earlier_rows_train_and_one_moment_is_not_cut(cases):
+    days = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(30, size=240)
+    [(_, train, test)] = cases(
+        sorted_by_class(set_aside={"day": days}), "protocol=time", "protocol.column=day"
+    )
+    assert days[train].max() < days[test].min()
+    assert 72 <= len(test) < 90
+    [(_, train, _)] = cases(sorted_by_class(), "protocol=time")
+    assert sorted(train) == list(range(168))
+
+
+def test_a_column_gives_the_split(cases):
+    words = np.array(["Train", "test ", "training"] * 80, dtype=object)
+    data = sorted_by_class(set_aside={"part": words})
+    [(_, _, test)] = cases(data, "protocol=given", "protocol.column=part")
+    assert sorted(test) == list(range(1, 240, 3))
+
+
+@pytest.mark.parametrize(
+    ("values", "arguments", "message"),
+    [
+        (["train", "valid"], "protocol=given protocol.column=c", "holds 'valid'"),
+        (["a", ""], "protocol=group protocol.column=c", "empty in 120"),
+        (["1/2/24", "2/1/24"], "protocol=time protocol.column=c", "order of time"),
+        (["a", "b"], "protocol.column=c", "splits by no column"),
+        (["a", "b"], "protocol=group", "needs its column"),
+        (["a", "b"], "protocol=time anomaly_types=[local]", "draws new rows"),
+        (["a", "b"], "protocol=transductive tuning=validation", "has none"),
+        (["a", "b"], "protocol=novelty labelled=0.1", "has none"),
+    ],
+)
+def test_a_split_that_cannot_be_made_is_refused(cases, values, arguments, message):
+    data = sorted_by_class(set_aside={"c": np.array(values * 120, dtype=object)})
+    with pytest.raises(UserError, match=message):
+        cases(data, *arguments.split())
+
+
+def test_validation_under_novelty_sets_a_stratified_part_of_the_scored_rows_aside(cases):
+    arguments = ("protocol=novelty", "tuning=validation", "validation_size=0.25")
+    [(case, train, _)] = cases(sorted_by_class(), *arguments)
+    assert np.bincount(case.test_labels[case.is_validation]).tolist() == [25, 10]
+    assert np.bincount(case.test_labels[case.counted]).tolist() == [75, 30]
+    assert len(train) == 100
+
+
+def test_a_share_of_the_training_outliers_is_revealed_rounded_up(cases, tmp_path):
+    made = cases(sorted_by_class(200, 100), "labelled=[0.01,0.1,1]")
+    revealed = [np.load(tmp_path / case.rows.revealed) == 1 for case, *_ in made]
+    assert [each.sum() for each in revealed] == [1, 7, 70]
+    assert (revealed[0] <= revealed[1]).all()
+    assert (revealed[2] == made[0][0].train_labels).all()
+
+
 def test_overlap_is_measured_and_dropping_duplicates_ends_it(cases):
     data = sorted_by_class()
     data.X[:100] = data.X[100:200]
@@ -126,7 +199,7 @@ def test_irrelevant_features_keep_the_split(cases):
     (_, clean, _), (case, train, _) = cases(
         sorted_by_class(), "corruptions.irrelevant_features=0.5"
     )
-    assert (case.features, train.tolist()) == (6, clean.tolist())
+    assert (case.rows.features, train.tolist()) == (6, clean.tolist())
 
 
 def test_preprocessing_learns_from_training_rows_alone():

@@ -9,17 +9,13 @@ from scipy.spatial import KDTree
 from scipy.stats import ks_2samp, kstest
 from threadpoolctl import threadpool_limits
 
-from runner.config.settings import AnomalyType
-from runner.data import mixture
+from runner.config.experiment import AnomalyType
 from runner.data.dataset import Dataset
-from runner.data.synthesis import (
-    Unsuitable,
-    gallery_dataset,
-    resized,
-    with_anomaly_type,
-    with_irrelevant_features,
-)
-from runner.errors import UserError
+from runner.protocols import NoSplit
+from runner.studies import mixture
+from runner.studies.anomaly_types import gallery_dataset, with_anomaly_type
+from runner.studies.corruption import with_irrelevant_features
+from runner.studies.scaling import resized
 
 KINDS = get_args(AnomalyType)
 COVARIANCE = np.array([[1, 0.8, 0], [0.8, 1, -0.4], [0, -0.4, 1]])
@@ -125,7 +121,7 @@ def test_dependence_without_correlation_counts():
     ],
 )
 def test_a_kind_that_cannot_exist_says_why(dataset, kind, reason):
-    with pytest.raises(Unsuitable, match=reason):
+    with pytest.raises(NoSplit, match=reason):
         with_anomaly_type(dataset, kind, seed=0)
 
 
@@ -190,11 +186,6 @@ def test_irrelevant_features_say_nothing_of_the_labels():
     assert list(ks_2samp(inliers, outliers).pvalue > 0.001) == [False] * 3 + [True] * 3
 
 
-def test_irrelevant_features_are_never_most_of_the_columns():
-    with pytest.raises(UserError, match=r"from 0 to 0\.5, not 0\.6"):
-        with_irrelevant_features(messy(), 0.6, seed=0)
-
-
 @pytest.mark.parametrize(("rows", "features"), [(60, 1), (3000, 2), (600, 50)])
 def test_resized_data_has_the_shape_and_nothing_repeated(rows, features):
     made = resized(messy(), rows, features, seed=0)
@@ -211,7 +202,7 @@ def test_resized_data_keeps_the_classes_and_ten_outliers():
     assert len(outliers) == 10
     assert outliers.min() > inliers.max()
     np.testing.assert_allclose(np.corrcoef(inliers[:, 3:].T), COVARIANCE, atol=0.15)
-    with pytest.raises(Unsuitable, match="no room for inliers"):
+    with pytest.raises(NoSplit, match="no room for inliers"):
         resized(real, 10, 6, seed=0)
 
 

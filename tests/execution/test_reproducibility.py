@@ -3,7 +3,8 @@ from hashlib import sha256
 
 import numpy as np
 
-from runner.metrics.catalog import COUNTS, METRICS
+from runner.config.catalog import Catalog
+from runner.metrics.confusion import COUNTS
 
 NAMING_COLUMNS = [
     *["dataset", "detector", "params", "protocol", "seed", "fold", "outlier_rate"],
@@ -20,7 +21,7 @@ def test_results_are_the_same_bytes_whatever_jobs_store_and_sharing(run, own_det
     cold = run(*arguments, out="cold")
     expected = (cold.out / "results.csv").read_bytes()
     assert list(cold.results)[: len(NAMING_COLUMNS)] == NAMING_COLUMNS
-    assert {*COUNTS, *METRICS} < set(cold.results)
+    assert {*COUNTS, *Catalog().metric_cards()} < set(cold.results)
     assert len(cold.results) == 7 * 2 * 2 * 2 * 2
     assert len(cold.timings) == 6 * 2 * 2 * 2
     assert set(cold.timings.dropna(subset="shared").detector) == {"lof"}

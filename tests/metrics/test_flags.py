@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from runner import evaluate, metrics
+from runner.config.catalog import Catalog
 from runner.errors import UserError
-from runner.metrics.catalog import COUNTS, METRICS
+from runner.metrics.confusion import COUNTS
 from runner.metrics.thresholds import least_cost_threshold
 
 
@@ -25,6 +26,7 @@ def test_agrees_with_scikit_learn(rows):
         "f1": f1[1],
         "g_mean": np.sqrt(recall.prod()),
         "accuracy": reference.accuracy_score(*pair),
+        "flagged_share": pair[1].mean(),
         "mcc": reference.matthews_corrcoef(*pair),
     }
     assert {name: getattr(metrics, name)(*pair) for name in expected} == pytest.approx(expected)
@@ -63,7 +65,7 @@ def test_no_threshold_costs_less(rows, miss, false_alarm):
 def test_evaluate_gives_every_metric():
     labels, scores = [1, 0, 1, 0, 0, 0, 1, 0, 0, 0], np.arange(10, 0, -1)
     values = evaluate(labels, scores, contamination=0.2)
-    assert values.keys() == {"threshold", *COUNTS, *METRICS}
+    assert values.keys() == {"threshold", *COUNTS, *Catalog().metric_cards()}
     assert [values[count] for count in COUNTS] == [1, 1, 2, 6]
     assert values["rank_power"] == 0.75
     assert evaluate(labels, scores, "oracle")["tp"] == 2

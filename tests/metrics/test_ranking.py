@@ -6,8 +6,12 @@ from scipy.stats import rankdata
 from sklearn import metrics as reference
 
 from runner import metrics
+from runner.config.catalog import Catalog
 from runner.errors import UserError
-from runner.metrics.ranking import RANKING_METRICS
+
+RANKING_METRICS = [
+    name for name, card in Catalog().metric_cards().items() if card.needs == "scores"
+]
 
 
 @st.composite
@@ -29,6 +33,8 @@ def test_areas_and_curves_agree_with_scikit_learn(rows):
     assert metrics.pr_auc(*rows) == pytest.approx(reference.average_precision_score(*rows))
     roc = reference.roc_curve(*rows, drop_intermediate=False)
     np.testing.assert_allclose(metrics.roc_points(*rows), roc)
+    assert metrics.partial_auc(*rows) == pytest.approx(reference.roc_auc_score(*rows, max_fpr=0.1))
+    assert metrics.fpr_at_95_recall(*rows) == roc[0][roc[1] >= 0.95].min()
     precision, recall, thresholds = reference.precision_recall_curve(*rows)
     expected = [precision[-2::-1], recall[-2::-1], thresholds[::-1]]
     np.testing.assert_allclose(metrics.pr_points(*rows), expected)

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from runner.evaluation.results import Surface
 from runner.report.contents import Report
 from runner.report.figure import DPI, render
 from runner.report.plots.style import look
-from tests.comparison.synthetic import AWKWARD_NAMES, drawn_results, failing
+from runner.results.contents import Surface
+from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 
 
 def figures_of(results):
@@ -43,7 +43,11 @@ def test_the_legend_gives_the_tables_values_and_colours_stay_with_detectors():
     results = failing(drawn_results(), "detector == 'a' and dataset == 'y'")
     keys = figures_of(results)["roc/y"].data.keys
     means = results.frame.query("dataset == 'y'").groupby("detector")["roc_auc"].mean()
-    assert dict(keys) == {0: "a (failed)", 1: f"b ({means['b']:.3f})", 2: f"c ({means['c']:.3f})"}
+    assert dict(keys) == {
+        0: "a (0.500) (2 failed)",
+        1: f"b ({means['b']:.3f})",
+        2: f"c ({means['c']:.3f})",
+    }
 
 
 def test_13_detectors_differ_in_colour_and_without_it():
@@ -61,7 +65,7 @@ def test_files_are_repeatable_with_truetype_fonts_and_no_date():
 
 
 def anomaly_types():
-    results = drawn_results(study=[{"anomaly_type": kind} for kind in ("local", "global")])
+    results = drawn_results(anomaly_types=["local", "global"])
     points, plane = np.random.default_rng(0).random((20, 2)), np.add.outer(range(9), range(9)) / 16
     surfaces = [
         Surface("local", detector, points, np.arange(20) < 2, (0, 1, 0, 1), scores, 0.5)
@@ -71,12 +75,11 @@ def anomaly_types():
 
 
 def corruption():
-    kind = {"corruption": "irrelevant_features"}
-    return drawn_results(study=[kind | {"corruption_level": level} for level in (0.0, 0.5)])
+    return drawn_results(corruptions={"irrelevant_features": [0.5]})
 
 
 def scaling():
-    return drawn_results(study=[{"scaling_axis": "rows", "scaling_size": n} for n in (500, 2000)])
+    return drawn_results(scaling={"rows": [500, 2000]})
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,7 @@ def test_figures_can_be_turned_off():
 def test_only_drawing_imports_matplotlib():
     script = (
         "import sys; from runner.report.contents import Report;"
-        "from tests.comparison.synthetic import drawn_results;"
+        "from tests.analysis.synthetic import drawn_results;"
         "Report(drawn_results()).page({}); print('matplotlib' in sys.modules)"
     )
     root = Path(__file__).parents[2]

@@ -1,15 +1,15 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 
-from runner.config.catalog import Catalog
-from runner.config.compose import compose_settings
-from runner.config.overrides import Override
 from runner.errors import UserError
+from runner.report.folder import check_writable, report_folder
 from runner.report.folder import publish as publish_with
-from runner.report.folder import report_folder
-from runner.report.manifest import file_checksum, settings_checksum
+from runner.results.manifest import file_checksum, settings_checksum
+from runner.results.saving import result_files
+from tests.analysis.synthetic import drawn_results, failing, settings_with
 
 
 @pytest.fixture(autouse=True)
@@ -17,8 +17,15 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def settings_of(*arguments):
-    return compose_settings([Override.parse(each) for each in arguments], Catalog())
+def written(results):
+    files = {path: text.decode() for path, text in result_files(results) if path == "results.csv"}
+    checksum = settings_checksum(results)
+    return files, {"settings_checksum": checksum, "format_version": 2}
+
+
+def rerun(results, **options):
+    files, manifest = written(results)
+    return publish(lambda: report_folder(results), files, **manifest, **options).name
 
 
 def publish(folder, files, *, failure=None, meanwhile=lambda: None, **manifest):
@@ -43,21 +50,38 @@ def contents():
 
 
 def test_other_settings_get_another_folder_unless_out_names_it():
-    first = settings_of("seeds=[0]")
-    publish(report_folder(first), {"results.csv": ""}, settings_checksum=settings_checksum(first))
-    assert report_folder(settings_of("seeds=[0]", "jobs=7")) == Path("reports/run")
-    assert report_folder(settings_of("seeds=[1]")) == Path("reports/run-2")
-    assert report_folder(settings_of("seeds=[1]", "out=reports/run")) == Path("reports/run")
+    assert rerun(drawn_results(seeds=[0])) == "run"
+    assert rerun(drawn_results(seeds=[0], jobs=7, timeout=5)) == "run"
+    assert rerun(drawn_results(seeds=[1])) == "run-2"
+    assert rerun(drawn_results(seeds=[0], device="cuda")) == "run-3"
+    assert rerun(drawn_results(seeds=[1], out="reports/run")) == "run"
+
+
+def test_a_lesser_rerun_replaces_nothing_and_a_fuller_one_does():
+    whole = drawn_results()
+    assert rerun(failing(whole, "fit == 0", "timeout")) == "run"
+    assert rerun(whole) == "run"
+    assert rerun(failing(whole, "fit == 0", "timeout")) == "run-2"
+    assert rerun(drawn_results(["x", "y"], offline=True)) == "run-3"
 
 
 def test_runs_that_end_together_keep_both_reports():
-    def run(seed, **options):
-        settings = settings_of(f"seeds=[{seed}]")
-        options["settings_checksum"] = settings_checksum(settings)
-        publish(lambda: report_folder(settings), {"results.csv": str(seed)}, **options)
+    first, second = (drawn_results(seeds=[seed]) for seed in (0, 1))
+    assert rerun(first, meanwhile=lambda: rerun(second)) == "run-2"
 
-    run(0, meanwhile=lambda: run(1))
-    assert contents() == {"reports/run/results.csv": "1", "reports/run-2/results.csv": "0"}
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+@pytest.mark.parametrize("own_folder", [None, "report/mine"])
+def test_a_rerun_keeps_permissions_and_empty_folders(own_folder):
+    modes = {"report": 0o700, "report/tables": 0o750, "report/tables/a.md": 0o600}
+    publish("report", {"tables/a.md": "old"})
+    if own_folder:
+        Path(own_folder).mkdir()
+        modes[own_folder] = 0o755
+    for path, mode in modes.items():
+        Path(path).chmod(mode)
+    publish("report", {"tables/a.md": "new"})
+    assert {path: Path(path).stat().st_mode & 0o777 for path in modes} == modes
 
 
 @pytest.mark.parametrize("folder", ["report", "."])
@@ -98,11 +122,11 @@ def test_hand_edits_are_kept_beside_the_new_report():
 def test_a_users_file_is_never_overwritten():
     Path("results.csv").write_text("mine")
     with pytest.raises(UserError, match="would be overwritten"):
-        report_folder(settings_of("out=."))
+        check_writable(settings_with(out=".").report)
     with pytest.raises(UserError, match="would be overwritten"):
         publish(".", {"results.csv": "new"})
     with pytest.raises(UserError, match="no writable folder"):
-        report_folder(settings_of("out=results.csv"))
+        check_writable(settings_with(out="results.csv").report)
     assert contents() == {"results.csv": "mine"}
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from runner.report.contents import Report
 from runner.report.formats.latex_text import escaped
-from tests.comparison.synthetic import AWKWARD_NAMES, drawn_results, failing
+from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 
 THIRTEEN = [
     *("IForest", "LOF", "KNN", "OCSVM", "HBOS", "ECOD", "COPOD"),

@@ -7,7 +7,7 @@ import pytest
 from runner.report.contents import Report
 from runner.report.figure import render
 from runner.report.page import html
-from tests.comparison.synthetic import AWKWARD_NAMES, drawn_results, failing
+from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 
 CSS = "css selector"
 FLAGS = (

@@ -6,10 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_curve
 
-from runner.metrics.catalog import HEADLINE_METRICS
-from runner.metrics.ranking import RANKING_METRICS
 from runner.report.contents import Report
-from tests.comparison.synthetic import drawn_results, failing, results_with
+from tests.analysis.synthetic import drawn_results, failing, results_with
 
 
 class Files(dict):
@@ -17,7 +15,8 @@ class Files(dict):
 
     def __init__(self, results):
         self.report = Report(results)
-        super().__init__((path, content.decode()) for path, content in self.report.tables())
+        texts = (file for file in self.report.tables() if not file[0].endswith(".parquet"))
+        super().__init__((path, content.decode()) for path, content in texts)
 
     def csv(self, name):
         return pd.read_csv(BytesIO(self[f"tables/{name}.csv"].encode()), index_col=0)
@@ -66,7 +65,10 @@ def test_tables_show_display_names_and_the_level_of_guessing(swept):
     assert files.row("accuracy", "Dataset") == ["Alpha", "b†", "c", "Majority"]
     assert files.row("accuracy", "x")[-1] == "0.850"
     assert files.row("summary", "Chance / majority") == ["0.500", "0.150", "", "", "", "0.850"]
-    assert list(files.csv("summary").columns[:7]) == [*HEADLINE_METRICS, "majority_accuracy"]
+    assert list(files.csv("summary").columns[:7]) == [
+        *swept[0].experiment.metrics,
+        "majority_accuracy",
+    ]
 
 
 def test_the_confusion_matrix_has_inliers_first(swept):
@@ -79,7 +81,7 @@ def test_the_confusion_matrix_has_inliers_first(swept):
 def test_exported_curves_equal_scikit_learns(swept):
     results, files = swept
     fit = results.frame.query("dataset == 'y' and detector == 'b' and outlier_rate == 'native'")
-    scored = results.scored_rows(fit["fit"].iloc[0])
+    scored = results.scores[fit["fit"].iloc[0]]
     expected = np.array(roc_curve(scored.labels, scored.scores, drop_intermediate=False)).T[1:]
     points = pd.read_csv(BytesIO(files["curves/y/b.csv"].encode())).query("seed == 0")
     assert points[["fpr", "recall", "threshold"]].to_numpy() == pytest.approx(expected)
@@ -92,22 +94,56 @@ def test_values_that_round_alike_are_marked_alike():
     assert "Too few datasets" in files["tables/pairs_roc_auc.md"]
 
 
-def test_a_failure_is_shown_and_what_lacks_it_is_never_best():
-    results = results_with({"a": [0.9] * 3, "b": [0.8] * 3})
+def test_whatever_rests_on_failed_fits_says_how_many():
+    results = results_with({"a": [0.99] * 3, "b": [0.7] * 3}, baseline="b")
     results = failing(results, "detector == 'a' and dataset == 'd0'", "timeout", "too slow")
-    files = Files(failing(results, "detector == 'a' and dataset == 'd1' and seed == 1"))
-    assert files.row("roc_auc", "d0")[0] == files.csv("roc_auc").at["d0", "a"] == "failed"
-    assert files.row("roc_auc", "d1")[:2] == ["0.900 (lacks 1 fit)", "**0.800** ± 0.000"]
-    assert files.row("summary", "a")[0] == "0.900 ± 0.000 (lacks 1 dataset, 1 fit)"
-    assert "a: lacks 1 dataset, 1 fit." in files["tables/summary.tex"]
-    assert list(files.report.leaderboard().index) == ["b", "a"]
+    files = Files(failing(results, "detector == 'a' and dataset == 'd1' and seed == 1", "skipped"))
+    assert files.row("roc_auc", "d0")[0] == "0.500 ± 0.000 (2 failed)"
+    assert files.csv("roc_auc").loc["d0", ["a", "a_missing_fits"]].tolist() == [0.5, 2]
+    assert files.row("summary", "a")[0] == "**0.745** ± 0.115 (2 failed, 1 declined)"
+    assert list(files.report.leaderboard().index) == ["a", "b"]
     assert "a: timeout in 2 fits on d0: too slow" in files.report.terminal_summary()
+    captions = [files[f"tables/{name}.tex"] for name in ("summary", "f1", "baseline")]
+    captions += [files[f"tables/{name}_f1.md"] for name in ("ranks", "pairs")]
+    captions += [each.caption for each in files.report.figures() if "critical" in each.path]
+    assert all("3 failed or declined fits" in caption for caption in captions)
+
+
+def test_a_detector_without_a_result_is_never_bold():
+    files = Files(failing(results_with({"a": [0.9], "b": [0.3]}, seeds=[0]), "detector == 'a'"))
+    assert files.row("roc_auc", "d0")[:2] == ["0.300 (1 failed)", "**0.300**"]
+
+
+def test_far_too_many_false_alarms_are_marked_on_threshold_metrics_alone():
+    results = drawn_results(seeds=[0])
+    results.frame.loc[results.frame.eval("detector == 'b' and dataset == 'y'"), "fpr"] = 0.31
+    files = Files(results)
+    marked = [[cell.endswith("!") for cell in files.row("f1", name)] for name in "xy"]
+    assert marked == [[False, False, False], [False, True, False]]
+    assert [cell[-1] == "!" for cell in files.row("summary", "b")] == [False] * 3 + [True] * 3
+    assert "flagged than was asked for by b on y" in files["README.md"]
+
+
+def test_warnings_are_counted():
+    results = drawn_results(contamination=[0.1, 0.2])
+    results.frame.loc[results.frame.eval("detector == 'b' and seed == 0"), "warnings"] = "A\nB"
+    assert Files(results).csv("warnings").to_numpy().tolist() == [[w, 3, "x; y; z"] for w in "AB"]
+
+
+def test_the_headline_metrics_are_those_chosen_and_the_first_orders_the_board():
+    files = Files(drawn_results(metrics=["fpr_at_95_recall", "mcc"]))
+    assert files.row("summary", "Detector") == ["FPR at 95% recall", "MCC"]
+    assert files.csv("summary")["fpr_at_95_recall"].is_monotonic_increasing
+    assert files.csv("ranks_fpr_at_95_recall").index[0] == "a"
+    assert "tables/pairs_roc_auc.csv" not in files
 
 
 def test_flags_get_no_ranking_metrics_and_no_curve_but_a_reason():
     results = drawn_results(["x"], ["scores", "flags"])
     flags = results.frame["detector"] == "flags"
-    results.frame.loc[flags, list(RANKING_METRICS)] = np.nan
+    results.frame.loc[
+        flags, [n for n, card in results.metrics.items() if card.needs == "scores"]
+    ] = np.nan
     results.frame.loc[flags, "message"] = "only two values"
     files = Files(results)
     assert files.row("summary", "flags")[:3] == ["n/a"] * 3
@@ -168,7 +204,7 @@ def test_a_published_table_is_laid_beside_the_run(tmp_path):
 
 
 def test_a_study_prints_its_finding_across_conditions():
-    results = drawn_results(study=[{"anomaly_type": kind} for kind in ("local", "global")])
+    results = drawn_results(anomaly_types=["local", "global"])
     means = results.frame.pivot_table("roc_auc", ["anomaly_type", "dataset"], "detector")
     ranks = means.rank(axis="columns", ascending=False).groupby("anomaly_type").mean().T
     files = Files(results)
@@ -177,11 +213,13 @@ def test_a_study_prints_its_finding_across_conditions():
     assert "Average rank in ROC-AUC by anomaly type" in files.report.terminal_summary()
 
 
-@pytest.mark.parametrize(("status", "cell"), [("crashed", "failed"), ("skipped", "n/a")])
+@pytest.mark.parametrize(
+    ("status", "cell"), [("crashed", "0.500 ± 0.000 (6 failed)"), ("skipped", "n/a")]
+)
 def test_a_report_is_written_without_a_single_result(status, cell):
     results = drawn_results(contamination=[0.1, 0.2], baseline="a")
     files = Files(failing(results, "seed >= 0", status))
-    assert files.row("summary", "a") == [cell] * 6
+    assert files.row("summary", "a")[0] == cell
     assert b"it broke" in files.report.page({})
 
 
@@ -191,9 +229,6 @@ def test_one_detector_dataset_and_seed_make_a_report():
     assert "Too few datasets or detectors" in files.report.terminal_summary()
 
 
-def test_scores_are_read_only_for_the_datasets_that_are_plotted():
-    results, read = drawn_results(report={"max_plotted_datasets": 1}), []
-    spied = replace(results, scored_rows=lambda fit: read.append(fit) or results.scored_rows(fit))
-    page = Files(spied).report.page({})
-    assert sorted(read) == list(results.frame.query("dataset == 'x'")["fit"])
+def test_the_page_says_that_only_some_datasets_are_plotted():
+    page = Files(drawn_results(report={"max_plotted_datasets": 1})).report.page({})
     assert b"Only the first 1 of 3 datasets" in page

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runner.config.cards import DetectorCard
+from runner.file_names import file_names
 from runner.report.contents import Report
-from runner.report.names import display_names, file_names
-from runner.report.records import results_csv
-from tests.comparison.synthetic import AWKWARD_NAMES, drawn_results, failing
+from runner.report.names import display_names
+from runner.results.records import results_csv
+from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 
 
 def test_plain_names_stay_as_they_are():
@@ -46,7 +47,7 @@ def test_results_keep_every_digit_and_whole_counts():
 def test_names_become_no_formula_markup_or_path():
     results = drawn_results(AWKWARD_NAMES, AWKWARD_NAMES, report={"export_curves": True}, seeds=[0])
     report = Report(failing(results, "fit == 0", message="=2+2 | <img src=x>\nand more"))
-    files = {path: content.decode() for path, content in report.tables()}
+    files = {path: content.decode() for path, content in report.tables() if "parquet" not in path}
     for path in [*files, *(figure.path for figure in report.figures())]:
         assert re.fullmatch(r"(\w[\w.-]*/)*\w[\w.-]*", path, re.ASCII)
     for path, text in files.items():

@@ -5,22 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from runner.comparison.curves import FALSE_POSITIVE_RATES, RECALLS, SHARE_METRICS, SHARES_FLAGGED
+from runner.analysis.curves import FALSE_POSITIVE_RATES, RECALLS, SHARE_METRICS, SHARES_FLAGGED
 from runner.report.figure import Figure
 from runner.report.figures.keys import key_of, keys_of
 from runner.report.names import shortened
-from runner.report.phrases import title
 from runner.report.plots.lines import Chart, Line, Lines, draw_lines
 from runner.report.plots.panel import Scale, linear_scale
 from runner.report.plots.sheet import Key
 from runner.report.tables.means import dataset_rows
-from runner.report.view import View
+from runner.report.view import ReportView
 
 _UNIT = np.array([0.0, 1.0])
 _TITLE_LENGTH = 44
 
 
-def curve_figures(view: View) -> Iterator[Figure]:
+def curve_figures(view: ReportView) -> Iterator[Figure]:
     for dataset in view.tradeoffs:
         charts = {
             "roc": _roc(view, dataset),
@@ -35,19 +34,19 @@ def curve_figures(view: View) -> Iterator[Figure]:
         yield _roc_sheet(view)
 
 
-def _figure(view: View, path: str, heading: str, chart: Chart, remark: str) -> Figure:
+def _figure(view: ReportView, path: str, heading: str, chart: Chart, remark: str) -> Figure:
     averaged = f", averaged over {view.runs}" if view.fitted else ""
     caption = view.caption(f"{heading}{averaged}. {remark}", None, "contamination")
     return Figure(path, draw_lines, chart, view.stamp("contamination"), heading, caption)
 
 
-def _roc(view: View, dataset: str) -> tuple[str, Chart, str]:
+def _roc(view: ReportView, dataset: str) -> tuple[str, Chart, str]:
     panel = _roc_panel(view, dataset, _TITLE_LENGTH, ticks=6)
     chart = Chart([panel], _keys_with(view, dataset, "roc_auc"), aspect=0.92, curves=True)
     return "ROC curves", chart, "The legend gives ROC-AUC; the diagonal is chance."
 
 
-def _roc_panel(view: View, dataset: str, title_length: int, ticks: int) -> Lines:
+def _roc_panel(view: ReportView, dataset: str, title_length: int, ticks: int) -> Lines:
     rates = np.r_[0, FALSE_POSITIVE_RATES]
     return Lines(
         shortened(dataset, title_length),
@@ -61,7 +60,7 @@ def _roc_panel(view: View, dataset: str, title_length: int, ticks: int) -> Lines
     )
 
 
-def _roc_sheet(view: View) -> Figure:
+def _roc_sheet(view: ReportView) -> Figure:
     count = len(view.tradeoffs)
     columns = count if count <= 4 else 3 if count <= 6 else 4 if count <= 16 else 6
     panels = [_roc_panel(view, name, 17 if columns > 4 else 22, ticks=3) for name in view.tradeoffs]
@@ -71,8 +70,8 @@ def _roc_sheet(view: View) -> Figure:
     return _figure(view, "figures/roc_all", "ROC curves by dataset", chart, "Diagonals are chance.")
 
 
-def _precision_recall(view: View, dataset: str) -> tuple[str, Chart, str]:
-    rate = view.overview.chance("pr_auc", view.headline, [dataset])
+def _precision_recall(view: ReportView, dataset: str) -> tuple[str, Chart, str]:
+    rate = view.analysis.chance("pr_auc", view.headline, [dataset])
     panel = Lines(
         shortened(dataset, _TITLE_LENGTH),
         linear_scale("Recall", _UNIT),
@@ -88,13 +87,13 @@ def _precision_recall(view: View, dataset: str) -> tuple[str, Chart, str]:
     return "Precision–recall curves", chart, remark
 
 
-def _by_share_flagged(view: View, dataset: str) -> tuple[str, Chart, str]:
-    rate = view.overview.chance("pr_auc", view.headline, [dataset])
+def _by_share_flagged(view: ReportView, dataset: str) -> tuple[str, Chart, str]:
+    rate = view.analysis.chance("pr_auc", view.headline, [dataset])
     x = Scale("Share flagged", 0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
     curves = view.tradeoffs[dataset]
     panels = [
         Lines(
-            title(metric),
+            view.title(metric),
             x,
             replace(x, label=""),
             [
@@ -111,9 +110,9 @@ def _by_share_flagged(view: View, dataset: str) -> tuple[str, Chart, str]:
     return "Metrics by the share of scored rows flagged", chart, remark
 
 
-def _keys_with(view: View, dataset: str, metric: str) -> list[Key]:
+def _keys_with(view: ReportView, dataset: str, metric: str) -> list[Key]:
     """Each detector with its cell of the metric's table, best first."""
-    cells = view.overview.cells(metric).on([dataset])
-    (row,) = dataset_rows(cells, view.settings.report.decimals)
-    entries = sorted(zip(cells.detectors, row, strict=True), key=lambda e: -(e[1].order or 0))
+    matrix = view.analysis.matrix(metric).on([dataset])
+    (row,) = dataset_rows(matrix, view.options.decimals)
+    entries = sorted(zip(matrix.detectors, row, strict=True), key=lambda e: -(e[1].order or 0))
     return [key_of(view, name, f"({cell.text}) {cell.note}") for name, cell in entries]

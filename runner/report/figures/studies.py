@@ -4,49 +4,58 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner.comparison.scaling import exponents, growth
+from runner.analysis.overview import Sweep
+from runner.analysis.studies import exponents, growth, study_sweeps
+from runner.file_names import file_names
 from runner.report.figure import Figure
 from runner.report.figures.keys import key_of, keys_of
 from runner.report.names import shortened
-from runner.report.phrases import fixed
+from runner.report.phrases import fixed, spoken
 from runner.report.plots.gallery import Gallery, Tile, draw_gallery
 from runner.report.plots.heat_map import HeatMap, draw_heat_map
 from runner.report.plots.lines import Chart, Line, Lines, draw_lines
 from runner.report.plots.panel import log_scale
-from runner.report.tables.scaling import MEASURE_NAMES, SCALING_COLUMNS, varied_size
-from runner.report.view import View
+from runner.report.tables.scaling import MEASURE_NAMES, varied_size
+from runner.report.view import ReportView
+from runner.studies import Finding
 
 
-def study_figures(view: View) -> Iterator[Figure]:
-    if "anomaly_type" in view.results.conditions:
-        yield from _ranks_by_type(view)
+def study_figures(view: ReportView) -> Iterator[Figure]:
+    for name, sweep in study_sweeps(view.analysis, Finding.QUALITY).items():
+        yield from _ranks_by_level(view, name, sweep)
     if view.results.surfaces:
         yield _gallery(view)
-    if "scaling_axis" in view.results.timings:
-        yield from _scaling(view)
+    yield from _scaling(view)
 
 
-def _ranks_by_type(view: View) -> Iterator[Figure]:
-    sweep = view.overview.sweep("anomaly_type")
-    by_type = [view.overview.verdict("roc_auc", at).average_ranks for at in sweep.settings]
+def _ranks_by_level(view: ReportView, series: str, sweep: Sweep) -> Iterator[Figure]:
+    metric = view.leading_metrics[0]
+    by_type = [view.analysis.verdict(metric, at).average_ranks for at in sweep.scenarios]
     if len(by_type) < 2 or len(view.labels) < 2:
         return
     ranks = np.array([[each.get(name, np.nan) for each in by_type] for name in view.labels])
     texts = [[fixed(rank, 1) for rank in row] for row in ranks]
     rows = [key.label for key in keys_of(view)]
-    data = HeatMap("Average rank by ROC-AUC", rows, sweep.levels, ranks, texts, len(rows), 1)
-    heading, varying = "Average rank by anomaly type", ("anomaly_type", "contamination")
-    caption = view.caption(f"{heading}, by ROC-AUC over datasets; 1 is best.", None, *varying)
-    path = "figures/ranks_by_anomaly_type"
+    data = HeatMap(
+        f"Average rank by {view.title(metric)}", rows, sweep.levels, ranks, texts, len(rows), 1
+    )
+    heading, varying = (
+        f"Average rank by {spoken(series)}",
+        (*view.results.study_columns, "contamination"),
+    )
+    caption = view.caption(
+        f"{heading}, by {view.title(metric)} over datasets; 1 is best.", None, *varying
+    )
+    path = f"figures/ranks_by_{file_names([series])[series]}"
     yield Figure(path, draw_heat_map, data, view.stamp(*varying), heading, caption)
 
 
-def _gallery(view: View) -> Figure:
+def _gallery(view: ReportView) -> Figure:
     surfaces = view.results.surfaces
-    types = list(dict.fromkeys(surface.anomaly_type for surface in surfaces))
+    types = list(dict.fromkeys(surface.illustration for surface in surfaces))
     detectors = list(dict.fromkeys(surface.detector for surface in surfaces))
     tiles = {
-        (types.index(each.anomaly_type), detectors.index(each.detector)): Tile(
+        (types.index(each.illustration), detectors.index(each.detector)): Tile(
             each.points, each.labels, each.extent, each.scores, each.threshold
         )
         for each in surfaces
@@ -65,9 +74,10 @@ def _gallery(view: View) -> Figure:
     return Figure(path, draw_gallery, data, stamp, "Decision surfaces", caption.strip())
 
 
-def _scaling(view: View) -> Iterator[Figure]:
-    for axis, medians in growth(view.results.timings).groupby("scaling_axis"):
-        sizes = sorted(medians["scaling_size"].unique().tolist())
+def _scaling(view: ReportView) -> Iterator[Figure]:
+    varying = (*view.results.study_columns, "contamination")
+    for axis, medians in growth(view.results).groupby("series"):
+        sizes = sorted(medians["size"].unique().tolist())
         x, panels = log_scale(axis.capitalize(), sizes, sizes), []
         for measure, name in MEASURE_NAMES.items():
             rows = medians[medians["measure"] == measure]
@@ -75,7 +85,7 @@ def _scaling(view: View) -> Iterator[Figure]:
             lines = [
                 Line(
                     key_of(view, detector).detector,
-                    line["scaling_size"].to_numpy(),
+                    line["size"].to_numpy(),
                     line["value"].to_numpy() / size,
                 )
                 for detector, line in rows.groupby("detector")
@@ -94,10 +104,10 @@ def _scaling(view: View) -> Iterator[Figure]:
         legend = "in brackets: the fitted exponent in each panel"
         heading = f"Time and memory against {varied_size(view, axis)}"
         yield Figure(
-            f"figures/scaling_{axis}",
+            f"figures/scaling_{file_names([axis])[axis]}",
             draw_lines,
             Chart(panels, keys, len(panels), aspect=1),
-            f"{legend} · {view.stamp(*SCALING_COLUMNS)}",
+            f"{legend} · {view.stamp(*varying)}",
             heading,
-            view.caption(f"{heading}: medians, on log axes; {legend}.", None, *SCALING_COLUMNS),
+            view.caption(f"{heading}: medians, on log axes; {legend}.", None, *varying),
         )

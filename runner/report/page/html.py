@@ -10,14 +10,12 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from runner.metrics.catalog import HEADLINE_METRICS
 from runner.report.figure import Figure
 from runner.report.formats.latex import latex
 from runner.report.methods import Methods
 from runner.report.names import matches
-from runner.report.phrases import title
 from runner.report.table import Table
-from runner.report.view import View
+from runner.report.view import ReportView
 from runner.wording import counted
 
 _MOST_CELLS = 4000  # of one table; a browser stalls on many more
@@ -33,7 +31,7 @@ _SECTIONS = {
     "Outlier rates": ["*by_outlier_rate*"],
     "Tuning": ["tuning/*", "figures/sensitivity/*"],
     "Datasets": ["datasets"],
-    "Failures": ["failures"],
+    "Failures": ["failures", "warnings"],
 }
 
 
@@ -47,7 +45,7 @@ def excerpt(table: Table) -> Table:
 
 
 def html_page(
-    view: View,
+    view: ReportView,
     notes: Sequence[str],
     tables: Sequence[Table],
     drawn: Sequence[tuple[Figure, bytes]],
@@ -56,13 +54,13 @@ def html_page(
     left = {table.path: table for table in tables}
     metrics = [
         {
-            "title": title(metric),
+            "title": view.title(metric),
             "ranks": left.pop(f"ranks_{metric}"),
             "values": left.pop(metric),
             "pairs": left.pop(f"pairs_{metric}"),
             "diagram": figures.get(f"figures/critical_difference_{metric}"),
         }
-        for metric in HEADLINE_METRICS
+        for metric in view.headline_metrics
     ]
     leaders = [left.pop(path) for path in ("summary", "baseline") if path in left]
     sections = []
@@ -107,19 +105,22 @@ def _image(figure: Figure, png: bytes) -> dict[str, Any]:
     return {"figure": figure, "png": b64encode(png).decode(), "width": pixels * 2 // 3}
 
 
-def _explored(view: View, figures: dict[str, dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+def _explored(
+    view: ReportView, figures: dict[str, dict[str, Any]]
+) -> dict[str, list[dict[str, Any]]]:
     """The figures of each dataset that has a slider."""
     kinds = ("roc", "pr", "thresholds")
     paths = {d: [f"figures/{k}/{view.dataset_files[d]}" for k in kinds] for d in view.tradeoffs}
     return {name: [figures[p] for p in own if p in figures] for name, own in paths.items()}
 
 
-def _slider(view: View) -> list[list[dict[str, Any]]]:
+def _slider(view: ReportView) -> list[list[dict[str, Any]]]:
     def which(detector: str, fit: dict[str, Any]) -> str:
         facts = [f"seed {fit['seed']}"] if view.fitted else []
-        facts += ["first fold"] * (view.runs != "seeds") + [fit["params"]] * (
-            detector in view.tuned
-        )
+        if view.has_folds:
+            facts.append("first fold")
+        if detector in view.tuned:
+            facts.append(fit["params"])
         return ", ".join(facts)
 
     return [

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from runner.comparison.agreement import Agreement
-from runner.comparison.overview import uses_threshold
-from runner.comparison.setting import Setting
-from runner.metrics.catalog import HEADLINE_METRICS, METRICS
-from runner.report.names import file_names
+from runner.analysis.agreement import Agreement
+from runner.analysis.scenario import Scenario
+from runner.file_names import file_names
 from runner.report.table import Table
-from runner.report.tables.inventory import datasets_table, failures_table
+from runner.report.tables.inventory import (
+    datasets_table,
+    failures_table,
+    origins_table,
+    warnings_table,
+)
 from runner.report.tables.per_dataset import confusion_table, metric_table
 from runner.report.tables.published import published_tables
 from runner.report.tables.scaling import scaling_tables
@@ -16,17 +19,18 @@ from runner.report.tables.statistics import baseline_table, pairs_table, ranks_t
 from runner.report.tables.summary import summary_table
 from runner.report.tables.sweeps import sweep_tables
 from runner.report.tables.tuning import tuning_tables
-from runner.report.view import View
+from runner.report.view import ReportView
 
 
-def all_tables(view: View, agreements: Sequence[Agreement]) -> Iterator[Table]:
+def all_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Table]:
     """One at a time, as those of a large run would not fit in memory together."""
     headline = view.headline
     costs = ["cost"] if "cost" in view.results.frame else []
-    # The majority's accuracy is a column of the accuracy table.
-    every_metric = [metric for metric in METRICS if metric != "majority_accuracy"]
-    yield from _setting_tables(view, headline, every_metric + costs, "")
-    for metric in HEADLINE_METRICS:
+    rating = [
+        name for name, card in view.results.metrics.items() if card.higher_is_better is not None
+    ]
+    yield from _scenario_tables(view, headline, rating, "")
+    for metric in view.headline_metrics:
         yield ranks_table(view, metric)
         yield pairs_table(view, metric)
     if view.settings.baseline in view.names:
@@ -34,35 +38,38 @@ def all_tables(view: View, agreements: Sequence[Agreement]) -> Iterator[Table]:
     yield datasets_table(view)
     if not view.failures.empty:
         yield failures_table(view)
+    if not view.warnings.empty:
+        yield warnings_table(view)
+    if view.results.settings.reading.results:
+        yield origins_table(view)
     yield from sweep_tables(view)
     yield from tuning_tables(view)
     yield from scaling_tables(view)
     yield from published_tables(view, agreements)
 
-    for setting, board in view.overview.boards.items():
-        if setting != headline and board.datasets:
-            metrics = [*HEADLINE_METRICS, *costs]
-            if setting.contamination != headline.contamination:
-                metrics = list(filter(uses_threshold, metrics))
-            yield from _setting_tables(view, setting, metrics, folder_of(setting, headline))
+    for scenario, rows in view.analysis.scenarios.items():
+        if scenario != headline and rows.datasets:
+            metrics = [*view.headline_metrics, *costs]
+            if scenario.contamination != headline.contamination:
+                metrics = list(filter(view.analysis.uses_threshold, metrics))
+            yield from _scenario_tables(view, scenario, metrics, folder_of(view, scenario))
 
 
-def folder_of(setting: Setting, headline: Setting) -> str:
+def folder_of(view: ReportView, scenario: Scenario) -> str:
     """Such as "outlier_rate_0.05/contamination_0.2/": whatever differs from the headline."""
-    parts = []
-    if setting.outlier_rate != headline.outlier_rate:
-        parts.append(f"outlier_rate_{setting.outlier_rate}")
-    if setting.conditions != headline.conditions:
-        (column, value), *levels = setting.conditions
-        parts.append("_".join([column, value, *(level for _, level in levels)]))
-    if setting.contamination != headline.contamination:
-        parts.append(f"contamination_{setting.contamination}")
+    study = view.results.study_columns
+    groups = [study if column in study else (column,) for column in scenario.columns]
+    parts = [
+        "_".join([columns[0], *(scenario.columns[column] for column in columns)])
+        for columns in dict.fromkeys(groups)
+        if any(scenario.columns[column] != view.headline.columns[column] for column in columns)
+    ]
     return "".join(f"{part}/" for part in file_names(parts).values())
 
 
-def _setting_tables(
-    view: View, setting: Setting, metrics: Sequence[str], folder: str
+def _scenario_tables(
+    view: ReportView, scenario: Scenario, metrics: Sequence[str], folder: str
 ) -> Iterator[Table]:
-    yield summary_table(view, setting, folder)
-    yield from (metric_table(view, metric, setting, folder) for metric in metrics)
-    yield confusion_table(view, setting, folder)
+    yield summary_table(view, scenario, folder)
+    yield from (metric_table(view, metric, scenario, folder) for metric in metrics)
+    yield confusion_table(view, scenario, folder)

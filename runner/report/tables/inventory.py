@@ -1,4 +1,4 @@
-"""The datasets of a run, and the fits that gave no result."""
+"""The datasets of a run, its failures and warnings, and where its rows came from."""
 
 from math import isnan
 
@@ -8,18 +8,16 @@ from runner.data.profile import DatasetProfile
 from runner.report.phrases import listed, sentence
 from runner.report.table import Cell, Table
 from runner.report.tables.means import whole
-from runner.report.view import View
+from runner.report.view import ReportView
 
 
-def train_overlaps(view: View) -> dict[str, float]:
+def train_overlaps(view: ReportView) -> dict[str, float]:
     """For each dataset with a split, the mean share of scored rows that also occur in training."""
-    rows = view.overview.boards[view.headline].rows
-    if "train_overlap" not in rows:
-        return {}
+    rows = view.headline_rows.rows
     return dict(rows.groupby("dataset")["train_overlap"].mean().dropna())
 
 
-def datasets_table(view: View) -> Table:
+def datasets_table(view: ReportView) -> Table:
     overlaps = train_overlaps(view)
     profiles = list(view.results.datasets.values())
     records = pd.DataFrame(
@@ -65,7 +63,7 @@ def datasets_table(view: View) -> Table:
     )
 
 
-def failures_table(view: View) -> Table:
+def failures_table(view: ReportView) -> Table:
     what = "Fits that failed, or that a detector declined, in all settings of this run."
     return Table(
         path="failures",
@@ -82,6 +80,57 @@ def failures_table(view: View) -> Table:
             for row in view.failures.itertuples()
         ],
         records=view.failures.assign(datasets=view.failures["datasets"].map("; ".join)),
+        text_columns=2,
+        prose_columns=1,
+    )
+
+
+def warnings_table(view: ReportView) -> Table:
+    what = "Warnings that detectors gave, and in how many fits, in all settings of this run."
+    return Table(
+        path="warnings",
+        title="Warnings",
+        caption=view.caption(what, None, *view.headline.columns),
+        header=["Detector", "Fits", "Datasets and warning"],
+        rows=[
+            [
+                Cell(view.labels[row.detector]),
+                whole(row.fits),
+                Cell(f"{listed(row.datasets, 4)}: {row.warning[:400]}"),
+            ]
+            for row in view.warnings.itertuples()
+        ],
+        records=view.warnings.assign(datasets=view.warnings["datasets"].map("; ".join)),
+        prose_columns=1,
+    )
+
+
+def origins_table(view: ReportView) -> Table:
+    fits = view.results.frame.drop_duplicates("fit").groupby(["origin", "detector"]).size()
+    records = pd.DataFrame(
+        {
+            "detector": detector,
+            "origin": origin.name or "this run",
+            "fits": fits[at, detector],
+            "processor": origin.processor,
+            "machine": origin.machine,
+            "versions": ", ".join(f"{name} {at}" for name, at in origin.versions.items()),
+        }
+        for detector in view.names
+        for at, origin in enumerate(view.results.origins)
+        if (at, detector) in fits
+    )
+    what = "The run that each detector's fits came from, with its library versions."
+    return Table(
+        path="origins",
+        title="Origins",
+        caption=view.caption(what, None, *view.headline.columns),
+        header=["Detector", "From", "Fits", "Versions"],
+        rows=[
+            [Cell(view.labels[row.detector]), Cell(row.origin), whole(row.fits), Cell(row.versions)]
+            for row in records.itertuples()
+        ],
+        records=records,
         text_columns=2,
         prose_columns=1,
     )

@@ -1,4 +1,4 @@
-"""Means as cells of a table: what they lack, and which are best."""
+"""Means as cells of a table: what they rest on, and which are best."""
 
 from collections.abc import Sequence
 from math import inf, isnan
@@ -6,12 +6,15 @@ from math import inf, isnan
 import numpy as np
 import pandas as pd
 
-from runner.comparison.cells import Cells
-from runner.comparison.verdict import Verdict
-from runner.report.phrases import fixed
+from runner.analysis.matrix import MetricMatrix
+from runner.analysis.verdict import Verdict
+from runner.arrays import Floats
+from runner.report.caveats import baseline_test_name
+from runner.report.phrases import fixed, stand_ins
 from runner.report.table import Cell
-from runner.report.view import View
-from runner.wording import counted
+from runner.report.view import ReportView
+
+OVERFLAGS = "!"
 
 
 def number(value: float, decimals: int, sign: str = "") -> Cell:
@@ -22,58 +25,73 @@ def whole(value: int) -> Cell:
     return Cell(f"{value:,}", order=value)
 
 
-def why_absent(failed: int, skipped: int) -> str:
-    return "failed" if failed else "skipped" if skipped else "n/a"
-
-
-def dataset_rows(cells: Cells, decimals: int) -> list[list[Cell]]:
+def dataset_rows(matrix: MetricMatrix, decimals: int) -> list[list[Cell]]:
     """For each dataset, a cell for each detector."""
-    arrays = (cells.mean, cells.std, cells.failed, cells.skipped)
+    arrays = (matrix.mean, matrix.std, matrix.failed, matrix.skipped, matrix.overflags)
     rows = []
-    for means, stds, failed, skipped in zip(*(array.tolist() for array in arrays), strict=True):
-        row = [
-            _mean(mean, std, why_absent(f, s), lacks(0, f + s), decimals)
-            for mean, std, f, s in zip(means, stds, failed, skipped, strict=True)
-        ]
-        rows.append(with_best(row, cells.lower_is_better))
+    for at, values in enumerate(zip(*(array.tolist() for array in arrays), strict=True)):
+        row = [_mean(decimals, "", *cell) for cell in zip(*values, strict=True)]
+        has_result = (matrix.missing[at] < matrix.fits[at]).tolist()
+        rows.append(with_best(row, decimals, matrix.lower_is_better, has_result))
     return rows
 
 
-def overall_cells(cells: Cells, decimals: int, sign: str = "") -> list[Cell]:
+def overall_cells(matrix: MetricMatrix, decimals: int, sign: str = "") -> list[Cell]:
     """For each detector, its mean over datasets."""
-    failed, skipped = cells.failed.sum(axis=0), cells.skipped.sum(axis=0)
-    row = [
-        _mean(
-            cells.overall[at],
-            cells.overall_std[at],
-            why_absent(failed[at], skipped[at]),
-            lacks(cells.lacking_datasets[at], cells.lacking_fits[at]),
-            decimals,
-            sign,
-        )
-        for at in range(len(cells.detectors))
-    ]
-    return with_best(row, cells.lower_is_better)
+    failed, skipped = matrix.failed.sum(axis=0), matrix.skipped.sum(axis=0)
+    overflags = np.asarray(matrix.overflags.any(axis=0))
+    arrays = (matrix.overall, matrix.overall_std, failed, skipped, overflags)
+    row = [_mean(decimals, sign, *cell) for cell in zip(*arrays, strict=True)]
+    has_result = (failed + skipped < matrix.fits.sum(axis=0)).tolist()
+    return with_best(row, decimals, matrix.lower_is_better, has_result)
+
+
+def _mean(
+    decimals: int, sign: str, mean: float, std: float, failed: int, skipped: int, overflags: bool
+) -> Cell:
+    if isnan(mean):
+        return Cell("n/a", order=-inf)
+    return Cell(
+        fixed(mean, decimals, sign),
+        spread="" if isnan(std) else f"{std:.{decimals}f}",
+        note=without_result(failed, skipped),
+        order=float(mean),
+        mark=OVERFLAGS if overflags else "",
+    )
+
+
+def without_result(failed: int, skipped: int) -> str:
+    """Such as "(2 failed, 5 declined)"; empty where every fit gave a result."""
+    parts = [f"{n:,} {word}" for n, word in ((failed, "failed"), (skipped, "declined")) if n]
+    return f"({', '.join(parts)})" if parts else ""
 
 
 def has_spread(rows: Sequence[Sequence[Cell]]) -> bool:
     return any(cell.spread for row in rows for cell in row)
 
 
-def with_best(row: Sequence[Cell], lower_is_better: bool = False) -> list[Cell]:
-    """Bold on the best of the means that lack nothing, and on all that round alike."""
-    values = [None if cell.note or cell.text[0].isalpha() else float(cell.text) for cell in row]
-    sound = [value for value in values if value is not None]
-    if len(row) < 2 or not sound:
+def with_best(
+    row: Sequence[Cell],
+    decimals: int,
+    lower_is_better: bool = False,
+    may_win: Sequence[bool] | None = None,
+) -> list[Cell]:
+    """Bold on the best, and on all that round to the same digits."""
+    rounded = {
+        at: round(float(cell.order), decimals)
+        for at, cell in enumerate(row)
+        if cell.order is not None and np.isfinite(cell.order) and (may_win is None or may_win[at])
+    }
+    if len(row) < 2 or not rounded:
         return list(row)
-    best = min(sound) if lower_is_better else max(sound)
-    return [c._replace(bold=True) if v == best else c for c, v in zip(row, values, strict=True)]
+    best = min(rounded.values()) if lower_is_better else max(rounded.values())
+    return [cell._replace(bold=rounded.get(at) == best) for at, cell in enumerate(row)]
 
 
 def with_baseline_marks(row: Sequence[Cell], detectors: list[str], verdict: Verdict) -> list[Cell]:
     marks = baseline_marks(verdict)
     named = zip(row, detectors, strict=True)
-    return [cell._replace(mark=marks.get(name, "")) for cell, name in named]
+    return [cell._replace(mark=cell.mark + marks.get(name, "")) for cell, name in named]
 
 
 def baseline_marks(verdict: Verdict) -> dict[str, str]:
@@ -84,39 +102,31 @@ def baseline_marks(verdict: Verdict) -> dict[str, str]:
     }
 
 
-def baseline_legend(view: View) -> str:
+def baseline_legend(view: ReportView) -> str:
     baseline = view.settings.baseline
     if baseline not in view.names:
         return ""
-    return (
-        f" ↑, ↓: significantly better, worse than {view.names[baseline]} (Wilcoxon signed-rank "
-        f"test over datasets, Holm-corrected, at level {view.settings.alpha:g})."
-    )
+    test = baseline_test_name(view)
+    return f" ↑, ↓: significantly better, worse than {view.names[baseline]} ({test})."
 
 
-def recorded(means: np.ndarray, failed: np.ndarray, skipped: np.ndarray) -> pd.DataFrame:
-    """Means for a CSV, where one that is absent is a word and never a blank."""
-    absent = np.isnan(means)
-    if not absent.any():
-        return pd.DataFrame(means)
-    values = means.astype(object)
-    values[absent] = list(map(why_absent, failed[absent], skipped[absent]))
-    return pd.DataFrame(values)
+def legend(matrices: Sequence[MetricMatrix], *, same_fits: bool = False) -> str:
+    """Explains the notes and marks on their cells. `same_fits`: they are metrics of one run."""
+    counts = [int(matrix.missing.sum()) for matrix in matrices]
+    text = stand_ins(max(counts) if same_fits else sum(counts))
+    if any(matrix.overflags.any() for matrix in matrices):
+        text += (
+            f" {OVERFLAGS}: on a dataset, the false-alarm rate was far above the contamination "
+            "asked for (over twice that plus 0.1)."
+        )
+    return text
 
 
-def recorded_overall(cells: Cells) -> pd.Series:
-    return recorded(cells.overall, cells.failed.sum(axis=0), cells.skipped.sum(axis=0))[0]
+def recorded(means: Floats) -> pd.DataFrame:
+    """Means for a CSV, where one that is undefined is a word and never a blank."""
+    table = pd.DataFrame(means)
+    return table.astype(object).fillna("n/a") if np.isnan(means).any() else table
 
 
-def _mean(mean: float, std: float, why: str, note: str, decimals: int, sign: str = "") -> Cell:
-    if isnan(mean):
-        return Cell(why, order=-inf)
-    spread = "" if isnan(std) else f"{std:.{decimals}f}"
-    return Cell(fixed(mean, decimals, sign), spread, note, order=mean)
-
-
-def lacks(datasets: int, fits: int) -> str:
-    if not datasets and not fits:
-        return ""
-    parts = [counted(n, noun) for n, noun in ((datasets, "dataset"), (fits, "fit")) if n]
-    return f"(lacks {', '.join(parts)})"
+def recorded_overall(matrix: MetricMatrix) -> pd.Series:
+    return recorded(matrix.overall)[0]

@@ -3,63 +3,53 @@
 import numpy as np
 import pandas as pd
 
-from runner.comparison.cells import mean_of_known
-from runner.comparison.setting import Setting
-from runner.metrics.catalog import METRICS
-from runner.report.phrases import title
+from runner.analysis.matrix import mean_of_known
+from runner.analysis.scenario import Scenario
 from runner.report.table import Cell, Table
 from runner.report.tables import means
-from runner.report.tables.summary import CHANCE_COLUMNS
-from runner.report.view import View
+from runner.report.tables.summary import chance_column, chance_title
+from runner.report.view import ReportView
 
 _MATRIX = ("tn", "fp", "fn", "tp")
 
 
-def decimals_of(view: View, metric: str) -> int:
-    return 1 if metric == "cost" else view.settings.report.decimals
-
-
-def metric_table(view: View, metric: str, setting: Setting, folder: str = "") -> Table:
-    board, decimals = view.overview.board(metric, setting), decimals_of(view, metric)
-    cells = board.cells(metric)
-    names = cells.detectors
+def metric_table(view: ReportView, metric: str, scenario: Scenario, folder: str = "") -> Table:
+    scenario_rows, decimals = view.analysis.rows_for(metric, scenario), view.decimals(metric)
+    matrix = scenario_rows.matrix(metric)
+    names = matrix.detectors
     header = ["Dataset", *(view.labels[name] for name in names)]
-    values = means.dataset_rows(cells, decimals)
-    rows = [[Cell(name), *row] for name, row in zip(cells.datasets, values, strict=True)]
-    overall = means.overall_cells(cells, decimals)
+    values = means.dataset_rows(matrix, decimals)
+    rows = [[Cell(name), *row] for name, row in zip(matrix.datasets, values, strict=True)]
+    overall = means.overall_cells(matrix, decimals)
     if view.settings.baseline:
-        overall = means.with_baseline_marks(overall, names, view.overview.verdict(metric, setting))
+        overall = means.with_baseline_marks(overall, names, view.analysis.verdict(metric, scenario))
     footer = [Cell("Mean"), *overall]
     records = [
-        pd.DataFrame({"dataset": cells.datasets}),
-        means.recorded(cells.mean, cells.failed, cells.skipped).set_axis(names, axis="columns"),
+        pd.DataFrame({"dataset": matrix.datasets}),
+        means.recorded(matrix.mean).set_axis(names, axis="columns"),
     ]
 
-    if (chance := board.chance(metric)) is not None:
-        header.append("Majority" if metric == "accuracy" else "Chance")
+    if (chance := scenario_rows.chance(metric)) is not None:
+        header.append(chance_title(view, metric))
         for row, level in zip([*rows, footer], [*chance, mean_of_known(chance, 0)], strict=True):
             row.append(means.number(float(level), decimals))
-        records.append(pd.DataFrame({CHANCE_COLUMNS[metric]: chance}))
-    records.append(pd.DataFrame(cells.std, columns=names).add_suffix("_std"))
-    lacking = pd.DataFrame(cells.missing, columns=names).loc[:, cells.missing.any(axis=0)]
+        records.append(pd.DataFrame({chance_column(view, metric): chance}))
+    records.append(pd.DataFrame(matrix.std, columns=names).add_suffix("_std"))
+    lacking = pd.DataFrame(matrix.missing, columns=names).loc[:, matrix.missing.any(axis=0)]
     records.append(lacking.add_suffix("_missing_fits"))
-    records.append(pd.DataFrame(view.setting_columns(setting), index=lacking.index))
+    records.append(pd.DataFrame(view.scenario_columns(scenario), index=lacking.index))
 
-    costs = view.settings.costs
-    meaning = (
-        METRICS[metric].meaning
-        if metric in METRICS
-        else f"{costs.miss:g} for each miss and {costs.false_alarm:g} for each false alarm"
-    )
+    meaning = view.results.metrics[metric].meaning
+    named = f"{view.title(metric)} ({meaning})" if meaning else view.title(metric)
     spread = f": mean ± standard deviation over {view.runs}" if means.has_spread(values) else ""
-    best = "lowest" if cells.lower_is_better else "best"
-    what = f"{title(metric)} ({meaning}){spread}. The {best} of each row is bold."
-    if cells.undefined.any():
-        what += " n/a: undefined, as with 0/1 flags for scores, or only one class to score."
+    best = "lowest" if matrix.lower_is_better else "best"
+    what = f"{named}{spread}. The {best} of each row is bold."
+    if matrix.undefined.any():
+        what += " n/a: undefined, as for 0/1 flags, one class, or scores that were not saved."
     return Table(
         path=folder + metric,
-        title=title(metric),
-        caption=view.caption(what + means.baseline_legend(view), setting),
+        title=view.title(metric),
+        caption=view.caption(what + means.legend([matrix]) + means.baseline_legend(view), scenario),
         header=header,
         rows=rows,
         footer=[footer] if len(rows) > 1 else [],
@@ -67,35 +57,41 @@ def metric_table(view: View, metric: str, setting: Setting, folder: str = "") ->
     )
 
 
-def confusion_table(view: View, setting: Setting, folder: str = "") -> Table:
-    counts = {name: view.overview.cells(name, setting) for name in _MATRIX}
-    cells = counts["tp"]
+def confusion_table(view: ReportView, scenario: Scenario, folder: str = "") -> Table:
+    counts = {name: view.analysis.matrix(name, scenario) for name in _MATRIX}
+    matrix = counts["tp"]
     matrices = np.stack([count.mean for count in counts.values()], axis=-1).round(1).tolist()
 
-    def matrix(row: int, column: int) -> Cell:
-        failed, skipped = cells.failed[row, column], cells.skipped[row, column]
-        if np.isnan(cells.mean[row, column]):
-            return Cell(means.why_absent(failed, skipped))
+    def cell(row: int, column: int) -> Cell:
+        failed, skipped = matrix.failed[row, column], matrix.skipped[row, column]
+        if np.isnan(matrix.mean[row, column]):
+            return Cell("failed" if failed else "skipped")
         text = "[[{:.12g}, {:.12g}], [{:.12g}, {:.12g}]]".format(*matrices[row][column])
-        return Cell(text, note=means.lacks(0, failed + skipped), order=cells.mean[row, column])
+        return Cell(
+            text, note=means.without_result(failed, skipped), order=matrix.mean[row, column]
+        )
 
-    index = pd.MultiIndex.from_product([cells.datasets, cells.detectors])
+    index = pd.MultiIndex.from_product([matrix.datasets, matrix.detectors])
     records = index.to_frame(index=False, name=["dataset", "detector"])
+    why_absent = pd.Series(np.where(matrix.failed.ravel() > 0, "failed", "skipped"))
     for name, count in counts.items():
-        arrays = (count.mean, count.failed, count.skipped)
-        records[name] = means.recorded(*(array.ravel() for array in arrays))[0]
+        values = pd.Series(count.mean.ravel())
+        records[name] = values.astype(object).fillna(why_absent) if values.hasnans else values
     what = (
-        f"Confusion matrices as [[TN, FP], [FN, TP]], in rows, averaged over {view.runs}. "
+        f"Confusion matrices as [[TN, FP], [FN, TP]], in rows, averaged over the {view.runs} "
+        "that gave a result. "
         "FN counts the missed outliers, and FP the false alarms."
     )
     return Table(
         path=f"{folder}confusion",
         title="Confusion matrices",
-        caption=view.caption(what, setting),
+        caption=view.caption(what, scenario),
         header=["Dataset", *view.labels.values()],
         rows=[
-            [Cell(name), *(matrix(row, column) for column in range(len(cells.detectors)))]
-            for row, name in enumerate(cells.datasets)
+            [Cell(name), *(cell(row, column) for column in range(len(matrix.detectors)))]
+            for row, name in enumerate(matrix.datasets)
         ],
-        records=records.assign(missing_fits=cells.missing.ravel(), **view.setting_columns(setting)),
+        records=records.assign(
+            missing_fits=matrix.missing.ravel(), **view.scenario_columns(scenario)
+        ),
     )

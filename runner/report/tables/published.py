@@ -6,16 +6,16 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from runner.comparison.agreement import Agreement, within
-from runner.report.names import file_names
-from runner.report.phrases import fixed, listed, title
+from runner.analysis.agreement import Agreement, within
+from runner.file_names import file_names
+from runner.report.phrases import fixed, listed
 from runner.report.table import Cell, Table
 from runner.report.tables import means
-from runner.report.view import View
+from runner.report.view import ReportView
 from runner.wording import counted
 
 
-def published_tables(view: View, agreements: Sequence[Agreement]) -> Iterator[Table]:
+def published_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Table]:
     stems = [PurePath(each.name).stem for each in agreements]
     stems = [f"{s}_{at + 1}" if stems.count(s) > 1 else s for at, s in enumerate(stems)]
     files = file_names(stems)
@@ -25,8 +25,8 @@ def published_tables(view: View, agreements: Sequence[Agreement]) -> Iterator[Ta
             yield _cells(view, each, f"published/{files[stem]}_cells")
 
 
-def agreement_sentence(agreement: Agreement) -> str:
-    cells, opening = agreement.cells, f"Against {agreement.name} ({title(agreement.metric)})"
+def agreement_sentence(view: ReportView, agreement: Agreement) -> str:
+    cells, opening = agreement.cells, f"Against {agreement.name} ({view.title(agreement.metric)})"
     if cells.empty:
         return f"{opening}: it has no cell for any dataset and detector of this run."
     tight, *loose = agreement.tolerances
@@ -52,7 +52,7 @@ def agreement_sentence(agreement: Agreement) -> str:
     return text
 
 
-def _matches(view: View, agreement: Agreement, path: str) -> Table:
+def _matches(view: ReportView, agreement: Agreement, path: str) -> Table:
     cells, (tight, *loose) = agreement.cells, agreement.tolerances
     parts = [(key, cells[cells["detector"] == key]) for key in view.labels]
     parts = [(key, part) for key, part in parts if len(part)] + [("all", cells)]
@@ -84,7 +84,7 @@ def _matches(view: View, agreement: Agreement, path: str) -> Table:
     return Table(
         path=path,
         title=f"Matches with {agreement.name}",
-        caption=view.caption(agreement_sentence(agreement)),
+        caption=view.caption(agreement_sentence(view, agreement)),
         header=[
             *("Detector", "Cells", f"Within {_plain(tight)}", "Share"),
             *(f"Within {_plain(tolerance)}" for tolerance in loose),
@@ -97,27 +97,29 @@ def _matches(view: View, agreement: Agreement, path: str) -> Table:
             spearman_of_average_ranks=of_averages,
             mean_spearman_per_dataset=per_dataset,
             metric=agreement.metric,
-            **view.setting_columns(),
+            **view.scenario_columns(),
         ),
     )
 
 
-def _cells(view: View, agreement: Agreement, path: str) -> Table:
-    digits, ours = agreement.digits, view.overview.cells(agreement.metric)
+def _cells(view: ReportView, agreement: Agreement, path: str) -> Table:
+    digits, ours = agreement.digits, view.analysis.matrix(agreement.metric)
     shown = dict(zip(ours.datasets, means.dataset_rows(ours, digits), strict=True))
     rows = [
         [
             Cell(row.dataset),
             Cell(view.labels[row.detector]),
             means.number(row.published, digits),
-            shown[row.dataset][ours.detectors.index(row.detector)]._replace(spread="", bold=False),
+            shown[row.dataset][ours.detectors.index(row.detector)]._replace(
+                spread="", bold=False, mark=""
+            ),
             means.number(row.difference, digits, "+"),
             Cell("yes" if row.matches else "no"),
         ]
         for row in agreement.cells.itertuples()
     ]
     what = (
-        f"{title(agreement.metric)} in {agreement.name} and in this run, as fractions. A cell "
+        f"{view.title(agreement.metric)} in {agreement.name} and in this run, as fractions. A cell "
         f"matches where they differ by at most {_plain(agreement.tolerance)}."
     )
     return Table(
@@ -126,7 +128,7 @@ def _cells(view: View, agreement: Agreement, path: str) -> Table:
         caption=view.caption(what),
         header=["Dataset", "Detector", "Published", "This run", "Difference", "Match"],
         rows=rows,
-        records=agreement.cells.assign(metric=agreement.metric, **view.setting_columns()),
+        records=agreement.cells.assign(metric=agreement.metric, **view.scenario_columns()),
         text_columns=2,
     )
 

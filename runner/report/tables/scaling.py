@@ -2,29 +2,27 @@
 
 from collections.abc import Iterator
 
-from runner.comparison.scaling import exponents, growth
+from runner.analysis.studies import exponents, growth
+from runner.file_names import file_names
+from runner.report.phrases import spoken
 from runner.report.table import Cell, Table
-from runner.report.view import View
+from runner.report.view import ReportView
 
 MEASURE_NAMES = {
     "fit_seconds": "Fit time",
     "score_seconds": "Scoring time",
     "peak_memory_bytes": "Peak memory",
 }
-SCALING_COLUMNS = ("scaling_axis", "scaling_size", "contamination")
 
 
-def varied_size(view: View, axis: str) -> str:
-    scaling = view.settings.scaling
-    held = f"{scaling.base_features} features" if axis == "rows" else f"{scaling.base_rows:,} rows"
-    return f"the number of {axis}, at {held}"
+def varied_size(view: ReportView, series: str) -> str:
+    labels = view.results.study.axis_labels if view.results.study else {}
+    return labels.get(series, f"the {spoken(series)}")
 
 
-def scaling_tables(view: View) -> Iterator[Table]:
-    if "scaling_axis" not in view.results.timings:
-        return
-    slopes = exponents(growth(view.results.timings))
-    for axis, records in slopes.groupby("scaling_axis"):
+def scaling_tables(view: ReportView) -> Iterator[Table]:
+    varying = (*view.results.study_columns, "contamination")
+    for axis, records in exponents(growth(view.results)).groupby("series"):
         cells = {
             (row.detector, row.measure): Cell(
                 f"{row.exponent:z.2f} ({row.last_step:z.2f})", order=row.exponent
@@ -37,13 +35,15 @@ def scaling_tables(view: View) -> Iterator[Table]:
             "the two largest sizes that ran, where fixed overhead matters least."
         )
         yield Table(
-            path=f"scaling/{axis}",
+            path=f"scaling/{file_names([axis])[axis]}",
             title=f"Exponents in the number of {axis}",
-            caption=view.caption(what, None, *SCALING_COLUMNS),
+            caption=view.caption(what, None, *varying),
             header=["Detector", *MEASURE_NAMES.values()],
             rows=[
                 [Cell(label), *(cells.get((key, m), Cell("n/a")) for m in MEASURE_NAMES)]
                 for key, label in view.labels.items()
             ],
-            records=records.assign(**view.setting_columns(None, *SCALING_COLUMNS)),
+            records=records.rename(columns={"series": varying[0]}).assign(
+                **view.scenario_columns(None, *varying)
+            ),
         )

@@ -4,26 +4,25 @@ from math import isnan
 
 import pandas as pd
 
-from runner.metrics.catalog import HEADLINE_METRICS
 from runner.report import caveats
-from runner.report.phrases import fixed, p_text, title
+from runner.report.phrases import fixed, p_text, stand_ins
 from runner.report.table import Cell, Table
 from runner.report.tables import means
-from runner.report.view import View
+from runner.report.view import ReportView
 from runner.wording import counted
 
 _P_HEADERS = {"p_value": "p", "p_holm": "p (Holm)", "p_nemenyi": "p (Nemenyi)"}
 
 
-def ranks_table(view: View, metric: str) -> Table:
-    verdict, cells = view.overview.verdict(metric), view.overview.cells(metric)
-    overall = means.overall_cells(cells, view.settings.report.decimals)
+def ranks_table(view: ReportView, metric: str) -> Table:
+    verdict, matrix = view.analysis.verdict(metric), view.analysis.matrix(metric)
+    overall = means.overall_cells(matrix, view.decimals(metric))
     if view.settings.baseline:
-        overall = means.with_baseline_marks(overall, cells.detectors, verdict)
+        overall = means.with_baseline_marks(overall, matrix.detectors, verdict)
     rows = [
         [
             Cell(view.labels[row.detector]),
-            overall[cells.detectors.index(row.detector)],
+            overall[matrix.detectors.index(row.detector)],
             means.number(row.average_rank, 2),
             Cell(_interval(row.rank_low, row.rank_high), order=row.rank_low),
             means.number(row.win_rate, 2),
@@ -31,9 +30,9 @@ def ranks_table(view: View, metric: str) -> Table:
         for row in verdict.ranks.itertuples()
     ]
     what = (
-        f"Average rank by {title(metric)} over {counted(verdict.datasets, 'dataset')}; 1 is best, "
-        "and a detector that lacks a fit ranks last on that dataset. The interval is from a "
-        "bootstrap over datasets. Win rate is the share of duels won, ties counting half. "
+        f"Average rank by {view.title(metric)} over {counted(verdict.datasets, 'dataset')}; "
+        "1 is best. The interval is from a bootstrap over datasets. Win rate is the share of duels "
+        f"won, ties counting half.{means.legend([matrix])} "
         f"{caveats.friedman_sentence(verdict, view.settings.alpha)} {caveats.shared_sources(view)}"
     )
     test = verdict.friedman
@@ -42,21 +41,21 @@ def ranks_table(view: View, metric: str) -> Table:
         friedman_chi_square=test and test.chi_square,
         iman_davenport_f=test and test.f,
         friedman_p=test and test.p_value,
-        **view.setting_columns(),
+        **view.scenario_columns(),
     )
     interval = f"{100 * (1 - view.settings.alpha):g}% interval"
     return Table(
         path=f"ranks_{metric}",
-        title=f"Ranks by {title(metric)}",
+        title=f"Ranks by {view.title(metric)}",
         caption=view.caption(what.strip() + means.baseline_legend(view)),
-        header=["Detector", f"Mean {title(metric)}", "Average rank", interval, "Win rate"],
+        header=["Detector", f"Mean {view.title(metric)}", "Average rank", interval, "Win rate"],
         rows=rows,
         records=records,
     )
 
 
-def pairs_table(view: View, metric: str) -> Table:
-    verdict = view.overview.verdict(metric)
+def pairs_table(view: ReportView, metric: str) -> Table:
+    verdict = view.analysis.verdict(metric)
     pairs = verdict.pairs
     tests = [column for column in _P_HEADERS if column in pairs]
     rows = [
@@ -71,7 +70,7 @@ def pairs_table(view: View, metric: str) -> Table:
         for pair in pairs.to_dict("records")
     ]
     what = [
-        f"Pairs of detectors by {title(metric)}: on how many of "
+        f"Pairs of detectors by {view.title(metric)}: on how many of "
         f"{counted(verdict.datasets, 'dataset')} A beats, ties with and loses to B. Bold: they "
         f"differ by {caveats.posthoc_name(view)}.",
         *(["The columns p and p (Holm) are Wilcoxon's."] if "p_nemenyi" in tests else []),
@@ -79,17 +78,17 @@ def pairs_table(view: View, metric: str) -> Table:
     ]
     return Table(
         path=f"pairs_{metric}",
-        title=f"Pairs by {title(metric)}",
+        title=f"Pairs by {view.title(metric)}",
         caption=view.caption(" ".join(what)),
         header=["A", "B", "Wins", "Ties", "Losses", *(_P_HEADERS[test] for test in tests)],
         rows=rows,
-        records=pairs.assign(**view.setting_columns()),
+        records=pairs.drop(columns="direction").assign(**view.scenario_columns()),
         text_columns=2,
     )
 
 
-def baseline_table(view: View, baseline: str) -> Table:
-    verdicts = {metric: view.overview.verdict(metric) for metric in HEADLINE_METRICS}
+def baseline_table(view: ReportView, baseline: str) -> Table:
+    verdicts = {metric: view.analysis.verdict(metric) for metric in view.headline_metrics}
     others = [name for name in view.labels if name != baseline]
     columns = []
     for verdict in verdicts.values():
@@ -104,12 +103,11 @@ def baseline_table(view: View, baseline: str) -> Table:
                 for duel in verdict.against_baseline.itertuples()
             }
         )
-    verdict, alpha = verdicts["f1"], view.settings.alpha
-    limit = caveats.too_few_for_wilcoxon(verdict.datasets, len(others), alpha)
-    limit = limit if verdict.testable else caveats.too_little(verdict)
+    verdict = view.widest_verdict
+    limit = caveats.power_caveat(view, verdict) if verdict.testable else caveats.too_little(verdict)
     what = (
         f"Each detector against {view.names[baseline]}: the datasets on which it wins/ties/loses."
-        f"{means.baseline_legend(view)} {limit}"
+        f"{means.baseline_legend(view)}{stand_ins(verdict.stand_ins)} {limit}"
     )
     duels = {metric: verdict.against_baseline for metric, verdict in verdicts.items()}
     records = pd.concat(duels, names=["metric"]).reset_index("metric")
@@ -117,12 +115,12 @@ def baseline_table(view: View, baseline: str) -> Table:
         path="baseline",
         title=f"Against {view.names[baseline]}",
         caption=view.caption(what.strip()),
-        header=["Detector", *map(title, verdicts)],
+        header=["Detector", *map(view.title, verdicts)],
         rows=[
             [Cell(view.labels[name]), *(column.get(name, Cell("n/a")) for column in columns)]
             for name in others
         ],
-        records=records.assign(**view.setting_columns()),
+        records=records.assign(**view.scenario_columns()),
     )
 
 

@@ -3,69 +3,72 @@
 import numpy as np
 import pandas as pd
 
-from runner.comparison.setting import Setting
-from runner.metrics.catalog import HEADLINE_METRICS
-from runner.report.phrases import title
+from runner.analysis.scenario import Scenario
 from runner.report.table import Cell, Table
 from runner.report.tables import means
-from runner.report.view import View
+from runner.report.view import ReportView
 from runner.wording import counted
 
-CHANCE_COLUMNS = {
-    "roc_auc": "chance_roc_auc",
-    "pr_auc": "chance_pr_auc",
-    "precision_at_n": "chance_precision_at_n",
-    "accuracy": "majority_accuracy",
-}
+
+def chance_column(view: ReportView, metric: str) -> str:
+    is_majority = view.results.metrics[metric].chance == "majority_accuracy"
+    return "majority_accuracy" if is_majority else f"chance_{metric}"
 
 
-def leaderboard(view: View, setting: Setting) -> pd.DataFrame:
-    """By mean ROC-AUC, then F1. A detector that lacks whole datasets comes after the others."""
-    overview = view.overview
-    cells = {metric: overview.cells(metric, setting) for metric in HEADLINE_METRICS}
-    roc_auc, f1 = cells["roc_auc"], cells["f1"]
-    board = pd.DataFrame({"detector": roc_auc.detectors})
-    for metric in HEADLINE_METRICS:
-        board[metric] = cells[metric].overall
-    for metric in ("accuracy", "roc_auc", "pr_auc"):
-        board[CHANCE_COLUMNS[metric]] = overview.chance(metric, setting)
-    board["average_rank"] = board["detector"].map(
-        overview.verdict("roc_auc", setting).average_ranks
-    )
-    for metric in HEADLINE_METRICS:
-        board[f"{metric}_std"] = cells[metric].overall_std
-    board["datasets"] = (~np.isnan(f1.mean)).sum(axis=0)
-    board["missing_fits"] = f1.missing.sum(axis=0)
-    return board.iloc[np.lexsort((-f1.overall, -roc_auc.overall, roc_auc.lacking_datasets))]
+def chance_title(view: ReportView, metric: str) -> str:
+    return "Majority" if chance_column(view, metric) == "majority_accuracy" else "Chance"
 
 
-def summary_table(view: View, setting: Setting, folder: str = "") -> Table:
-    overview, decimals = view.overview, view.settings.report.decimals
-    board = leaderboard(view, setting)
-    records = board.assign(**view.setting_columns(setting))
-    columns, chances = [], []
-    for metric in HEADLINE_METRICS:
-        cells = overview.cells(metric, setting)
-        column = means.overall_cells(cells, decimals)
+def leaderboard(view: ReportView, scenario: Scenario) -> pd.DataFrame:
+    """Best first, by the mean of the first headline metric, and then of the next."""
+    analysis = view.analysis
+    matrices = {metric: analysis.matrix(metric, scenario) for metric in view.headline_metrics}
+    board = pd.DataFrame({"detector": list(view.names)})
+    for metric, matrix in matrices.items():
+        board[metric] = matrix.overall
+    with_chance = [m for m in matrices if view.results.metrics[m].chance is not None]
+    for metric in sorted(with_chance, key=lambda metric: chance_title(view, metric) == "Chance"):
+        board[chance_column(view, metric)] = analysis.chance(metric, scenario)
+    ranks = analysis.verdict(view.headline_metrics[0], scenario).average_ranks
+    board["average_rank"] = board["detector"].map(ranks)
+    for metric, matrix in matrices.items():
+        board[f"{metric}_std"] = matrix.overall_std
+    counts = analysis.matrix("tp", scenario)
+    board["datasets"] = len(counts.datasets)
+    board["missing_fits"] = counts.missing.sum(axis=0)
+    worst_last = [m.overall if m.lower_is_better else -m.overall for m in matrices.values()]
+    return board.iloc[np.lexsort(worst_last[::-1])]
+
+
+def summary_table(view: ReportView, scenario: Scenario, folder: str = "") -> Table:
+    analysis = view.analysis
+    board = leaderboard(view, scenario)
+    records = board.assign(**view.scenario_columns(scenario))
+    columns, chances, matrices = [], [], []
+    for metric in view.headline_metrics:
+        matrix, decimals = analysis.matrix(metric, scenario), view.decimals(metric)
+        matrices.append(matrix)
+        column = means.overall_cells(matrix, decimals)
         if view.settings.baseline:
-            verdict = overview.verdict(metric, setting)
-            column = means.with_baseline_marks(column, cells.detectors, verdict)
+            verdict = analysis.verdict(metric, scenario)
+            column = means.with_baseline_marks(column, matrix.detectors, verdict)
         columns.append(column)
-        records[metric] = means.recorded_overall(cells)
-        chance = overview.chance(metric, setting)
+        records[metric] = means.recorded_overall(matrix)
+        chance = analysis.chance(metric, scenario)
         chances.append(Cell("") if np.isnan(chance) else means.number(chance, decimals))
 
-    datasets = counted(len(overview.boards[setting].datasets), "dataset")
+    datasets = counted(len(analysis.scenarios[scenario].datasets), "dataset")
     spread = f" ± its standard deviation between {view.runs}" if means.has_spread(columns) else ""
     what = (
         f"Mean over {datasets}{spread}; the best is bold. The last row is a random ranking, and "
-        f"for accuracy, always guessing the larger class.{means.baseline_legend(view)}"
+        f"for accuracy, always guessing the larger class."
+        f"{means.legend(matrices, same_fits=True)}{means.baseline_legend(view)}"
     )
     return Table(
         path=f"{folder}summary",
         title="Summary",
-        caption=view.caption(what, setting),
-        header=["Detector", *map(title, HEADLINE_METRICS)],
+        caption=view.caption(what, scenario),
+        header=["Detector", *map(view.title, view.headline_metrics)],
         rows=[
             [Cell(view.labels[detector]), *(column[at] for column in columns)]
             for at, detector in board["detector"].items()

@@ -5,29 +5,29 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from runner.comparison.sensitivity import by_grid_setting, setting_name
-from runner.comparison.tuning import case_columns, grid_values
-from runner.report.phrases import listed, title
+from runner.analysis.sensitivity import by_grid_point, point_name
+from runner.analysis.tuning import case_columns, grid_values
+from runner.report.phrases import listed
 from runner.report.table import Cell, Table
 from runner.report.tables import means
-from runner.report.view import View
+from runner.report.view import ReportView
 from runner.wording import counted
 
 
-def tuning_tables(view: View) -> Iterator[Table]:
-    if not view.overview.choices.empty:
+def tuning_tables(view: ReportView) -> Iterator[Table]:
+    if not view.analysis.choices.empty:
         yield _chosen_settings(view)
     yield from (_sensitivity(view, detector) for detector in view.tuned)
 
 
-def _chosen_settings(view: View) -> Table:
-    rows = view.overview.boards[view.headline].rows
-    choices = view.overview.choices
+def _chosen_settings(view: ReportView) -> Table:
+    rows = view.headline_rows.rows
+    choices = view.analysis.choices
     shown = rows.merge(choices, on=[*case_columns(view.results), "params"])
     table = []
     for (dataset, detector), chosen in shown.groupby(["dataset", "detector"])["params"]:
         grid = view.results.detectors[detector].grid
-        uses = Counter(setting_name(grid_values(params, grid)) for params in chosen)
+        uses = Counter(point_name(grid_values(params, grid)) for params in chosen)
         text = listed((f"{name} ({count}×)" for name, count in uses.most_common()), 10)
         table.append([Cell(dataset), Cell(view.labels[detector]), Cell(text)])
     what = (
@@ -40,34 +40,34 @@ def _chosen_settings(view: View) -> Table:
         caption=view.caption(what, None, "contamination"),
         header=["Dataset", "Detector", "Chosen"],
         rows=table,
-        records=choices.assign(tuning=view.settings.tuning),
+        records=choices.assign(tuning=view.experiment.tuning),
         text_columns=2,
         prose_columns=1,
     )
 
 
-def _sensitivity(view: View, detector: str) -> Table:
-    cells, metric = by_grid_setting(view.overview, detector), view.settings.tuning_metric
-    overall = means.overall_cells(cells, view.settings.report.decimals)
+def _sensitivity(view: ReportView, detector: str) -> Table:
+    matrix, metric = by_grid_point(view.analysis, detector), view.experiment.tuning_metric
+    overall = means.overall_cells(matrix, view.decimals(metric))
     heading = f"Settings of {view.names[detector]}"
     what = (
-        f"{title(metric)} of each setting of {view.names[detector]} on the test rows: mean over "
-        f"{counted(len(cells.datasets), 'dataset')}. A setting picked from this table is tuned on "
-        "test labels."
+        f"{view.title(metric)} of each setting of {view.names[detector]} on the test rows: "
+        f"mean over {counted(len(matrix.datasets), 'dataset')}. A setting picked from this table "
+        f"is tuned on test labels.{means.legend([matrix])}"
     )
     records = pd.DataFrame(
         {
-            "setting": cells.detectors,
-            metric: means.recorded_overall(cells),
-            f"{metric}_std": cells.overall_std,
-            "missing_fits": cells.missing.sum(axis=0),
+            "setting": matrix.detectors,
+            metric: means.recorded_overall(matrix),
+            f"{metric}_std": matrix.overall_std,
+            "missing_fits": matrix.missing.sum(axis=0),
         }
     )
     return Table(
         path=f"tuning/sensitivity_{view.detector_files[detector]}",
         title=heading,
         caption=view.caption(what, None, "contamination"),
-        header=["Setting", title(metric)],
-        rows=list(zip(map(Cell, cells.detectors), overall, strict=True)),
-        records=records.assign(**view.setting_columns(None, "contamination")),
+        header=["Setting", view.title(metric)],
+        rows=list(zip(map(Cell, matrix.detectors), overall, strict=True)),
+        records=records.assign(**view.scenario_columns(None, "contamination")),
     )

@@ -1,0 +1,176 @@
+"""Tests over datasets, after Demšar (2006). `merit` is datasets by detectors; higher is better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, permutations
+
+import numpy as np
+from scipy import stats
+
+from runner.analysis.matrix import DIGITS
+from runner.arrays import Flags, Floats, Indices
+
+_EXACT_WILCOXON = 200  # datasets that differ; its time grows with their cube
+_APPROXIMATE_FRIEDMAN = 50  # datasets without a tie of all, from which the F distribution is close
+_MOST_ENUMERATED = 200_000  # combinations of rank sums, in one step
+_SHUFFLES = 19_999
+
+
+@dataclass(frozen=True)
+class Friedman:
+    chi_square: float
+    f: float  # Iman and Davenport's statistic; infinite where every dataset gives the same order
+    p_value: float
+    method: str  # how the p-value was found
+
+
+def friedman(merit: Floats) -> Friedman | None:
+    """None without three detectors, two datasets and some difference to test."""
+    merit = merit.round(DIGITS)
+    datasets, detectors = merit.shape
+    if detectors < 3 or datasets < 2 or (merit == merit[:, :1]).all():
+        return None
+    chi_square = float(stats.friedmanchisquare(*merit.T).statistic)
+    rest = datasets * (detectors - 1) - chi_square
+    f = (datasets - 1) * chi_square / rest if rest > 1e-9 else np.inf
+
+    # Doubled, so that tied ranks are whole numbers too.
+    ranks = (2 * stats.rankdata(merit[np.ptp(merit, axis=1) > 0], axis=1)).astype(np.intp)
+    if (p_value := _enumerated(ranks)) is not None:
+        return Friedman(chi_square, f, p_value, "exact")
+    if len(ranks) < _APPROXIMATE_FRIEDMAN or np.isinf(f):
+        return Friedman(chi_square, f, _shuffled(ranks), "by permutation")
+    p_value = float(stats.f.sf(f, detectors - 1, (detectors - 1) * (datasets - 1)))
+    return Friedman(chi_square, f, p_value, "by Iman and Davenport's F")
+
+
+def _enumerated(ranks: Indices) -> float | None:
+    """The chance of rank sums as uneven as these, over all orders within each dataset.
+
+    None where they are too many. Sums are kept sorted, as it does not matter who has which.
+    """
+    count, detectors = ranks.shape
+    if detectors > 7 or count >= _APPROXIMATE_FRIEDMAN:
+        return None
+    sums, chances = np.sort(ranks[:1]), np.ones(1)
+    for row in ranks[1:]:
+        orders = np.array(sorted(set(permutations(row.tolist()))))
+        if len(sums) * len(orders) > _MOST_ENUMERATED:
+            return None
+        reached = np.sort(sums[:, None] + orders).reshape(-1, detectors)
+        codes = np.ravel_multi_index(
+            tuple(reached.T[1:]), [2 * count * detectors + 1] * (detectors - 1)
+        )
+        _, firsts, which = np.unique(codes, return_index=True, return_inverse=True)
+        sums = reached[firsts]
+        chances = np.bincount(which, np.repeat(chances / len(orders), len(orders))).astype(float)
+    return min(float(chances[_unevenness(sums) >= _unevenness(ranks.sum(axis=0))].sum()), 1.0)
+
+
+def _shuffled(ranks: Indices) -> float:
+    """The same chance, from seeded random orders."""
+    generator = np.random.default_rng(0)
+    detectors = ranks.shape[1]
+    orders = generator.permuted(np.tile(np.arange(detectors), (_SHUFFLES, 1)), axis=1)
+    sums = np.zeros_like(orders)
+    for row in ranks:  # drawing from one stock of orders is several times as fast as shuffling
+        sums += generator.permutation(row)[orders[generator.integers(_SHUFFLES, size=_SHUFFLES)]]
+    as_uneven = np.count_nonzero(_unevenness(sums) >= _unevenness(ranks.sum(axis=0)))
+    return float((as_uneven + 1) / (_SHUFFLES + 1))
+
+
+def _unevenness(rank_sums: Indices) -> Indices:
+    """What Friedman's statistic grows with."""
+    return np.asarray((rank_sums**2).sum(axis=-1))
+
+
+def wilcoxon(differences: Floats) -> Floats:
+    """The two-sided p-value of the signed-rank test for each row. Zeros are dropped."""
+    if differences.shape[1] < 2:
+        return np.full(len(differences), np.nan)
+    p_values = []
+    for row, ranks in zip(differences, signed_ranks(differences), strict=True):
+        if np.count_nonzero(row) > _EXACT_WILCOXON:
+            p_values.append(stats.wilcoxon(row, method="asymptotic").pvalue)
+            continue
+        doubled = (2 * ranks[row != 0]).astype(np.intp)
+        lesser = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
+        at_most = _chance_of_at_most(tuple(np.sort(np.abs(doubled)).tolist()))
+        p_values.append(min(2 * at_most[lesser], 1.0))
+    return np.array(p_values, dtype=float)
+
+
+@lru_cache(maxsize=64)
+def _chance_of_at_most(ranks: tuple[int, ...]) -> Floats:
+    """The distribution of the sum of these ranks, each of which is counted on a coin's toss."""
+    chances = np.zeros(sum(ranks) + 1)
+    chances[0] = 1
+    for rank in ranks:
+        chances[rank:] += chances[:-rank].copy()
+        chances /= 2
+    return np.cumsum(chances)
+
+
+def signed_ranks(differences: Floats) -> Floats:
+    """Ranks of the sizes in each row, with their signs. Zeros get no rank."""
+    if not differences.size:
+        return differences
+    zeros = (differences == 0).sum(axis=1, keepdims=True)
+    return np.asarray((stats.rankdata(np.abs(differences), axis=1) - zeros) * np.sign(differences))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's step-down adjustment."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def nemenyi(rank_gaps: Floats, detectors: int, datasets: int) -> Floats:
+    """The p-value of each gap between two average ranks."""
+    if datasets < 2 or detectors < 2:
+        return np.full(len(rank_gaps), np.nan)
+    ranges = np.abs(rank_gaps) / _rank_error(detectors, datasets)
+    return np.asarray(stats.studentized_range.sf(ranges, detectors, np.inf))
+
+
+def critical_difference(detectors: int, datasets: int, alpha: float) -> float:
+    """The least gap in average rank that Nemenyi's test finds significant."""
+    critical_range = float(stats.studentized_range.isf(alpha, detectors, np.inf))
+    return critical_range * _rank_error(detectors, datasets)
+
+
+def _rank_error(detectors: int, datasets: int) -> float:
+    return float(np.sqrt(detectors * (detectors + 1) / (12 * datasets)))
+
+
+def groups_alike(differ: Flags) -> list[list[int]]:
+    """
+    Groups such that two detectors share one exactly if they do not `differ`.
+
+    Detectors come in rank order. Groups are runs of neighbours where that is enough, but pairwise
+    tests need not respect the order, so a group may pass over a detector.
+    """
+    count = len(differ)
+
+    def alike(members: Sequence[int]) -> bool:
+        return not differ[np.ix_(members, members)].any()
+
+    groups: list[list[int]] = []
+    for first in range(count):
+        end = first + 1
+        while end < count and alike(range(first, end + 1)):
+            end += 1
+        if end - first > 1 and not (groups and groups[-1][-1] == end - 1):
+            groups.append(list(range(first, end)))
+
+    for a, b in combinations(range(count), 2):
+        if not differ[a, b] and not any(a in group and b in group for group in groups):
+            group = [a, b]
+            for other in range(count):
+                if other not in group and alike([*group, other]):
+                    group.append(other)
+            groups = [kept for kept in groups if not set(kept) < set(group)] + [sorted(group)]
+    return sorted(groups)

@@ -1,0 +1,85 @@
+"""What `benchmark()` and `load()` return."""
+
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from runner.errors import UserError, did_you_mean
+from runner.execution.pool import Pool
+from runner.report.contents import Report
+from runner.report.writing import write_report
+from runner.results.contents import Results, is_detail
+from runner.results.lookup import scored_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Benchmark:
+    """A run's results. Printing it shows the leaderboard and the failures."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The rows of results.csv. A column that holds only shares is numeric, as it is there."""
+        return _typed(self._results.frame)
+
+    @cached_property
+    def timings(self) -> pd.DataFrame:
+        """The rows of timings.csv."""
+        return _typed(self._results.timings)
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """Detectors by the headline metrics, averaged over datasets."""
+        return self._report.leaderboard()
+
+    def scores(self, dataset: str, detector: str, seed: int = 0, **which: Any) -> pd.DataFrame:
+        """One fit's `row` (its place among the file's data rows, from 0), `label` and `score`.
+
+        Further keywords pick among several fits: `fold=1`, `outlier_rate=0.05`, a study's column,
+        or a parameter of the grid, such as `n_neighbors=20`.
+        """
+        return scored_rows(self._results, dataset, detector, seed, which)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A table by its path under tables/, such as "roc_auc", with the columns of its CSV."""
+        names = []
+        for table in self._report.all_tables():
+            if table.path == name:
+                return table.records.set_index(table.records.columns[0])
+            names.append(table.path)
+        raise UserError(f"There is no table '{name}'. {did_you_mean(name, names)}")
+
+    def figure(self, name: str) -> "Figure":
+        """A figure by its path under figures/, such as "roc/wine", to restyle or save."""
+        return self._report.figure(name)
+
+    def write_report(self, out: str | PathLike[str] | None = None) -> Path:
+        """Write the report folder that the command line would, and return its path."""
+        results, execution = self._results, self._results.settings.execution
+        if out is not None:
+            results = replace(results, settings=results.settings.changed(out=fspath(out)))
+        with Pool(execution.jobs, execution.memory_limit) as pool:
+            return write_report(results, pool)[1]
+
+    def __repr__(self) -> str:
+        return self._report.terminal_summary()
+
+    @cached_property
+    def _report(self) -> Report:
+        return Report(self._results)
+
+
+def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.drop(columns=list(filter(is_detail, table.columns)))
+    for column in table.columns.intersection(["contamination", "outlier_rate", "labelled"]):
+        if pd.to_numeric(table[column], errors="coerce").notna().all():
+            table[column] = table[column].astype(float)
+    return table

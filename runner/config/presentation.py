@@ -1,0 +1,30 @@
+"""How results are compared and shown. None of these settings needs a fit."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat
+
+from runner.config.fields import OneOrMore, Section, Share, Text
+
+
+class SignificanceSettings(Section):
+    baseline: Text | None
+    posthoc: Literal["wilcoxon", "nemenyi"]
+    alpha: Share
+
+
+class ReportOptions(Section):
+    figures: bool
+    scores: bool
+    max_plotted_datasets: Annotated[int, Field(ge=0)]
+    export_curves: bool
+    decimals: Annotated[int, Field(ge=1, le=8)]
+
+
+class ReportSettings(SignificanceSettings):
+    name: Text
+    out: Text | None
+    compare_to: OneOrMore[Text]
+    compare_metric: str | None
+    compare_tolerance: PositiveFloat | None
+    options: ReportOptions = Field(alias="report")

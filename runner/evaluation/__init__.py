@@ -1,1 +1,0 @@
-"""From stored scores to the rows of results.csv."""

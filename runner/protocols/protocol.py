@@ -1,0 +1,78 @@
+"""What every protocol has in common."""
+
+from abc import ABC, abstractmethod
+from math import ceil
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runner.arrays import Flags, Indices
+from runner.config.experiment import ProtocolCard
+from runner.data.dataset import Dataset
+from runner.errors import UserError
+
+
+class Split(NamedTuple):
+    train: Indices
+    test: Indices | None  # None where the training rows are ranked by their training scores
+    # The places in `train` of its outliers, in the order of `labelled`. None has it drawn.
+    revealed_first: Indices | None = None
+
+    @property
+    def scored(self) -> Indices:
+        return self.train if self.test is None else self.test
+
+
+class NoSplit(Exception):
+    """The data does not suit what was asked for. The message is the reason that users see."""
+
+
+class Protocol(ABC):
+    has_test_part: ClassVar[bool] = True
+    trains_on_outliers: ClassVar[bool] = True
+    takes_column: ClassVar[bool] = False
+    keeps_files_split: ClassVar[bool] = False
+    follows_the_file: ClassVar[bool] = False  # so it cannot split rows that a study has drawn
+
+    def __init__(self, card: ProtocolCard) -> None:
+        if card.column is not None and not self.takes_column:
+            raise UserError(
+                f"protocol={card.name} splits by no column. "
+                f"For protocol.column={card.column}, use protocol=group, time or given."
+            )
+        self.card = card
+
+    @abstractmethod
+    def splits(self, dataset: Dataset, rows: Indices, seed: int) -> list[Split]:
+        """One split of `rows` for each fold."""
+
+    def fixed_training(self, dataset: Dataset) -> Flags:
+        """The rows that train whatever the seed, and that `outlier_rate` leaves alone."""
+        return np.zeros_like(dataset.y)
+
+    @property
+    def outliers_needed(self) -> int:
+        """How many outliers a sample must hold for each split to have enough to score."""
+        return ceil(self.card.min_outliers / self.card.test_size)
+
+    def count_revealed(self, share: float, outliers: int) -> int:
+        """That share, rounded up. 0.1 of 70 is 7, though its float is a little more."""
+        return ceil(round(share * outliers, 9))
+
+    def column_of(self, dataset: Dataset) -> NDArray[Any] | None:
+        """The values of the column that decides the split, if the card names one."""
+        if self.card.column is None:
+            return None
+        values = dataset.set_aside[self.card.column]
+        if (gaps := np.flatnonzero((values == "") | (values != values))).size:
+            raise UserError(
+                f"'{dataset.name}': the column '{self.card.column}' decides the split, but is "
+                f"empty in {gaps.size:,} of its rows, first in data row {gaps[0] + 1}."
+            )
+        return values
+
+
+def shuffled(rows: Indices, seed: int) -> Indices:
+    """Files are often sorted by class, and an order must not give the labels away."""
+    return np.random.default_rng(seed).permutation(rows)

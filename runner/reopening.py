@@ -1,0 +1,180 @@
+"""`results=`: saved results, narrowed and joined, with further metrics and detectors."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runner.analysis.published import load_published
+from runner.config.cards import OBJECT_PREFIX
+from runner.config.catalog import Catalog
+from runner.config.compose import merged
+from runner.config.experiment import MetricCard
+from runner.config.reading import ReadOptions
+from runner.config.settings import LOCAL_KEYS, Settings
+from runner.config.targets import importing_from
+from runner.config.validation import check_detector_choice, check_metrics, keys_of, parsed
+from runner.data.sources import relocated
+from runner.errors import UserError, did_you_mean
+from runner.execution.pool import Pool
+from runner.pipeline import Objects, run
+from runner.results.contents import Results
+from runner.results.joining import COLUMN_OF_KEY, joined, narrowed, what_decides_rows
+from runner.results.remeasuring import with_metrics
+from runner.results.saving import load_results
+
+# Where these are chosen, they say what to do with the saved results, and replace nothing in them.
+_INSTRUCTIONS = {"detectors", "datasets", "data", "test_data", "metrics", *COLUMN_OF_KEY}
+
+
+def obtain_results(
+    settings: Settings, catalog: Catalog, pool: Pool, objects: Objects | None = None
+) -> Results:
+    """What a command or a call asks for: fitted, reopened, or both."""
+    objects = objects or Objects()
+    with importing_from(catalog.import_path):
+        if settings.reading.results:
+            return reopened(settings, catalog, objects, pool)
+        published = load_published(settings)  # so that a bad table is refused before the fits
+        return replace(run(settings, pool, objects), published=published)
+
+
+def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | None) -> Results:
+    """`pool` is needed only where detectors are chosen."""
+    folders = [catalog.results_folder(name) for name in asked.reading.results]
+    parts = list(map(_named, map(load_results, folders), _distinct_names(folders)))
+    results = joined(_narrowed_parts(parts, asked))
+    results = replace(results, settings=_settings_over(results, asked))
+
+    adds_detectors = "detectors" in asked.chosen
+    detectors = results.detectors | (asked.experiment.detectors if adds_detectors else {})
+    check_detector_choice(whole := results.settings.changed(detectors=detectors))
+    if asked.chosen.keys() & {"compare_to", "compare_metric"}:
+        results = replace(results, published=load_published(whole))
+    # Saved results may name any code. It is run only where a card here names it too.
+    own_metrics = {
+        name: card
+        for name, card in results.experiment.metrics.items()
+        if name in objects.metrics
+        or (name in asked.experiment.metrics and asked.experiment.metrics[name] == card)
+        or (adds_detectors and catalog.names_target("metrics", card.target))
+    }
+    if adds_detectors and pool is not None:
+        settings = _fitting_settings(results, asked, folders, catalog, objects)
+        results = joined([results, run(settings.changed(metrics=own_metrics), pool, objects)])
+    return with_metrics(results, own_metrics, objects.metrics)
+
+
+def _distinct_names(folders: list[Path]) -> list[str]:
+    names = [folder.resolve().name for folder in folders]
+    return names if len(set(names)) == len(names) else list(map(str, folders))
+
+
+def _named(results: Results, name: str) -> Results:
+    origins = [replace(origin, name=origin.name or name) for origin in results.origins]
+    return replace(results, origins=origins)
+
+
+def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:
+    if "datasets" in asked.chosen:
+        profiles = [profile for part in parts for profile in part.datasets.values()]
+        names: list[str] = []
+        for wanted in asked.reading.datasets:
+            if not (found := [p.name for p in profiles if wanted in (p.name, p.collection)]):
+                if asked.reading.datasets[wanted].collection:
+                    continue  # a member of a collection that the saved run did not have
+                hint = did_you_mean(wanted, [profile.name for profile in profiles])
+                raise UserError(f"The saved results have no dataset '{wanted}'. {hint}")
+            names += found
+        parts = [narrowed(part, "dataset", names) for part in parts]
+
+    for key in COLUMN_OF_KEY.keys() & asked.chosen.keys():
+        wanted_values = getattr(asked.experiment, key)
+        held = list(dict.fromkeys(v for part in parts for v in getattr(part.experiment, key)))
+        if absent := [value for value in wanted_values if value not in held]:
+            raise UserError(
+                f"The saved results have no {COLUMN_OF_KEY[key]} {absent[0]}, "
+                f"only {key}=[{','.join(map(str, held))}]."
+            )
+        parts = [_at_levels(part, key, wanted_values) for part in parts]
+    if not (parts := [part for part in parts if len(part.frame)]):
+        raise UserError("None of the saved results is among those that were asked for.")
+    return parts
+
+
+def _at_levels(results: Results, key: str, wanted: list[Any]) -> Results:
+    column, held = COLUMN_OF_KEY[key], getattr(results.experiment, key)
+    if column not in results.frame:
+        return results
+    unwanted = {str(value) for value in held if value not in wanted}
+    kept = [value for value in results.frame[column].unique() if str(value) not in unwanted]
+    results = narrowed(results, column, kept)
+    levels = [value for value in wanted if value in held]
+    return replace(results, settings=results.settings.changed(**{key: levels}))
+
+
+def _settings_over(results: Results, asked: Settings) -> Settings:
+    """The saved settings, with those that were chosen now where they need no other fits."""
+    saved, typed = results.settings.as_config(), asked.as_config()
+    chosen = {key: value for key, value in asked.chosen.items() if key not in _INSTRUCTIONS}
+    config = merged(saved, chosen) | {key: typed[key] for key in (*LOCAL_KEYS, "results")}
+    if "metrics" in asked.chosen:
+        config["metrics"] = dict(_metric_cards(asked.experiment.metrics, results.metrics))
+    settings = parsed(config)
+    check_metrics(settings.experiment, results.metrics)
+
+    was, now = map(_fixed_settings, (results.settings, settings))
+    for key in now:
+        if was.get(key) != now[key]:
+            raise UserError(
+                f"The saved results were made with {key}={was.get(key, saved.get(key))}, so they "
+                f"cannot be shown or extended with {key}={now[key]}. That needs a run of its own."
+            )
+    return settings
+
+
+def _fixed_settings(settings: Settings) -> dict[str, Any]:
+    reading = settings.reading.model_dump(include=set(keys_of(ReadOptions)))
+    return what_decides_rows(settings.experiment) | reading
+
+
+def _metric_cards(
+    chosen: Mapping[str, MetricCard], saved: Mapping[str, MetricCard]
+) -> list[tuple[str, dict[str, Any]]]:
+    for name, card in chosen.items():
+        if not card.target and name not in saved:
+            hint = did_you_mean(name, [*saved, *Catalog().metric_cards()])
+            raise UserError(f"There is no metric '{name}', here or in the saved results. {hint}")
+    return [(n, (card if card.target else saved[n]).model_dump()) for n, card in chosen.items()]
+
+
+def _fitting_settings(
+    results: Results, asked: Settings, folders: list[Path], catalog: Catalog, objects: Objects
+) -> Settings:
+    """The saved datasets, protocol and settings, for the chosen detectors."""
+    experiment, reading = results.experiment, results.settings.reading
+    if reading.scores is not None:
+        raise UserError("These results rate a file of scores, so there is no data to fit on.")
+    for group, card in (("protocol", experiment.protocol), ("study", experiment.study)):
+        if card is None or (group == "protocol" and objects.splitter is not None):
+            continue
+        if card.target.startswith(OBJECT_PREFIX) or not catalog.names_target(group, card.target):
+            raise UserError(
+                f"The saved results use the {group} {card.target}, which no card here names. "
+                "To fit further detectors, give its card with --config-dir, or pass the object."
+            )
+    if experiment.tuning == "validation" and not catalog.names_target(
+        "metrics", results.metrics[experiment.tuning_metric].target
+    ):
+        raise UserError(f"tuning_metric={experiment.tuning_metric} needs its card: --config-dir.")
+
+    wanted = {name: card for name, card in reading.datasets.items() if name not in objects.datasets}
+    files = {name: str(each.file) for name, each in results.datasets.items() if each.file}
+    moved = [*asked.reading.data, *filter(None, [asked.reading.test_data])]
+    cards, problems = relocated(wanted, files, folders, moved, catalog.has_download)
+    if problems:
+        raise UserError(f"Cannot fit beside the saved results: {problems[0]}")
+    cards |= {name: card for name, card in reading.datasets.items() if name in objects.datasets}
+    return results.settings.changed(
+        detectors=asked.experiment.detectors, datasets=cards, data=[], test_data=None
+    )

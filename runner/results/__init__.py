@@ -1,0 +1,1 @@
+"""A run's results as plain data, which is saved, loaded and joined."""

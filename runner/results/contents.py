@@ -1,0 +1,157 @@
+"""Everything that a run found out: all that the analysis and the report may read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import inf
+
+import pandas as pd
+
+from runner.arrays import Flags, Floats, Indices
+from runner.config.cards import DetectorCard
+from runner.config.experiment import ExperimentSettings, MetricCard, ProtocolCard
+from runner.config.settings import Settings
+from runner.data.profile import DatasetProfile
+from runner.studies.study import StudyOutline
+
+SCORES_PROTOCOL = ProtocolCard(
+    name="scores",
+    target="runner.protocols.drawn.Transductive",
+    description="scores read from a file, each column setting its own threshold",
+)
+# The columns of `Results.frame` that results.csv leaves out, beside those of `guess_column`.
+DETAILS = ("fit", "origin", "split", "n_outliers", "warnings", "traceback")
+
+
+def guess_column(metric: str) -> str:
+    return f"guess_{metric}"
+
+
+def is_detail(column: str) -> bool:
+    return column in DETAILS or column.startswith(guess_column(""))
+
+
+def numbers_first(text: str) -> tuple[float, str]:
+    """A sort key for values such as "0.1" and "oracle": numbers in order, and then words."""
+    try:
+        return float(text), ""
+    except ValueError:
+        return inf, text
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class ScoredRows:
+    rows: Indices  # their places among the file's data rows
+    labels: Flags
+    scores: Floats
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A run that some of the rows came from."""
+
+    name: str  # of its folder; empty for the run that is writing the report
+    versions: dict[str, str]  # of Python and the libraries that decide the numbers
+    processor: str
+    machine: str  # tells machines apart, and names none; empty where it was not recorded
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """One detector's scores over a plane, after training on a study's illustration."""
+
+    illustration: str
+    detector: str
+    points: Floats  # (rows, 2)
+    labels: Flags
+    extent: tuple[float, float, float, float]  # left, right, bottom, top
+    scores: Floats | None  # (side, side), bottom row first; None where the fit failed
+    threshold: float  # NaN where it does not carry over to the plane
+
+
+@dataclass(frozen=True)
+class Published:
+    """A paper's table, to lay beside the run."""
+
+    name: str
+    metric: str
+    values: dict[str, dict[str, float]]  # as printed, by the table's own columns and datasets
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """
+    `frame` has the rows and columns of results.csv. Its `contamination`, `outlier_rate` and
+    `labelled` are text ("0.1", "oracle", "native"). A metric that is undefined, or belongs to a fit
+    that is not "ok", is NaN, and `message` says why. It also has these details:
+
+    - `fit`: a number that joins a row to `timings` and `scores`.
+    - `origin`: its place in `origins`.
+    - `split`: a checksum of the training and scored rows; empty where it was not recorded.
+    - `n_outliers`: among the scored rows.
+    - `warnings`: the fit's, one on each line.
+    - `traceback`: in the first row of each distinct failure.
+    - `guess_<metric>`: what a guess scores, in the rows that are not "ok". Absent without any.
+
+    `timings` has one row per fit that gave scores: `fit`, the columns that name it, `fit_seconds`,
+    `score_seconds`, `from_store`, `shared` (which work it shared with other fits, or "") and, in a
+    study of cost, `peak_memory_bytes`.
+    """
+
+    settings: Settings  # as run, with a card for each dataset that was read
+    frame: pd.DataFrame
+    timings: pd.DataFrame
+    datasets: dict[str, DatasetProfile]
+    protocols: dict[str, str]  # each value of the `protocol` column, described for captions
+    metrics: dict[str, MetricCard]  # every one that is a column
+    origins: list[Origin]
+    scores: Mapping[int, ScoredRows] = field(default_factory=dict)  # by fit, where they were kept
+    study: StudyOutline | None = None
+    surfaces: list[Surface] = field(default_factory=list)
+    published: list[Published] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # sentences that a reader must be told
+    # Checksums of the user's own modules, by detector and file.
+    detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def experiment(self) -> ExperimentSettings:
+        return self.settings.experiment
+
+    @property
+    def detectors(self) -> dict[str, DetectorCard]:
+        """In the user's order."""
+        return self.experiment.detectors
+
+    @property
+    def study_columns(self) -> tuple[str, ...]:
+        return self.study.columns if self.study else ()
+
+    @property
+    def varied_columns(self) -> list[str]:
+        """The columns, beside `contamination`, that tell one setting from another."""
+        labelled = ["labelled"] if self.experiment.labelled else []
+        return ["outlier_rate", *labelled, *self.study_columns]
+
+    @property
+    def split_columns(self) -> list[str]:
+        """The columns that name one split, which every detector met."""
+        return ["dataset", "protocol", *self.varied_columns, "seed", "fold"]
+
+    @property
+    def fit_columns(self) -> list[str]:
+        """The columns that name one fit, in the order of results.csv."""
+        columns = list(self.frame.columns[: self.frame.columns.get_loc("contamination")])
+        return [column for column in columns if not is_detail(column)]
+
+    def reason_to_fail(self) -> str | None:
+        """Why the run as a whole counts as failed, if it does."""
+        status = self.frame["status"]
+        failed = self.frame[~status.isin(["ok", "skipped"])]
+        if not (status == "ok").any():
+            return f"No fit succeeded. The first says: {self.frame['message'].iloc[0]}"
+        if self.settings.execution.strict and len(failed):
+            first = failed.iloc[0]
+            return (
+                f"strict=true, and {failed['fit'].nunique()} fits failed. The first is "
+                f"{first['detector']} on {first['dataset']}: {first['message']}"
+            )
+        return None

@@ -1,0 +1,146 @@
+"""What a report of format 1 lacks, rebuilt from what it holds. It has no scores."""
+
+import re
+from collections.abc import Callable
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.config.cards import DatasetCard, DetectorCard
+from runner.config.catalog import Catalog
+from runner.config.reading import ReadOptions
+from runner.config.settings import Settings
+from runner.file_names import file_names
+from runner.metrics.metric import metrics_of
+from runner.protocols.splitters import load_protocol
+from runner.results.contents import SCORES_PROTOCOL, Origin, Published, Results, guess_column
+from runner.results.manifest import Description, Manifest
+from runner.results.records import read_records
+from runner.results.remeasuring import guesses
+from runner.studies.study import load_study
+
+Read = Callable[[str], bytes]
+
+_CARD_OF_SPLIT = {"adbench": "adbench_paper"}
+_MOVED_TARGETS = {
+    "runner.fitting.kde.LeaveOneOutKDE": "runner.detectors.methods.kde.LeaveOneOutKDE"
+}
+_LATER_METRICS = ("partial_auc", "fpr_at_95_recall")
+# The notes that only the run could know of. All others are made from the results.
+_RUN_NOTES = ("Left out, being absent", "The parameter contamination", "No least-cost threshold")
+
+
+def config_of(manifest: Manifest) -> dict[str, Any]:
+    """The protocol named its way to split by a word, and files of `data=` had no cards."""
+    config = {
+        key: value for key, value in manifest.config.items() if key not in ("study", "metrics")
+    }
+    protocol = dict(config["protocol"])
+    split = protocol.pop("split")
+    target = Catalog().card("protocol", _CARD_OF_SPLIT.get(split, split))["target"]
+    options = {key: config[key] for key in ReadOptions.model_fields if key in config}
+    cards = {} if config["offline"] is True else dict(config["datasets"])
+    for name, entry in manifest.datasets.items():
+        card = config["datasets"].get(name, {})
+        if "file" in entry and config["scores"] is None:
+            card = options | {"path": entry["file"]} | card
+        cards[name] = DatasetCard(**card).model_dump(exclude_defaults=True)
+    detectors = {
+        name: card | {"target": _MOVED_TARGETS.get(card["target"], card["target"])}
+        for name, card in config["detectors"].items()
+    }
+    protocol["target"] = target
+    return config | {"protocol": protocol, "datasets": cards, "detectors": detectors}
+
+
+def as_run(settings: Settings, read: Read) -> Settings:
+    """With `scores=`, the config had the default detectors and protocol, which were not used."""
+    if settings.reading.scores is None:
+        return settings
+    names = read_records(read("tables/confusion.csv"), ["detector"])["detector"].unique()
+    methods = {name: DetectorCard(target="") for name in names}
+    return settings.changed(detectors=methods, protocol=SCORES_PROTOCOL, seeds=[0])
+
+
+def description_of(manifest: Manifest, settings: Settings, read: Read) -> Description:
+    """Format 1 knew only built-in protocols, metrics and studies, so no other code is loaded."""
+    experiment = settings.experiment
+    protocols = [load_protocol(experiment.protocol)]
+    study = load_study(experiment.study) if experiment.study else None
+    if study:
+        protocols = [study.protocol(each, protocols[0]) for each in study.conditions()]
+    summaries = {protocol.card.name: protocol.card.summary for protocol in protocols}
+    cards = metrics_of(experiment).cards
+    return Description(
+        protocols=summaries,
+        metrics={name: card for name, card in cards.items() if name not in _LATER_METRICS},
+        origins=[Origin("", manifest.versions, manifest.processor, machine="")],
+        study=study.outline() if study else None,
+        published=_published(manifest, settings, read),
+        notes=_notes(manifest, read),
+    )
+
+
+def dataset_entries(manifest: Manifest, read: Read) -> dict[str, dict[str, Any]]:
+    texts = ["dataset", "label", "separating_features", "notes", "source", "recipe", "citation"]
+    table = read_records(read("tables/datasets.csv"), texts).set_index("dataset")
+    entries = {}
+    for name, entry in manifest.datasets.items():
+        row = table.loc[name]
+        entries[name] = entry | {
+            "name": name,
+            "label": row["label"],
+            "notes": list(filter(None, [row["notes"]])),
+            "separating_features": list(filter(None, row["separating_features"].split("; "))),
+            "collection": manifest.config["datasets"].get(name, {}).get("collection"),
+            **{key: row[key] or None for key in ("source", "recipe", "citation")},
+        }
+    return entries
+
+
+def with_details(results: Results) -> pd.DataFrame:
+    frame = results.frame
+    counted = (frame["tp"] + frame["fn"]).astype(float)
+    outliers = counted.groupby([frame[c] for c in results.split_columns], dropna=False).transform(
+        "max"
+    )
+    # Where every detector failed on a split, the dataset's share of outliers has to do.
+    shares = frame["dataset"].map({n: p.outliers / p.rows for n, p in results.datasets.items()})
+    outliers = outliers.fillna(np.ceil(shares * frame["n_test"])).astype(int)
+    frame = frame.assign(
+        flagged_share=(frame["tp"] + frame["fp"]).astype(float) / frame["n_test"],
+        fit=frame.groupby(results.fit_columns, dropna=False).ngroup(),
+        n_outliers=outliers,
+        origin=0,
+        **dict.fromkeys(["split", "warnings", "traceback"], ""),
+    )
+
+    metrics = metrics_of(results.experiment).by_name
+    return frame.assign(
+        **{guess_column(name): guesses(results, metrics[name], frame) for name in results.metrics}
+    )
+
+
+def _published(manifest: Manifest, settings: Settings, read: Read) -> list[Published]:
+    paths = [PureWindowsPath(file) for file in settings.report.compare_to]
+    stems = file_names(path.stem for path in paths)
+    names = {stems[path.stem]: path.name for path in paths}
+    tables = []
+    for file in manifest.files:
+        if match := re.fullmatch(r"tables/published/(.+)_cells\.csv", file):
+            cells = read_records(read(file), ["dataset", "detector"])
+            values = {
+                detector: dict(zip(part["dataset"], part["published"], strict=True))
+                for detector, part in cells.groupby("detector")
+            }
+            name = names.get(match[1], f"{match[1]}.csv")
+            tables.append(Published(name, cells["metric"].iloc[0], values))
+    return tables
+
+
+def _notes(manifest: Manifest, read: Read) -> list[str]:
+    lines = read("README.md").decode().splitlines()
+    notes = [re.sub(r"\\(.)", r"\1", line[2:]) for line in lines if line.startswith("- ")]
+    return [note for note in notes if note.startswith(_RUN_NOTES)]

@@ -1,0 +1,212 @@
+"""Narrowing results, and joining those of several runs where they are comparable."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.config.experiment import ExperimentSettings, MetricCard
+from runner.errors import UserError
+from runner.results.contents import Results, is_detail, numbers_first
+
+# The settings that choose rows of results.csv, and the column that each is in.
+COLUMN_OF_KEY = {
+    "seeds": "seed",
+    "contamination": "contamination",
+    "outlier_rate": "outlier_rate",
+    "labelled": "labelled",
+}
+_TOLERANCE = 1e-9
+
+
+def narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
+    """The results, less the rows that have another value in that column."""
+    frame = results.frame[results.frame[column].isin(values)].reset_index(drop=True)
+    fits, datasets, detectors = (set(frame[name]) for name in ("fit", "dataset", "detector"))
+    reading = results.settings.reading
+    return replace(
+        results,
+        settings=results.settings.changed(
+            datasets={name: card for name, card in reading.datasets.items() if name in datasets},
+            detectors={name: card for name, card in results.detectors.items() if name in detectors},
+        ),
+        frame=frame,
+        timings=results.timings[results.timings["fit"].isin(fits)].reset_index(drop=True),
+        datasets={name: each for name, each in results.datasets.items() if name in datasets},
+        scores={fit: scored for fit, scored in results.scores.items() if fit in fits},
+        surfaces=[surface for surface in results.surfaces if surface.detector in detectors],
+    )
+
+
+def joined(parts: Sequence[Results]) -> Results:
+    """The results of one run of all the parts. The first part's settings are kept."""
+    results = reduce(_joined_pair, parts)
+    _check_complete(results)
+    return results
+
+
+def what_decides_rows(experiment: ExperimentSettings) -> dict[str, Any]:
+    """The settings that two runs must share for a row of one to be compared with the other's."""
+    keys = {"scaler", "max_rows", "duplicates", "top_n", "costs", "threshold_rules", "study"}
+    if experiment.tuning == "validation":
+        keys |= {"tuning", "tuning_metric", "validation_size"}
+    protocol = experiment.protocol.model_dump(exclude={"name", "description"})
+    return (
+        {"protocol": experiment.protocol.name, "labelled": bool(experiment.labelled)}
+        | {f"protocol.{key}": value for key, value in protocol.items()}
+        | experiment.model_dump(include=keys)
+    )
+
+
+def _joined_pair(first: Results, second: Results) -> Results:
+    _check_settings(first, second)
+    offset = int(first.frame["fit"].max()) + 1
+    later = second.frame.assign(
+        fit=second.frame["fit"] + offset, origin=second.frame["origin"] + len(first.origins)
+    )
+    _check_splits(first, second)
+    keys = [*first.fit_columns, "contamination"]
+    both = first.frame.merge(later, on=keys, suffixes=("", " again"))
+    _check_repeats(both, first, second)
+
+    # A fit that both hold keeps its first number, and gains what only the second part has of it.
+    first_number = dict(zip(both["fit again"], both["fit"], strict=True))
+    later["fit"] = [first_number.get(fit, fit) for fit in later["fit"]]
+    columns = max(first.frame.columns, later.columns, key=lambda c: sum(~c.map(is_detail)))
+    frame = pd.concat([first.frame, later]).groupby(keys, dropna=False, as_index=False).first()
+    frame = frame[[*columns, *frame.columns.difference(columns, sort=False)]]
+    timings = second.timings.assign(fit=second.timings["fit"] + offset)
+    timings = pd.concat([first.timings, timings[~timings["fit"].isin(first_number)]])
+    scores = {first_number.get(f + offset, f + offset): s for f, s in second.scores.items()}
+
+    levels = {
+        key: list(
+            dict.fromkeys([*getattr(first.experiment, key), *getattr(second.experiment, key)])
+        )
+        for key in COLUMN_OF_KEY
+    }
+    settings = first.settings.changed(
+        detectors=_first_wins(first.detectors, second.detectors),
+        datasets=_first_wins(first.settings.reading.datasets, second.settings.reading.datasets),
+        **levels,
+    )
+    surfaces = [{(s.illustration, s.detector): s for s in p.surfaces} for p in (first, second)]
+    return replace(
+        first,
+        settings=settings,
+        frame=_sorted(frame, first.fit_columns),
+        timings=timings.sort_values(first.fit_columns, ignore_index=True),
+        datasets=_first_wins(first.datasets, second.datasets),
+        metrics=_joined_metrics(first, second),
+        origins=[*first.origins, *second.origins],
+        scores=scores | dict(first.scores),
+        surfaces=list(_first_wins(*surfaces).values()),
+        notes=list(dict.fromkeys([*first.notes, *second.notes])),
+        detector_sources=_first_wins(first.detector_sources, second.detector_sources),
+    )
+
+
+def _first_wins(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
+    return first | {key: value for key, value in second.items() if key not in first}
+
+
+def _sorted(frame: pd.DataFrame, fit_columns: list[str]) -> pd.DataFrame:
+    place = {
+        rule: at for at, rule in enumerate(sorted({*frame["contamination"]}, key=numbers_first))
+    }
+    frame = frame.sort_values("contamination", key=lambda rules: rules.map(place), kind="stable")
+    return frame.sort_values(fit_columns, kind="stable", ignore_index=True)
+
+
+def _joined_metrics(first: Results, second: Results) -> dict[str, MetricCard]:
+    meaning = {"target", "needs", "higher_is_better"}
+    for name in first.metrics.keys() & second.metrics.keys():
+        a, b = (part.metrics[name].model_dump(include=meaning) for part in (first, second))
+        if a != b:
+            raise _refusal(first, second, f"the metric '{name}' is {a} in one and {b} in the other")
+    cards = _first_wins(first.metrics, second.metrics)
+    return dict(sorted(cards.items(), key=lambda item: item[1].place))
+
+
+def _check_settings(first: Results, second: Results) -> None:
+    ours, theirs = what_decides_rows(first.experiment), what_decides_rows(second.experiment)
+    for key in ours | theirs:
+        if ours.get(key) != theirs.get(key):
+            a, b = (each.get(key, "not set") for each in (ours, theirs))
+            raise _refusal(first, second, f"{key} is {a} in the first, and {b} in the second")
+    for name in first.datasets.keys() & second.datasets.keys():
+        if first.datasets[name].checksum != second.datasets[name].checksum:
+            raise _refusal(first, second, f"the dataset '{name}' has another checksum in each")
+    for name in first.detectors.keys() & second.detectors.keys():
+        a, b = first.detectors[name], second.detectors[name]
+        if (a.target, a.combinations()) != (b.target, b.combinations()):
+            difference = f"the detector '{name}' has another target or other parameters in each"
+            raise _refusal(first, second, f"{difference}. Give one of them another name")
+
+
+def _check_splits(first: Results, second: Results) -> None:
+    keys, facts = first.split_columns, ["n_train", "n_test", "split"]
+    a, b = (part.frame.drop_duplicates(keys)[[*keys, *facts]] for part in (first, second))
+    both = a.merge(b, on=keys, suffixes=("", " again"))
+    are_recorded = (both["split"] != "") & (both["split again"] != "")
+    differs = are_recorded & (both["split"] != both["split again"])
+    differs |= (both["n_train"] != both["n_train again"]) | (both["n_test"] != both["n_test again"])
+    if differs.any():
+        row = both[differs].iloc[0]
+        raise _refusal(
+            first, second, f"'{row['dataset']}' is split otherwise at seed {row['seed']}"
+        )
+
+
+def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
+    """One detector's name must stand for one result."""
+    for column in ("status", *(name for name in first.metrics if name in second.metrics)):
+        a, b = both[column], both[f"{column} again"]
+        differs = (
+            a != b if column == "status" else (a - b).abs() > _TOLERANCE * np.maximum(1, a.abs())
+        )
+        if differs.any():
+            row = both[differs].iloc[0]
+            raise _refusal(
+                first,
+                second,
+                f"the detector '{row['detector']}' has two results on '{row['dataset']}' at seed "
+                f"{row['seed']}: its {column} is {row[column]} and {row[f'{column} again']}. "
+                "Give one of them another name",
+            )
+    repeated = both["detector"].value_counts()
+    for name, count in second.frame["detector"].value_counts().items():
+        sources = [part.detector_sources.get(name) for part in (first, second)]
+        if all(sources) and sources[0] != sources[1] and repeated.get(name, 0) < count:
+            difference = f"the detector '{name}' was run from other code in each"
+            raise _refusal(first, second, f"{difference}. Give one of them another name")
+
+
+def _check_complete(results: Results) -> None:
+    """Means over different datasets, seeds or thresholds would not be comparable."""
+    frame, keys = results.frame, [*results.split_columns, "contamination"]
+    present = frame.groupby(keys, dropna=False)["detector"].transform("nunique")
+    if (lacking := frame[present < len(results.detectors)]).empty:
+        return
+    row = lacking.iloc[0]
+    others = lacking[(lacking[keys] == row[keys]).all(axis="columns")]["detector"]
+    detector = next(name for name in results.detectors if name not in set(others))
+    own = frame[frame["detector"] == detector]
+    for key, column in ({"datasets": "dataset"} | COLUMN_OF_KEY).items():
+        if column in frame and row[column] not in set(own[column]):
+            shared = set.intersection(*frame.groupby("detector")[column].agg(set))
+            fix = f"Narrow them to what they share: {key}=[{','.join(map(str, sorted(shared)))}]."
+            raise UserError(
+                f"Cannot join the results: '{detector}' has none for the {column} {row[column]}, "
+                f"and '{row['detector']}' has. {fix if shared else f'They share no {column}.'}"
+            )
+    where = ", ".join(f"{key}={row[key]}" for key in keys)
+    raise UserError(f"Cannot join the results: '{detector}' has none for {where}.")
+
+
+def _refusal(first: Results, second: Results, difference: str) -> UserError:
+    names = (part.origins[0].name or "this run" for part in (first, second))
+    return UserError(f"Cannot join the results of {' and '.join(names)}: {difference}.")

@@ -1,0 +1,103 @@
+"""manifest.json: what a report was made from, and the checksums of its files."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from runner.config.experiment import MetricCard
+from runner.config.settings import LOCAL_KEYS
+from runner.data.profile import DatasetProfile
+from runner.errors import UserError
+from runner.execution.store import key_of
+from runner.results.contents import Origin, Published, Results
+from runner.studies.study import StudyOutline
+
+MANIFEST = "manifest.json"
+FORMAT_VERSION = 2
+
+
+class Manifest(BaseModel):
+    """What every format holds."""
+
+    format_version: int
+    config: dict[str, Any]
+    config_checksum: str = ""
+    settings_checksum: str = ""
+    versions: dict[str, str]
+    processor: str = ""
+    datasets: dict[str, dict[str, Any]]
+    detector_sources: dict[str, dict[str, str]]
+    files: dict[str, str]
+    results: dict[str, Any] = {}  # a `Description`, from format 2 on
+
+
+class Description(BaseModel):
+    """The part of `Results` that is neither a setting nor a table."""
+
+    protocols: dict[str, str]
+    metrics: dict[str, MetricCard]
+    origins: list[Origin]
+    study: StudyOutline | None
+    published: list[Published]
+    notes: list[str]
+
+
+def file_checksum(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def settings_checksum(results: Results) -> str:
+    """What tells a rerun from another run. Data passed from Python has no setting to name it."""
+    config = results.settings.as_config()
+    passed = {n: p.checksum for n, p in results.datasets.items() if not config["datasets"].get(n)}
+    ignored = LOCAL_KEYS - {"device"}  # a GPU's scores are not the CPU's
+    return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
+
+
+def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
+    config = results.settings.as_config()
+    description = Description(**{name: getattr(results, name) for name in Description.model_fields})
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        config=config,
+        config_checksum=key_of(config),
+        settings_checksum=settings_checksum(results),
+        versions=results.origins[0].versions,
+        processor=results.origins[0].processor,
+        datasets={name: _entry(profile) for name, profile in results.datasets.items()},
+        detector_sources=results.detector_sources,
+        files=dict(sorted(files.items())),
+        results=description.model_dump(exclude_defaults=True),
+    )
+    return (json.dumps(dict(manifest), indent=2, default=repr) + "\n").encode()
+
+
+def _entry(profile: DatasetProfile) -> dict[str, Any]:
+    entry = {key: value for key, value in asdict(profile).items() if value is not None}
+    return entry | ({"file": str(profile.file.absolute())} if profile.file else {})
+
+
+def profiles_in(entries: Mapping[str, Mapping[str, Any]]) -> dict[str, DatasetProfile]:
+    return TypeAdapter(dict[str, DatasetProfile]).validate_python(entries)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        content = json.loads(path.read_bytes())
+        if (version := content["format_version"]) > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format version {version}, which needs a newer outlierbench."
+            )
+        return Manifest.model_validate(content)
+    except UserError:
+        raise
+    except OSError:
+        raise UserError(f"{folder} is no report: it has no {MANIFEST}.") from None
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged, or is not outlierbench's.") from None

@@ -1,0 +1,53 @@
+"""Records as CSV: the same bytes everywhere, and no text that a spreadsheet would run."""
+
+from collections.abc import Collection
+from io import BytesIO
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from runner.metrics.confusion import COUNTS
+from runner.results.contents import is_detail
+
+_WHOLE_NUMBERS = (*COUNTS, "n_train", "n_test", "seed", "fold", "peak_memory_bytes")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def results_csv(frame: pd.DataFrame) -> bytes:
+    """results.csv or timings.csv. A count stays whole where a failed fit leaves a gap."""
+    frame = frame.drop(columns=list(filter(is_detail, frame.columns)))
+    return csv_bytes(frame.astype({name: "Int64" for name in _WHOLE_NUMBERS if name in frame}))
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    guarded = frame.copy(deep=False).rename(columns=_as_inert)
+    for at, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            column = frame.iloc[:, at]
+            if any(_as_inert(value) is not value for value in column.unique()):
+                guarded.isetitem(at, column.astype(object).map(_as_inert))
+    text: str = guarded.to_csv(index=False, lineterminator="\n")
+    return text.encode(errors="backslashreplace")
+
+
+def _as_inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def read_records(content: bytes, texts: Collection[str]) -> pd.DataFrame:
+    """What `csv_bytes` wrote. The columns `texts` are text, whatever they look like."""
+    table = arrow_csv.read_csv(
+        BytesIO(content),
+        parse_options=arrow_csv.ParseOptions(newlines_in_values=True),
+        convert_options=arrow_csv.ConvertOptions(column_types=dict.fromkeys(texts, pa.string())),
+    )
+    frame = table.to_pandas()
+    empty = [name for name in frame if table.schema.field(name).type == pa.null()]
+    numbers = dict.fromkeys(empty, "float64") | dict.fromkeys(
+        frame.columns.intersection(COUNTS), "Int64"
+    )
+    frame = frame.astype(numbers)
+    for column in frame.columns.intersection(list(texts)):
+        frame[column] = frame[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+    return frame

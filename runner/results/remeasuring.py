@@ -1,0 +1,78 @@
+"""Metrics that saved results lack, measured from their scores."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from runner.config.catalog import Catalog
+from runner.config.experiment import MetricCard
+from runner.metrics.confusion import Confusion
+from runner.metrics.metric import Metric, MetricFunction, MetricSet
+from runner.metrics.ranking import Ranking
+from runner.metrics.thresholds import threshold_rules
+from runner.results.contents import Results, guess_column
+
+
+def with_metrics(
+    results: Results, cards: Mapping[str, MetricCard], functions: Mapping[str, MetricFunction]
+) -> Results:
+    """The results with these metrics, wherever a fit's scores were kept.
+
+    A user's own is measured anew, as its function may have changed since. If it has, the saved
+    values that cannot be measured anew are dropped.
+    """
+    built_in = Catalog().metric_cards()
+    frame = results.frame
+    for name, metric in MetricSet(cards, functions).by_name.items():
+        saved = frame.get(name, pd.Series(np.nan, frame.index))
+        wanted = (frame["status"] == "ok") & frame["fit"].isin(list(results.scores))
+        if name in built_in:
+            wanted &= saved.isna()
+        if name in frame and not wanted.any():
+            continue
+        fresh = _measured(results, metric, frame[wanted])
+        values = fresh.reindex(frame.index)
+        if not ((fresh - saved[wanted]).abs() > 1e-9).any():
+            values = values.fillna(saved)
+        if name not in frame:
+            frame = frame.copy()
+            frame.insert(frame.columns.get_loc("train_overlap"), name, np.nan)
+        frame = frame.assign(**{name: values})
+        frame[guess_column(name)] = guesses(results, metric, frame)
+    return replace(results, frame=frame, metrics=results.metrics | dict(cards))
+
+
+def guesses(results: Results, metric: Metric, frame: pd.DataFrame) -> pd.Series:
+    """What a guess scores in each failed row, but for detectors that lack the metric anyway."""
+    is_ok = frame["status"] == "ok"
+    lacking = set(frame.loc[is_ok, "detector"]) - set(frame.dropna(subset=metric.name)["detector"])
+    failed = frame[~is_ok & (frame["n_test"] > 0) & ~frame["detector"].isin(lacking)]
+    rules, top_n = threshold_rules(results.experiment), results.experiment.top_n
+    values = [
+        metric.of_guess(
+            row.n_outliers,
+            row.n_test - row.n_outliers,
+            rules[row.contamination].asked_share(row.n_outliers / row.n_test),
+            top_n,
+        )
+        for row in failed.itertuples()
+    ]
+    return pd.Series(values, failed.index, dtype=float)
+
+
+def _measured(results: Results, metric: Metric, rows: pd.DataFrame) -> pd.Series:
+    def value(fit: int, threshold: float) -> float:
+        scored = results.scores[fit]
+        if not metric.card.uses_threshold:
+            top_n = results.experiment.top_n
+            return metric.of_ranking(Ranking(scored.labels, scored.scores, top_n))
+        flags = scored.scores > threshold
+        return metric.of_flags(scored.labels, flags, Confusion.of(scored.labels, flags))
+
+    distinct = rows if metric.card.uses_threshold else rows.drop_duplicates("fit")
+    values = list(map(value, distinct["fit"], distinct["threshold"]))
+    if metric.card.uses_threshold:
+        return pd.Series(values, rows.index, dtype=float)
+    return rows["fit"].map(pd.Series(values, distinct["fit"], dtype=float))

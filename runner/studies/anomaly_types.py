@@ -1,0 +1,120 @@
+"""Which detector finds which kind of outlier: synthetic data from a model of the real inliers."""
+
+from dataclasses import replace
+from typing import assert_never, cast
+
+import numpy as np
+from pydantic import TypeAdapter
+from scipy.stats import norm, rankdata
+
+from runner.arrays import Floats
+from runner.config.experiment import AnomalyType
+from runner.config.fields import OneOrMore
+from runner.data.dataset import Dataset
+from runner.protocols import NoSplit
+from runner.randomness import stream_for
+from runner.studies.mixture import Mixture, fit_mixture, numeric_features
+from runner.studies.study import Condition, Study
+
+_MULTIPLIER = 5  # of the covariances for `local`, and of the means for `cluster`
+_WIDENING = 0.1  # of each feature's range for `global`, half at either end
+_CLUSTER_RADIUS = 3  # standard deviations
+_WEAKEST_DEPENDENCE = 0.2  # a rank correlation
+_MIN_INLIERS = 10
+
+
+class AnomalyTypes(Study):
+    level_column = "anomaly_type"
+    draws_new_rows = True
+
+    def __init__(self, kinds: list[AnomalyType]) -> None:
+        self.kinds = TypeAdapter(OneOrMore[AnomalyType]).validate_python(kinds)
+
+    def conditions(self) -> list[Condition]:
+        return [Condition(kind) for kind in self.kinds]
+
+    def dataset(self, condition: Condition, dataset: Dataset, seed: int) -> Dataset:
+        return with_anomaly_type(dataset, cast(AnomalyType, condition.level), seed)
+
+    def illustrations(self, seed: int) -> list[Dataset]:
+        return [gallery_dataset(kind, seed) for kind in self.kinds]
+
+
+def with_anomaly_type(dataset: Dataset, kind: AnomalyType, seed: int) -> Dataset:
+    """New inliers from a model of the real ones, and outliers of one kind, under the same labels.
+
+    A seed gives the same inliers for every kind, so that only the outliers differ.
+    """
+    n_inliers, n_outliers = int((~dataset.y).sum()), int(dataset.y.sum())
+    if n_inliers < _MIN_INLIERS:
+        raise NoSplit(f"a model needs {_MIN_INLIERS} inliers, and there are {n_inliers}")
+    real, names = numeric_features(dataset, among=~dataset.y)
+    if kind == "dependency":
+        _require_dependence(real)
+
+    generator = stream_for("anomaly type", seed)
+    mixture = fit_mixture(real)
+    inliers = mixture.draw(n_inliers, generator)
+    X = np.empty((len(dataset.y), len(names)))
+    X[~dataset.y] = inliers
+    X[dataset.y] = _draw_outliers(kind, n_outliers, mixture, inliers, generator)
+    return replace(dataset, X=X, feature_names=names, categorical=())
+
+
+def gallery_dataset(kind: AnomalyType, seed: int) -> Dataset:
+    """Two slanted clusters in a plane, with outliers of one kind, to draw decision surfaces on."""
+    clusters = Mixture(
+        weights=np.array([0.6, 0.4]),
+        means=np.array([[-1.5, -1.0], [1.5, 2.0]]),
+        factors=np.array([[[0.8, 0.0], [0.5, 0.25]], [[0.5, 0.0], [-0.3, 0.25]]]),
+    )
+    X = clusters.draw(400, stream_for("gallery", 0))
+    return with_anomaly_type(Dataset(kind, X, np.arange(400) < 40, ("x1", "x2")), kind, seed)
+
+
+def _draw_outliers(
+    kind: AnomalyType, rows: int, mixture: Mixture, inliers: Floats, generator: np.random.Generator
+) -> Floats:
+    match kind:
+        case "local":
+            wider = replace(mixture, factors=np.sqrt(_MULTIPLIER) * mixture.factors)
+            return wider.draw(rows, generator)
+        case "cluster":
+            return replace(mixture, means=_distant_means(mixture)).draw(rows, generator)
+        case "global":
+            margin = _WIDENING / 2 * np.ptp(inliers, axis=0)
+            low, high = inliers.min(axis=0) - margin, inliers.max(axis=0) + margin
+            return generator.uniform(low, high, size=(rows, len(low)))
+        case "dependency":
+            return mixture.draw_independently(rows, generator)
+        case _:
+            assert_never(kind)
+
+
+def _distant_means(mixture: Mixture) -> Floats:
+    """The multiplied means, measured from another origin where zero leaves one among inliers."""
+    means, radii = mixture.means, _CLUSTER_RADIUS * mixture.deviations
+    distances = np.abs(_MULTIPLIER * means[:, None] - means)
+    if (distances > radii[:, None] + radii).any(axis=2).all():
+        return _MULTIPLIER * means
+    # Multiplying from here takes the inliers' lower edge to their upper edge.
+    low, high = (means - radii).min(axis=0), (means + radii).max(axis=0)
+    origin = low - (high - low) / (_MULTIPLIER - 1)
+    return np.asarray(origin + _MULTIPLIER * (means - origin))
+
+
+def _require_dependence(X: Floats) -> None:
+    """Without it, `dependency` outliers would be inliers under another label."""
+    rows, features = X.shape
+    if features == 1:
+        raise NoSplit("dependency outliers need two numeric features, and there is one")
+    ranks = rankdata(X, axis=0) - (rows + 1) / 2
+    # Distances from the middle rank reveal what is not monotone, such as a ring or a parabola.
+    views = np.hstack([ranks, np.abs(ranks)])
+    feature = np.tile(np.arange(features), 2)
+    varies = np.ptp(views, axis=0) > 0
+    different = np.triu(feature[varies, None] != feature[varies])
+    correlations = np.abs(np.corrcoef(views[:, varies], rowvar=False))[different]
+    by_chance = norm.isf(0.005 / len(correlations)) / np.sqrt(rows)  # 1% over all pairs
+    if correlations.max() < max(_WEAKEST_DEPENDENCE, by_chance):
+        raise NoSplit("the features are practically independent, so have no dependence to lose")

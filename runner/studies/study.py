@@ -1,0 +1,106 @@
+"""What every study has in common, and the outline of one that results keep."""
+
+import inspect
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import ClassVar
+
+from runner.config.experiment import StudyCard
+from runner.config.targets import imported_target, users_code
+from runner.config.validation import check_column_name
+from runner.data.dataset import Dataset
+from runner.errors import UserError
+from runner.protocols import Protocol, Split
+
+
+class Finding(StrEnum):
+    """What the report shows across a study's conditions."""
+
+    QUALITY = "quality"  # means and ranks at each level
+    CHANGE = "change"  # each level's difference from the first
+    COST = "cost"  # how time and memory grow with the level; the fits are timed one by one
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One arm of a study. `series` tells apart the things that it varies, if there are several."""
+
+    level: str | int | float
+    series: str | None = None
+
+
+@dataclass(frozen=True)
+class StudyOutline:
+    """All that a report needs to know of a study, so that it never runs the study's code."""
+
+    level_column: str
+    series_column: str | None
+    finding: Finding
+    conditions: list[Condition]
+    axis_labels: dict[str, str]  # what the levels of each series measure
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.series_column, self.level_column)))
+
+    def levels(self, series: str | None) -> list[str | int | float]:
+        return [condition.level for condition in self.conditions if condition.series == series]
+
+    def columns_of(self, condition: Condition) -> dict[str, str | int | float | None]:
+        series = {self.series_column: condition.series} if self.series_column else {}
+        return {**series, self.level_column: condition.level}
+
+
+class Study:
+    """A subclass names its columns of results.csv, lists its conditions, and overrides a step."""
+
+    level_column: ClassVar[str] = "level"
+    series_column: ClassVar[str | None] = None
+    finding: ClassVar[Finding] = Finding.QUALITY
+    draws_new_rows: ClassVar[bool] = False
+
+    def conditions(self) -> list[Condition]:
+        """In the order to show them. The first is the report's headline."""
+        raise NotImplementedError
+
+    def axis_labels(self) -> dict[str, str]:
+        return {}
+
+    def protocol(self, condition: Condition, usual: Protocol) -> Protocol:
+        return usual
+
+    def dataset(self, condition: Condition, dataset: Dataset, seed: int) -> Dataset:
+        """The data to split. It may raise `NoSplit`, which skips the dataset with that reason."""
+        return dataset
+
+    def split(self, condition: Condition, split: Split, dataset: Dataset, seed: int) -> Split:
+        """A change to a finished split, for one that must not carry rows across it."""
+        return split
+
+    def illustrations(self, seed: int) -> list[Dataset]:
+        """Datasets of two features, over which the report draws each detector's scores."""
+        return []
+
+    def outline(self) -> StudyOutline:
+        return StudyOutline(
+            self.level_column,
+            self.series_column,
+            self.finding,
+            self.conditions(),
+            self.axis_labels(),
+        )
+
+
+def load_study(card: StudyCard) -> Study:
+    owner = f"The study '{card.name}'"
+    kind = imported_target(card.target, owner)
+    if not (inspect.isclass(kind) and issubclass(kind, Study)):
+        raise UserError(f"{owner} needs a subclass of runner.studies.Study as its target.")
+    with users_code(f"{owner} cannot be made from its params"):
+        study: Study = kind(**card.params)
+        outline = study.outline()
+    if not outline.conditions:
+        raise UserError(f"{owner} has no conditions to run.")
+    for column in outline.columns:
+        check_column_name(column, "A study's column")
+    return study

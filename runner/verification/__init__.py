@@ -1,1 +1,0 @@
-"""Checking a report against its manifest, and against a fresh run."""

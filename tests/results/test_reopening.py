@@ -1,0 +1,248 @@
+"""Saved results: reopened, narrowed, joined and extended."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pyod.models.knn import KNN
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+
+from runner import UserError, benchmark, load
+from runner.execution.store import key_of
+from runner.report.contents import Report
+from runner.results.joining import joined
+from runner.results.manifest import file_checksum
+from runner.results.saving import load_results
+from tests.analysis.synthetic import drawn_results
+
+X = np.random.default_rng(0).normal(size=(120, 3))
+Y = np.arange(120) % 8 == 0
+KNN_GRID = {"target": "pyod.models.knn.KNN", "grid": {"n_neighbors": [3, 500]}}
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    """Two people's runs, each with a store of its own, and one run of both."""
+    root = tmp_path_factory.mktemp("runs")
+    np.savez(root / "007.npz", X=X * np.where(Y, 3, 1)[:, None], y=Y)
+    runs = {"mine": {"knn": KNN_GRID}, "theirs": {"=loda": "loda"}}
+    for name, detectors in (runs | {"both": runs["mine"] | runs["theirs"]}).items():
+        benchmark(
+            detectors,
+            ["wine", root / "007.npz"],
+            **{"seeds": [0, 1], "contamination": [0.1, 0.2], "scaler": "none", "jobs": 1},
+            **{"store": root / f"{name}-store", "out": root / name, "report": {"figures": False}},
+        )
+        shutil.rmtree(root / f"{name}-store")
+    return root
+
+
+def tables(folder):
+    paths = [folder / "results.csv", *(folder / "tables").rglob("*.[a-z]*")]
+    kept = [path for path in paths if not path.stem.startswith(("origins", "runtime"))]
+    return {path.relative_to(folder): path.read_bytes() for path in kept}
+
+
+def test_two_folders_join_into_the_tables_of_one_run_of_both(run, folders):
+    done = run(f"results=[{folders / 'mine'},{folders / 'theirs'}]")
+    assert done.code == 0, done.stderr
+    assert tables(done.out) == tables(folders / "both")
+    origins = pd.read_csv(done.out / "tables/origins.csv")
+    assert list(origins["origin"]) == ["mine", "theirs"]
+    assert f"numpy {np.__version__}" in origins["versions"][0]
+    assert (
+        load(done.out)
+        .scores("007", "=loda", 1)
+        .equals(load(folders / "both").scores("007", "=loda", 1))
+    )
+    assert run("verify=report", "jobs=1").code == 0
+
+
+def test_a_detector_is_fitted_alone_on_the_saved_datasets_and_settings(run, folders):
+    done = run(f"results={folders / 'mine'}", "detectors=[loda]", "datasets=[007]", "baseline=loda")
+    assert done.code == 0, done.stderr
+    assert "Fits to run: 2." in done.stdout
+    both = load(folders / "both", datasets="007").frame.replace("=loda", "loda")
+    columns = ["detector", "roc_auc", "f1"]
+    assert (
+        load(done.out)
+        .frame[columns]
+        .equals(both.sort_values("detector", kind="stable", ignore_index=True)[columns])
+    )
+
+
+def test_scores_lead_back_to_the_files_rows(folders):
+    data = X * np.where(Y, 3, 1)[:, None]
+    train, test = train_test_split(np.arange(120), test_size=0.3, stratify=Y, random_state=1)
+    test = np.sort(test)
+    saved = load(folders / "both")
+    scores = saved.scores("007", "knn", seed=1, n_neighbors=3)
+    assert (list(scores["row"]), list(scores["label"])) == (list(test), list(Y[test]))
+    expected = KNN(n_neighbors=3).fit(data[train]).decision_function(data[test])
+    assert scores["score"].to_numpy() == pytest.approx(expected)
+    for which, message in [({}, "n_neighbors= one of 3, 500"), ({"n_neighbors": 500}, "error")]:
+        with pytest.raises(UserError, match=message):
+            saved.scores("007", "knn", **which)
+
+
+def test_tables_and_figures_come_by_name(folders):
+    saved = load(folders / "both")
+    means = saved.frame.query("detector == '=loda'").groupby("dataset")["roc_auc"].mean()
+    assert saved.table("roc_auc")["=loda"].to_dict() == pytest.approx(means.to_dict())
+    assert saved.figure("roc/wine").get_size_inches()[0] == pytest.approx(3.4, abs=0.2)
+    with pytest.raises(UserError, match="Did you mean 'roc_auc'"):
+        saved.table("rocauc")
+
+
+def test_a_new_metric_is_measured_where_scores_were_kept(folders, tmp_path):
+    shutil.copytree(
+        folders / "theirs", tmp_path / "theirs", ignore=shutil.ignore_patterns("scores")
+    )
+    saved = load([folders / "mine", tmp_path / "theirs"], metrics={"again": roc_auc_score})
+    ran = saved.frame.query("detector == 'knn' and status == 'ok'")
+    assert ran["again"].to_numpy() == pytest.approx(ran["roc_auc"].to_numpy())
+    assert list(saved.table("summary")["again"])[1] == "n/a"
+    assert "not saved, so they have no curves or again" in " ".join(repr(saved).split())
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"scaler": "minmax"}, "made with scaler=none"),
+        ({"protocol": "novelty"}, "made with protocol=holdout"),
+        ({"seeds": [7]}, r"no seed 7, only seeds=\[0,1\]"),
+        ({"datasets": "wien"}, "Did you mean 'wine'"),
+        ({"metrics": ["theirs"]}, "no metric 'theirs'"),
+        ({"baseline": "lof"}, "not among"),
+    ],
+)
+def test_what_the_saved_results_cannot_give_is_refused(folders, settings, message):
+    with pytest.raises(UserError, match=message):
+        load(folders / "mine", **settings)
+
+
+def test_opened_results_are_never_replaced_by_less(run, folders, tmp_path):
+    shutil.copytree(folders / "mine", tmp_path / "report")
+    assert "Choose another out=" in run("results=report", "seeds=[0]").stderr
+    assert run("results=report", "report.decimals=2").code == 0
+    assert load("report").frame.equals(load(folders / "mine").frame)
+
+
+def with_other_split(results):
+    return replace(results, frame=results.frame.assign(split="other"))
+
+
+def with_other_data(results):
+    datasets = results.datasets | {"y": replace(results.datasets["y"], checksum="1")}
+    return replace(results, datasets=datasets)
+
+
+@pytest.mark.parametrize(
+    ("other", "change", "message"),
+    [
+        ({"scaler": "none"}, None, "scaler is standard in the first, and none"),
+        ({"protocol": {"test_size": 0.4}}, None, "protocol.test_size is 0.3"),
+        ({"seeds": [0]}, None, r"'d' has none for the seed 1.* seeds=\[0\]"),
+        ({"datasets": ["x", "y"]}, None, r"datasets=\[x,y\]"),
+        ({"detectors": ["a"]}, None, "'a' has two results on 'x'"),
+        ({"detectors": {"a": {"params": {"k": 1}}}}, None, "other parameters"),
+        ({}, with_other_data, "'y' has another checksum"),
+        ({}, with_other_split, "'x' is split otherwise"),
+    ],
+)
+def test_results_that_differ_are_not_joined(other, change, message):
+    first, second = drawn_results(), drawn_results(**{"detectors": ["d"]} | other)
+    first.frame["split"] = "first"
+    with pytest.raises(UserError, match=message):
+        joined([first, change(second) if change else second])
+
+
+def test_a_repeated_result_counts_once_and_further_datasets_are_added():
+    first = drawn_results()
+    assert joined([first, drawn_results()]).frame[first.frame.columns].equals(first.frame)
+    assert len(joined([first, drawn_results(["w"])]).timings) == 4 * 3 * 2
+
+
+def test_times_of_two_machines_are_not_compared_silently():
+    first, second = drawn_results(results=["a", "b"]), drawn_results(detectors=["d"])
+    assert "not comparable" not in Report(joined([first, second])).terminal_summary()
+    second.origins[0] = replace(second.origins[0], machine="elsewhere", versions={"python": "4"})
+    summary = " ".join(Report(joined([first, second])).terminal_summary().split())
+    assert "are not comparable" in summary
+    assert "different versions of python (3, 4)" in summary
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    change(manifest)
+    manifest["config_checksum"] = key_of(manifest["config"])
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def replace_file(folder, name, content):
+    (folder / name).write_bytes(content)
+    edit_manifest(folder, lambda manifest: manifest["files"].update({name: file_checksum(content)}))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: (folder / "results.csv").write_text("edited"),
+        lambda folder: (folder / "details.parquet").unlink(),
+        lambda folder: (folder / "scores/wine.parquet").write_text("cut short"),
+        lambda folder: (folder / "manifest.json").write_text('{"name": "a web app"}'),
+        lambda folder: replace_file(folder, "results.csv", b"a,b\n1,2\n"),
+        lambda folder: replace_file(folder, "details.parquet", b"no parquet"),
+        lambda folder: edit_manifest(folder, lambda each: each["datasets"].update(wine=None)),
+        lambda folder: edit_manifest(folder, lambda each: each["datasets"].pop("wine")),
+        lambda folder: edit_manifest(folder, lambda each: each["config"].update(detectors=None)),
+        lambda folder: edit_manifest(folder, lambda each: each.update(results={})),
+    ],
+)
+def test_a_damaged_or_foreign_folder_gets_one_message(folders, tmp_path, damage):
+    damage(shutil.copytree(folders / "mine", tmp_path / "sent"))
+    with pytest.raises(UserError, match="sent") as refusal:
+        load(tmp_path / "sent")
+    assert "\n" not in str(refusal.value)
+
+
+def test_no_code_that_a_folder_names_is_run(run, folders, tmp_path):
+    (tmp_path / "named.py").write_text("open('imported', 'w')")
+
+    def name_code(manifest):
+        config = manifest["config"]
+        for card in (config["detectors"]["knn"], config["metrics"]["f1"], config["protocol"]):
+            card["target"] = "named.thing"
+        manifest["results"]["metrics"]["f1"]["target"] = "named.thing"
+
+    edit_manifest(shutil.copytree(folders / "mine", tmp_path / "sent"), name_code)
+    assert run("results=sent").code == 0
+    assert "no card here names" in run("results=sent", "detectors=[pca]").stderr
+    assert run("verify=sent", "jobs=1").code == 3
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_folder_of_format_1_opens_whole_and_verifies(run, tmp_path):
+    """It was made by release 0.1.0, with a grid that fails in part and a published table."""
+    shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path, filter="data")
+    old = tmp_path / "format_1"
+    done = run("results=format_1")
+    assert done.code == 0, done.stderr
+    assert tables(old).keys() <= tables(done.out).keys()
+    kept = pd.read_csv(old / "results.csv")
+    assert done.results[kept.columns].equals(kept)
+    for name in ("roc_auc", "f1", "contamination_0.2/g_mean"):
+        was, now = (pd.read_csv(each / f"tables/{name}.csv") for each in (old, done.out))
+        assert now[["kde", "mcd"]].equals(was[["kde", "mcd"]])
+    for name in ("datasets", "failures"):
+        assert (
+            tables(done.out)[Path(f"tables/{name}.csv")] == tables(old)[Path(f"tables/{name}.csv")]
+        )
+    assert load_results(done.out).frame["guess_roc_auc"].dropna().tolist() == [0.5] * 4
+    assert run("verify=format_1", "jobs=1").code == 0
+    assert "pca" in load(run("results=format_1", "detectors=[pca]", out="more").out).table("f1")
