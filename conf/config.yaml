@@ -61,6 +61,16 @@ report:
   max_plotted_datasets: 50  # datasets past this many get no figures of their own
   export_curves: false      # write every ROC and PR point, with its threshold, as CSV
   decimals: 3
+  percent: false            # 91.2 for 0.912; CSV is unchanged
+  deviation: true           # show the standard deviation
+  second_best: false        # underline it
+  rank_row: false           # average ranks under each table of datasets
+  chance: true              # the column and row of what guessing scores
+  width: null               # inches that a LaTeX table may fill; a plain article's by default
+  detectors: []             # those to show and compare, in order; all by default
+  names: {}                 # names to show, as in +report.names.adbench_cardio=Cardio
+  style: null               # a Matplotlib style, by name or file
+  footers: true             # the setting under each figure
 
 # Studies
 study: null             # a card of your own, or one of the three below

@@ -18,6 +18,8 @@ class DetectorCard(Section):
     grid: dict[str, Annotated[OneOrMore[Any], Field(min_length=1)]] = {}
 
     name: Text | None = None  # shown in tables and figures; the card's own name by default
+    latex: str | None = None  # the name as LaTeX markup, such as $k$-NN
+    color: Text | None = None  # in figures; any that Matplotlib knows
     citation: str | None = None
     # What a held-out row's score depends on: the training rows, those and the other scored rows,
     # or the other scored rows alone.

@@ -22,6 +22,7 @@ _TEXT_LISTS = {
     "categorical",
     "missing",
     "compare_to",
+    "report.detectors",
 }
 _TEXTS = {
     "verify",
@@ -31,6 +32,7 @@ _TEXTS = {
     "scores",
     "test_data",
     "protocol.column",
+    "report.style",
     "label",
     "sheet",
     "decimal",

@@ -19,6 +19,16 @@ class ReportOptions(Section):
     max_plotted_datasets: Annotated[int, Field(ge=0)]
     export_curves: bool
     decimals: Annotated[int, Field(ge=1, le=8)]
+    percent: bool
+    deviation: bool
+    second_best: bool
+    rank_row: bool
+    chance: bool
+    width: Annotated[float, Field(ge=2, le=20)] | None
+    detectors: OneOrMore[Text]
+    names: dict[Text, Text]
+    style: Text | None
+    footers: bool
 
 
 class ReportSettings(SignificanceSettings):

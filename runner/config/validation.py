@@ -121,6 +121,13 @@ def check_detector_choice(settings: Settings) -> None:
     if baseline is not None and baseline not in detectors:
         hint = did_you_mean(baseline, detectors)
         raise UserError(f"baseline={baseline} is not among the run's detectors. {hint}")
+    shown = settings.report.options.detectors
+    for name in shown:
+        if name not in detectors:
+            hint = did_you_mean(name, detectors)
+            raise UserError(f"report.detectors: '{name}' is not among the run's detectors. {hint}")
+    if shown and baseline is not None and baseline not in shown:
+        raise UserError(f"baseline={baseline} is not among report.detectors. Add it there.")
     for name, card in detectors.items():
         if card.needs_labels and not settings.experiment.labelled:
             raise UserError(

@@ -10,13 +10,10 @@ from runner.analysis.agreement import agreement
 from runner.errors import UserError, did_you_mean
 from runner.report.exports import curve_files, tracebacks
 from runner.report.figure import Figure, drawn_canvas
-from runner.report.figures.curves import curve_figures
-from runner.report.figures.standings import standing_figures
-from runner.report.figures.studies import study_figures
-from runner.report.figures.sweeps import sweep_figures
-from runner.report.formats.latex import latex
-from runner.report.formats.text import markdown
+from runner.report.figures.catalog import all_figures
+from runner.report.formats.files import table_files
 from runner.report.guide import figure_captions, readme
+from runner.report.methods import methods_files
 from runner.report.notes import notes
 from runner.report.page.html import excerpt, html_page
 from runner.report.table import Table
@@ -26,7 +23,6 @@ from runner.report.tables.summary import leaderboard
 from runner.report.terminal import terminal_summary
 from runner.report.view import ReportView
 from runner.results.contents import Results
-from runner.results.records import csv_bytes
 from runner.results.saving import result_files
 
 if TYPE_CHECKING:
@@ -35,6 +31,7 @@ if TYPE_CHECKING:
 
 class Report:
     def __init__(self, results: Results) -> None:
+        self._results = results  # whole, even where the report shows only some detectors
         self._view = view = ReportView(results)
         self._agreements = [agreement(view.analysis, t) for t in results.published]
         self._excerpts: list[Table] = []  # what the page shows of each table, once all are built
@@ -44,7 +41,7 @@ class Report:
 
     def figure(self, name: str) -> "Canvas":
         """One figure, by its path under figures/, whether or not the report draws figures."""
-        figures = {each.path.removeprefix("figures/"): each for each in self._all_figures()}
+        figures = {each.path.removeprefix("figures/"): each for each in all_figures(self._view)}
         if name not in figures:
             raise UserError(f"There is no figure '{name}'. {did_you_mean(name, figures)}")
         return drawn_canvas(figures[name])
@@ -55,7 +52,7 @@ class Report:
     def tables(self) -> Iterator[tuple[str, bytes]]:
         """The path and content of every file other than the figures and the page."""
         view, paths = self._view, [figure.path for figure in self._figures]
-        for path, content in result_files(view.results):
+        for path, content in result_files(self._results):
             paths.append(path)
             yield path, content
         if text := tracebacks(view):
@@ -65,9 +62,7 @@ class Report:
         for table in self.all_tables():
             paths.append(path := f"tables/{table.path}")
             excerpts.append(excerpt(table))
-            yield f"{path}.csv", csv_bytes(table.records)
-            yield f"{path}.md", markdown(table).encode()
-            yield f"{path}.tex", latex(table).encode()
+            yield from table_files(table)
         self._excerpts = excerpts
         if self._figures:
             paths.append(path := "figures/captions.md")
@@ -75,6 +70,9 @@ class Report:
         if view.options.export_curves:
             paths.append("curves/")
             yield from curve_files(view)
+        for path, content in methods_files(view):
+            paths.append(path)
+            yield path, content
         yield "README.md", readme(view, self._notes, paths).encode()
 
     def page(self, images: Mapping[str, Mapping[str, bytes]]) -> bytes:
@@ -98,8 +96,4 @@ class Report:
 
     @cached_property
     def _figures(self) -> list[Figure]:
-        return self._all_figures() if self._view.options.figures else []
-
-    def _all_figures(self) -> list[Figure]:
-        kinds = (study_figures, standing_figures, sweep_figures, curve_figures)
-        return [figure for kind in kinds for figure in kind(self._view)]
+        return all_figures(self._view) if self._view.options.figures else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from runner.report import caveats
+from runner.report.formats.latex_text import escaped
 from runner.report.phrases import listed, sentence
 from runner.report.view import ReportView
 from runner.wording import counted
@@ -129,3 +130,8 @@ class Methods:
             "Outliers are the positive class, PR-AUC is step-wise average precision, and "
             f"rank-power is taken over the top N, where N is {top_n}"
         )
+
+
+def methods_files(view: ReportView) -> Iterator[tuple[str, bytes]]:
+    """The paragraph as LaTeX, to be input into a paper."""
+    yield "methods.tex", escaped(Methods(view).paragraph).encode()

@@ -11,7 +11,7 @@ from runner.report import caveats
 from runner.report.phrases import listed, sentence
 from runner.report.tables.inventory import train_overlaps
 from runner.report.view import ReportView
-from runner.results.saving import MOST_SAVED_SCORES, saves_scores
+from runner.results.saving import MOST_SAVED_SCORES
 from runner.wording import counted
 
 _NOTABLE_OVERLAP = 0.05
@@ -105,7 +105,7 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
         if has_none.any():
             names = listed(view.names[key] for key in has_none.index[has_none])
             yield f"{view.title(metric)} is undefined for {names}, or lacks its card here"
-    if view.options.scores and not saves_scores(results):
+    if view.options.scores and not view.saves_scores:
         yield f"scores/ is left out, as there are over {MOST_SAVED_SCORES:,} scores"
 
 

@@ -14,7 +14,8 @@ class Cell(NamedTuple):
     bold: bool = False
     order: float | None = None  # what the page sorts by, where that is not the text
     footnote: str = ""  # a letter that the caption explains
-    mark: str = ""  # of a significant difference from the baseline
+    mark: str = ""  # of a significant difference from the baseline, or too many false alarms
+    underlined: bool = False  # the second best
 
     @property
     def annotation(self) -> str:

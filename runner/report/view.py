@@ -1,5 +1,6 @@
 """What every table and figure needs: the numbers, the names to show, and captions."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
@@ -12,9 +13,11 @@ from runner.analysis.tuning import tuned_detectors
 from runner.analysis.verdict import Verdict
 from runner.file_names import file_names
 from runner.metrics.thresholds import threshold_rules
-from runner.report.names import display_names
-from runner.report.phrases import listed, spoken
+from runner.report.names import dataset_names, display_names
+from runner.report.phrases import fixed, listed, spoken
 from runner.results.contents import Results
+from runner.results.joining import narrowed
+from runner.results.saving import saves_scores
 from runner.studies import Finding
 from runner.wording import counted
 
@@ -26,6 +29,11 @@ _SCORING_MARKS = {
 
 class ReportView:
     def __init__(self, results: Results) -> None:
+        self.saves_scores = saves_scores(results)
+        if shown := results.settings.report.options.detectors:
+            results = narrowed(results, "detector", shown)
+            in_order = {name: results.detectors[name] for name in shown}
+            results = replace(results, settings=results.settings.changed(detectors=in_order))
         self.results, self.experiment = results, results.experiment
         self.settings = results.settings.report
         self.options = self.settings.options
@@ -36,7 +44,8 @@ class ReportView:
         self.rules = threshold_rules(self.experiment)
         self.fitted = results.settings.reading.scores is None
         self.tuned = tuned_detectors(results)
-        self.names = display_names(results.detectors)
+        self.names = display_names(results.detectors, self.options.names)
+        self.dataset_names = dataset_names(results.datasets, self.options.names)
         self.dataset_files = file_names(results.datasets)
         self.detector_files = file_names(results.detectors)
 
@@ -53,10 +62,18 @@ class ReportView:
         }
 
     def title(self, metric: str) -> str:
-        return self.results.metrics[metric].name or metric
+        return self.options.names.get(metric) or self.results.metrics[metric].name or metric
 
     def decimals(self, metric: str) -> int:
         return self.results.metrics[metric].decimals or self.options.decimals
+
+    def scale(self, metric: str) -> int:
+        """What values are multiplied by to be shown. A metric with its own decimals is no share."""
+        return 100 if self.options.percent and not self.results.metrics[metric].decimals else 1
+
+    def number(self, metric: str, value: float) -> str:
+        """A value as the tables show it."""
+        return fixed(value * self.scale(metric), self.decimals(metric))
 
     @property
     def leading_metrics(self) -> list[str]:

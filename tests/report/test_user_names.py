@@ -35,7 +35,7 @@ def test_file_names_are_safe_and_distinct(names):
 def test_display_names_that_collide_fall_back_on_keys():
     names = {"lof": "LOF", "lof50": "LOF", "mine": "lof", "knn": "KNN"}
     cards = {key: DetectorCard(target="x.Y", name=name) for key, name in names.items()}
-    assert list(display_names(cards).values()) == ["lof", "lof50", "mine", "KNN"]
+    assert list(display_names(cards, {}).values()) == ["lof", "lof50", "mine", "KNN"]
 
 
 def test_results_keep_every_digit_and_whole_counts():
