@@ -3,6 +3,7 @@ knn:
   target: pyod.models.knn.KNN
   name: KNN
   deterministic: true
+  shares_neighbours: true
   effort: 10
   citation: >-
     Ramaswamy, Rastogi and Shim (2000). Efficient algorithms for mining outliers from large data

@@ -3,6 +3,7 @@ lunar:
   target: pyod.models.lunar.LUNAR
   name: LUNAR
   warm_up: true
+  takes_any_gpu: true
   effort: 500
   citation: >-
     Goodge, Hooi, Ng and Ng (2022). LUNAR: unifying local outlier detection methods via graph

@@ -3,7 +3,6 @@ sod:
   target: pyod.models.sod.SOD
   name: SOD
   scoring: ignores_training
-  deterministic: true
   warm_up: true
   max_rows: 20000  # quadratic time
   effort: 500

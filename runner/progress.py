@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from tqdm import tqdm
 
 _log = logging.getLogger("runner")
 _SECONDS_BETWEEN_LINES = 10
+_LONG_STEP_SECONDS = 30
+_SECONDS_BETWEEN_REMINDERS = 60
 
 
 @contextmanager
@@ -41,6 +44,18 @@ class Progress:
             self.bar = tqdm(
                 desc=activity, total=self.work, bar_format="{desc} |{bar}|", leave=False
             )
+        self._started: dict[
+            str, tuple[float, str]
+        ] = {}  # when each running step did, and its label
+        self._has_ended = threading.Event()
+        self._reminder = threading.Thread(target=self._name_long_steps, daemon=True)
+
+    def running(self, step: str, label: str | None) -> None:
+        """Say that a step has started or, without a label, ended. This may come from any thread."""
+        if label is None:
+            self._started.pop(step, None)
+        else:
+            self._started[step] = time.monotonic(), label
 
     def advance(self, work: float = 1) -> None:
         self.steps_done += 1
@@ -54,16 +69,42 @@ class Progress:
             self.last_line = now
             _log.info(self._line(now))
 
+    def _name_long_steps(self) -> None:
+        """Speaks also while nothing finishes."""
+        last_reminder = -float("inf")
+        while not self._has_ended.wait(1):
+            now = time.monotonic()
+            if self.bar is not None:
+                self.bar.set_description_str(self._line(now))
+            elif self._long_steps(now) and now - last_reminder > _SECONDS_BETWEEN_REMINDERS:
+                last_reminder = self.last_line = now
+                _log.info(self._line(now))
+
+    def _long_steps(self, now: float) -> list[tuple[float, str]]:
+        """For how many seconds each has run, and its label, the longest first."""
+        steps = [(now - start, label) for start, label in self._started.copy().values()]
+        return sorted((step for step in steps if step[0] > _LONG_STEP_SECONDS), reverse=True)
+
     def _line(self, now: float) -> str:
-        left = tqdm.format_interval((now - self.start) * (self.work / self.work_done - 1))
-        done = (
-            f"{self.steps_done:,} of {self.steps:,} ({self.work_done / self.work:.0%} of the work)"
-        )
-        return f"{self.activity}: {done}, about {left} left"
+        line = f"{self.activity}: {self.steps_done:,} of {self.steps:,}"
+        if long_steps := self._long_steps(now):  # whose end nothing foretells
+            (seconds, label), *others = long_steps
+            line += f"; {label} has run for {tqdm.format_interval(seconds)}"
+            if others:
+                line += f", and {len(others)} more for over {_LONG_STEP_SECONDS} s"
+        elif share := self.work_done / self.work:
+            left = tqdm.format_interval((now - self.start) * (1 / share - 1))
+            line += f" ({share:.0%} of the work), about {left} left"
+        return line
 
     def __enter__(self) -> Self:
+        if self.steps:
+            self._reminder.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._has_ended.set()
+        if self._reminder.is_alive():
+            self._reminder.join()
         if self.bar is not None:
             self.bar.close()

@@ -3,22 +3,22 @@
 import inspect
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
-
-import cloudpickle
 
 from runner.api.naming import with_names
 from runner.config.cards import OBJECT_PREFIX
 from runner.config.catalog import Catalog, read_yaml
 from runner.config.compose import composed_config
 from runner.config.overrides import Override
-from runner.detectors.construction import can_fit_and_score
+from runner.detectors import objects
+from runner.detectors.conventions import can_fit_and_score, needs_labels
 from runner.errors import UserError
 
 
 class Estimator(Protocol):
-    def fit(self, X: Any, /) -> Any: ...
+    @property
+    def fit(self) -> Callable[..., Any]: ...
 
 
 Detector = str | Estimator | type[Estimator]
@@ -29,7 +29,7 @@ def named_detectors(detectors: Detectors) -> dict[str, Any]:
     if isinstance(detectors, Mapping):
         return dict(detectors)
     items = detectors if isinstance(detectors, list | tuple) else [detectors]
-    return with_names(items, lambda item: (item if inspect.isclass(item) else type(item)).__name__)
+    return with_names(items, _class_name)
 
 
 def detector_cards(
@@ -44,16 +44,29 @@ def detector_cards(
         if isinstance(item, str):
             # A card's file is usually, but not always, named after its one key.
             for key in read_yaml(catalog.files("detectors")[item]):
-                renamed = {name: selected[key] | {"name": name}}
-                cards |= renamed if key == item != name else {key: selected[key]}
-        elif isinstance(item, dict):
-            cards[name] = item
-        else:
-            estimator = _estimator(name, item)
-            cards[name] = _card_of(estimator)
-            if cards[name]["target"].startswith(OBJECT_PREFIX):
-                pickles[name] = _pickled(name, estimator)
+                if key == item and name != item:  # the caller has renamed it
+                    cards[name] = selected[key] | {"name": name}
+                else:
+                    cards[key] = selected[key]
+            continue
+        card = item if isinstance(item, dict) else {"target": item}
+        if isinstance(card.get("target", ""), str):
+            cards[name] = card
+            continue
+        if card.keys() & {"params", "grid"}:
+            raise UserError(
+                f"The detector '{name}' has params or a grid, so its target must be a class's "
+                "name, such as 'pyod.models.knn.KNN'."
+            )
+        estimator = _estimator(name, card["target"])
+        cards[name] = _card_of(estimator) | {key: card[key] for key in card if key != "target"}
+        if cards[name]["target"].startswith(OBJECT_PREFIX):
+            pickles[name] = _pickled(name, estimator)
     return cards, pickles
+
+
+def _class_name(item: Any) -> str:
+    return item.__name__ if inspect.isclass(item) else type(item).__name__
 
 
 def _estimator(name: str, item: Any) -> Any:
@@ -74,13 +87,15 @@ def _card_of(estimator: Any) -> dict[str, Any]:
     # What a built-in card knows of the class holds for the object too.
     known = Catalog().detector_cards().get(target, {})
     card = {key: value for key, value in known.items() if key not in ("name", "params", "grid")}
+    if needs_labels(estimator):
+        card["needs_labels"] = True
 
     params = _changed_params(estimator)
-    is_library = public_module.startswith(("pyod.", "sklearn."))
     if (
-        is_library
-        and hasattr(sys.modules[public_module], kind.__name__)
+        public_module.startswith(("pyod.", "sklearn."))
+        and getattr(sys.modules[public_module], kind.__name__, None) is kind
         and _rebuilds(estimator, params)
+        and not any(objects.library_patches())
     ):
         return card | {"target": target, "params": params}
     shown = {key: value for key, value in params.items() if _is_json(value)}
@@ -109,9 +124,9 @@ def _is_json(value: Any) -> bool:
 
 def _pickled(name: str, estimator: Any) -> bytes:
     try:
-        return bytes(cloudpickle.dumps(estimator))
+        return objects.pickled(estimator)
     except Exception as error:
         raise UserError(
             f"The detector '{name}' cannot be sent to a worker process: {error}. "
-            "Open files, locks and connections in fit(), not before."
+            "Open files, locks and connections in fit(), not before, or give the detector a card."
         ) from None

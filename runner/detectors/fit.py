@@ -1,106 +1,155 @@
-"""What a worker process does: fit a detector, and store its scores."""
+"""One fit: from staged rows to scores."""
 
+import os
 import random
-import re
 import sys
-import traceback
 import tracemalloc
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
 
-from runner.arrays import OVERFLOW
+from runner.arrays import OVERFLOW, Floats
+from runner.data.preprocessing import preprocessed
 from runner.data.staging import StagedRows
-from runner.detectors import compilation
-from runner.detectors.construction import construct
+from runner.detectors import compilation, messages, objects
+from runner.detectors.construction import Blueprint, FitJob, construct, seeded
 from runner.detectors.conventions import Scorer, UnusableScores
-from runner.detectors.imports import imports_of, is_installed
-from runner.detectors.matrices import LentMatrix, lent_matrices
 from runner.detectors.neighbours import SharedSearches
-from runner.errors import UserError
-from runner.execution.store import Scores, Store, Timing
-from runner.execution.tasks import Failure, FitTask
+from runner.errors import UserError, writing_to_scratch
+from runner.execution.import_graph import GRAPH
+from runner.execution.recording import Recording
+from runner.execution.store import Scores, Timing
+from runner.execution.tasks import Failure
+
+# Makes a new detector from the arguments that it gets if it takes them.
+DetectorMaker = Callable[[dict[str, Any]], Any]
 
 
-def fit_and_store(task: FitTask, scratch: Path, store: Store) -> Failure | None:
+def perform(job: FitJob, scratch: Path, recording: Recording) -> Scores | Failure:
+    """A fit in a worker, where whatever goes wrong is a result."""
+    if recording.watch is not None:
+        # A parameter may name a file that native code reads, which nothing else would see.
+        for value in job.blueprint.params.values():
+            if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (never raises)
+                recording.watch.looked_for(value)
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            np.errstate(all="ignore"),
-            imports_of(task.blueprint.identity),
-        ):
-            train, test = lent_matrices(task.rows, scratch)
-            scores = _scores(task, scratch, train, test)
-            if task.measure_memory:
-                peak = _peak_memory(task, scratch, train, test)
-                scores = replace(scores, timing=replace(scores.timing, peak_memory_bytes=peak))
+        scores = scores_of(job, scratch, partial(detector_for, job.blueprint, scratch))
     except UserError:
         raise
-    except UnusableScores as problem:
-        return Failure("error", str(problem))
-    except MemoryError:
+    except BaseException as error:
+        return failure_from(error)
+    if stale := sorted(recording.files.keys() & objects.CALLERS_MODULES):
+        return Failure(
+            "error",
+            f"it imported {stale[0]} from its file, which may differ from the module that the "
+            "caller has: import that at the top of your code, or give the detector a card",
+        )
+    return replace(scores, warnings=tuple(map(recording.log.without_secrets, scores.warnings)))
+
+
+def failure_from(error: BaseException) -> Failure:
+    if isinstance(error, UnusableScores):
+        return Failure("error", str(error))
+    if isinstance(error, MemoryError):
         return Failure("error", "needs more memory than the machine has")
-    except (Exception, SystemExit, KeyboardInterrupt) as error:
-        return Failure("error", _reproducible_message(error))
-    store.put_scores(task.key, scores)
-    return None
+    return Failure("error", messages.error_line(error), messages.whole_traceback(error))
 
 
-def _scores(task: FitTask, scratch: Path, train: LentMatrix, test: LentMatrix | None) -> Scores:
-    _seed_global_generators(task.seed)
-    detector = construct(task.blueprint, scratch, task.offered(features=train.shape[1]))
-    scorer = Scorer(detector, task.blueprint.convention)
-    shared = _shared_searches(task.rows, task.blueprint.search_kind, task.most_neighbours)
-    with shared.answering() if shared else nullcontext():
-        with compilation.timed_without_compiling() as fitting:
-            scorer.fit(train())
-            train_scores = scorer.training_scores(train.shape[0], train)
-        with compilation.timed_without_compiling() as scoring:
-            test_scores = train_scores if test is None else scorer.scores(test())
+def detector_for(blueprint: Blueprint, scratch: Path, offered: dict[str, Any]) -> Any:
+    if blueprint.pickled is None:
+        return construct(blueprint, offered)
+    return seeded(objects.received(scratch / blueprint.pickled), offered["random_state"])
+
+
+def scores_of(
+    job: FitJob, scratch: Path, make_detector: DetectorMaker, *, show_warnings: bool = False
+) -> Scores:
+    train, test = _lent_matrices(replace(job.rows, revealed=None), scratch)
+    labels = np.load(scratch / job.rows.revealed).astype(int) if job.rows.revealed else None
+
+    def fit_and_score() -> Scores:
+        seed_global_generators(job.seed)
+        offered = {"random_state": job.seed, "n_features": train.shape[1], "device": job.device}
+        scorer = Scorer(make_detector(offered), job.blueprint.convention)
+        shared = _shared_searches(job.rows, job.blueprint.target, job.most_neighbours)
+        with shared.answering() if shared else nullcontext():
+            with compilation.timed_without_compiling() as fitting:
+                scorer.fit(train(), labels)
+                train_scores = scorer.training_scores(train.shape[0], train)
+            with compilation.timed_without_compiling() as scoring:
+                test_scores = train_scores if test is None else scorer.scores(test())
+        timing = Timing(fitting.seconds, scoring.seconds, shared_neighbours=shared is not None)
+        return Scores(train_scores, test_scores, timing)
+
+    with (
+        messages.kept_warnings(also_shown=show_warnings) as warned,
+        np.errstate(all="warn", under="ignore"),
+    ):
+        scores = fit_and_score()
     # A few overflowed training scores do no harm, unless the threshold falls among them.
-    if np.abs(test_scores).max() > OVERFLOW:
+    if np.abs(scores.test).max() > OVERFLOW:
         raise UnusableScores("non-finite scores, which the detector wrote as the largest float")
-    if test_scores.min() == test_scores.max():
-        raise UnusableScores("constant scores: every scored row got the same one")
-    timing = Timing(fitting.seconds, scoring.seconds, shared_neighbours=shared is not None)
-    return Scores(train_scores, test_scores, timing)
+    peak = _peak_memory(fit_and_score) if job.measure_memory else None
+    timing = replace(scores.timing, peak_memory_bytes=peak)
+    return replace(scores, timing=timing, warnings=tuple(sorted(warned)))
 
 
-def _peak_memory(task: FitTask, scratch: Path, train: LentMatrix, test: LentMatrix | None) -> int:
+def seed_global_generators(seed: int) -> None:
+    def seed_torch() -> None:
+        sys.modules["torch"].manual_seed(seed)
+        sys.modules["torch"].set_warn_always(True)  # or only a process's first fit would warn
+
+    random.seed(seed)
+    np.random.seed(seed)
+    if "torch" in sys.modules:
+        seed_torch()
+    else:
+        GRAPH.after_import["torch"] = seed_torch
+
+
+def _peak_memory(fit: Callable[[], Scores]) -> int:
     """From a second fit, because tracing slows the first."""
     tracemalloc.start()
     try:
-        _scores(task, scratch, train, test)
+        with warnings.catch_warnings(action="ignore"):
+            fit()
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
 
 
 @lru_cache(maxsize=1)
-def _shared_searches(rows: StagedRows, kind: str, most: int | None) -> SharedSearches | None:
+def _shared_searches(rows: StagedRows, target: str, most: int | None) -> SharedSearches | None:
     return SharedSearches(most) if most else None
 
 
-def _seed_global_generators(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
+class _LentMatrix:
+    """Lent copy-on-write: nothing is copied, and a fit that changes its input harms no other."""
+
+    def __init__(self, X: Floats, scratch: Path) -> None:
+        self.shape = X.shape
+        with writing_to_scratch():
+            self.file = TemporaryFile(dir=scratch)  # noqa: SIM115 (lives as long as the matrix)
+            self.file.write(X.data)
+            self.file.flush()
+
+    def __call__(self) -> Floats:
+        return np.asarray(np.memmap(self.file, dtype=np.float64, mode="c", shape=self.shape))
 
 
-def _reproducible_message(error: BaseException) -> str:
-    """One line that ends with the place in the user's code, free of addresses and folders."""
-    text = " ".join(str(error).split())
-    text = re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", text)
-    text = re.sub(r"(?<![\w:/.])(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"]+)+[/\\]", "", text)
-    places = [
-        f" ({path.name}, line {frame.lineno})"
-        for frame in traceback.extract_tb(error.__traceback__)
-        if (path := Path(frame.filename)).suffix == ".py" and path.is_absolute()
-        if not (is_installed(path) or path.is_relative_to(Path(__file__).parent.parent))
-    ]
-    return f"{type(error).__name__}: {text[:300]}".removesuffix(": ") + "".join(places[-1:])
+@lru_cache(maxsize=1)
+def _lent_matrices(rows: StagedRows, scratch: Path) -> tuple[_LentMatrix, _LentMatrix | None]:
+    """The training rows, and the test rows where there are any, prepared once for many fits."""
+    X = np.asarray(np.load(scratch / rows.matrix, mmap_mode="r"))
+    parts = [X[np.load(scratch / name)] for name in (rows.train, rows.test) if name is not None]
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        parts = preprocessed(parts, rows.categorical, rows.scaler)
+    train, *test = (_LentMatrix(part, scratch) for part in parts)
+    return train, test[0] if test else None

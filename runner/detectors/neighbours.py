@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 from runner.arrays import Floats, Indices
+from runner.detectors.construction import replaced
 
 _search = NearestNeighbors.kneighbors
 
@@ -24,6 +25,11 @@ class _WideSearch:
     def __init__(self, index: Any, queries: Floats, width: int) -> None:
         self.index, self.queries = index, queries
         self.distances, self.neighbours = _search(index, queries, width + 1)
+
+    def is_of(self, index: Any, queries: Floats) -> bool:
+        """A detector may also search among other rows, or in a subspace."""
+        same_rows = np.array_equal(index._fit_X, self.index._fit_X)
+        return same_rows and np.array_equal(queries, self.queries)
 
     @cached_property
     def untied(self) -> Indices:
@@ -69,15 +75,19 @@ class SharedSearches:
     @contextmanager
     def answering(self) -> Iterator[None]:
         def kneighbors(
-            index: Any, X: Floats | None = None, *, n_neighbors: int, return_distance: bool = True
-        ) -> tuple[Floats, Indices]:
-            return self._answer(index, X, n_neighbors)
+            index: Any,
+            X: Floats | None = None,
+            n_neighbors: int | None = None,
+            return_distance: bool = True,
+        ) -> Any:
+            distances, neighbours = self._answer(index, X, n_neighbors or index.n_neighbors)
+            return (distances, neighbours) if return_distance else neighbours
 
-        NearestNeighbors.kneighbors = LocalOutlierFactor.kneighbors = kneighbors
-        try:
+        with (
+            replaced(NearestNeighbors, "kneighbors", kneighbors),
+            replaced(LocalOutlierFactor, "kneighbors", kneighbors),
+        ):
             yield
-        finally:
-            del NearestNeighbors.kneighbors, LocalOutlierFactor.kneighbors
 
     def _answer(self, index: Any, X: Floats | None, k: int) -> tuple[Floats, Indices]:
         is_training = X is None
@@ -86,6 +96,7 @@ class SharedSearches:
             return _search(index, X, k)  # type: ignore[no-any-return]
         # scikit-learn's choice of tree or brute force depends on k, and they round differently.
         kind = (index._fit_method, is_training)
-        if kind not in self.searches:
-            self.searches[kind] = _WideSearch(index, index._fit_X if X is None else X, width)
+        queries = index._fit_X if X is None else X
+        if kind not in self.searches or not self.searches[kind].is_of(index, queries):
+            self.searches[kind] = _WideSearch(index, queries, width)
         return self.searches[kind].nearest(index, k, without_self=is_training)

@@ -1,4 +1,4 @@
-"""Running fits on a Dask cluster that shares no files with this machine."""
+"""Running tasks on a Dask cluster that shares no files with this machine."""
 
 import logging
 import threading
@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -15,11 +14,10 @@ import distributed
 
 from runner.config.execution import ExecutionSettings
 from runner.errors import UserError
-from runner.execution.local_engine import run_batch
-from runner.execution.memory import memory_budget
-from runner.execution.pool import Pool
-from runner.execution.store import Scores, Store
-from runner.execution.tasks import LOST_SCORES, Batch, Failure, Outcome
+from runner.execution.local_engine import Conditions, keep_scores, run_batch
+from runner.execution.pool import Pool, memory_budget
+from runner.execution.store import Store
+from runner.execution.tasks import Batch, Failure, Outcome
 
 _QUEUED_BATCHES = 4000
 
@@ -31,13 +29,15 @@ class _Run:
     memory_limit: float | None
 
 
-def fit_on_cluster(
-    batches: Sequence[Batch], scratch: Path, store: Store, settings: ExecutionSettings
+def run_on_cluster(
+    batches: Sequence[Batch], conditions: Conditions, settings: ExecutionSettings
 ) -> Generator[Outcome, None, None]:
+    scratch, store = conditions.scratch, conditions.store
     run = _Run(f"outlierbench-{uuid4().hex}", settings.timeout, settings.memory_limit)
     with _connected(settings) as client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         client.register_plugin(_Pools(), name=run.name)
+        client.subscribe_topic(run.name, lambda event: conditions.watcher(*event[1]))
         try:
             # As tasks, not scattered data: Dask copies each to a worker once, and can make it
             # again when the only worker that held it dies.
@@ -52,7 +52,7 @@ def fit_on_cluster(
                 for at, batch in islice(waiting, count):
                     needed = {name: files[name] for name in _files(batch)}
                     future = client.submit(
-                        _fit_batch,
+                        _run_remotely,
                         _Sealed(batch),
                         needed,
                         run,
@@ -79,23 +79,22 @@ class _Sealed:
 
 
 def _files(batch: Batch) -> set[str]:
-    pickled = batch[0].blueprint.pickled
-    return {*batch[0].rows.files, *([pickled] if pickled else [])}
+    return {name for task in batch for name in task.files}
 
 
-def _collected(future: Any, batch: Batch, store: Store) -> Iterator[Outcome]:
+def _collected(future: Any, batch: Batch, store: Store | None) -> list[Outcome]:
     try:
-        answers = future.result()
+        outcomes: list[Outcome] = future.result()
     except distributed.KilledWorker:
-        answers = [Failure("crashed", "every Dask worker that tried this fit died")] * len(batch)
+        failure = Failure("crashed", "every Dask worker that tried this fit died")
+        return [Outcome(task.key, failure) for task in batch]
     except (distributed.client.FutureCancelledError, OSError) as error:
         raise UserError(
             f"Lost the Dask cluster ({error}). Finished fits are kept: run the command again."
         ) from None
-    for task, answer in zip(batch, answers, strict=True):
-        if isinstance(answer, Scores):
-            store.put_scores(task.key, answer)
-        yield task.key, None if isinstance(answer, Scores) else answer
+    for task, outcome in zip(batch, outcomes, strict=True):
+        keep_scores(task, outcome, store)
+    return outcomes
 
 
 @contextmanager
@@ -153,14 +152,11 @@ class _Pools(distributed.WorkerPlugin):  # type: ignore[misc]
             self.pool.close()
 
 
-def _fit_batch(sealed: _Sealed, files: dict[str, bytes], run: _Run) -> list[Scores | Failure]:
-    batch = sealed.batch
-    sources = batch[0].code.sources
-    code = {f"code/{name}": sources[name] for name in sources if not name.startswith("runner/")}
-    pool = distributed.get_worker().plugins[run.name].opened(run, files | code)
-    outbox = Store(pool.scratch / "scores")
-    answers: list[Scores | Failure] = []
-    for key, failure in pool.submit(run_batch, batch, pool.scratch, outbox, run.timeout).result():
-        answers.append(failure or outbox.get_scores(key) or LOST_SCORES)
-        outbox.path(key).unlink(missing_ok=True)
-    return answers
+def _run_remotely(sealed: _Sealed, files: dict[str, bytes], run: _Run) -> list[Outcome]:
+    dask_worker = distributed.get_worker()
+    modules = {f"code/{name}": source for name, source in sealed.batch[0].setup.modules.items()}
+    pool: Pool = dask_worker.plugins[run.name].opened(run, files | modules)
+    conditions = Conditions(
+        pool.scratch, None, run.timeout, lambda *news: dask_worker.log_event(run.name, news)
+    )
+    return pool.submit(run_batch, sealed.batch, conditions).result()

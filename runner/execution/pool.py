@@ -4,26 +4,39 @@ import shutil
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import mkdtemp
 from typing import Any, Self, TypeVar
 
+import psutil
 from loky import cpu_count
 
 from runner.errors import writing_to_scratch
-from runner.execution.memory import memory_budget
 from runner.execution.reaper import Reaper
 from runner.execution.worker import Worker
 from runner.interrupts import ignoring
 
 T = TypeVar("T")
 
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def memory_budget(granted: int | None = None) -> float:
+    """The bytes that all tasks together may use, of those granted or of the machine's."""
+    total = granted or psutil.virtual_memory().total
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # absent, or "max"
+            total = min(total, int(Path(path).read_text()))
+    return float(0.8 * total)
+
 
 class Pool:
     """Workers start at once, so that their imports overlap with reading the data.
 
-    They import from the working directory, `import_path`, and `code/` in the scratch folder.
+    Isolated tasks import from `code/` in the scratch folder, the working directory and
+    `import_path`. A pool may serve several runs: no process that ran a user's code is used again.
     """
 
     def __init__(
@@ -34,12 +47,12 @@ class Pool:
             self.scratch = Path(mkdtemp(prefix="outlierbench-"))
         self._reaper = Reaper(self.scratch)
         (code := self.scratch / "code").mkdir()
-        folders = [str(folder.absolute()) for folder in (code, Path(), *import_path)]
+        self.import_path = [str(folder.absolute()) for folder in (code, Path(), *import_path)]
         self.most_memory = memory_limit * 1e9 if memory_limit else memory_budget()
-        self.memory_share = self.most_memory / (1 if memory_limit else self.size)
+        self.memory_share = self.most_memory if memory_limit else self.most_memory / self.size
         with ignoring(signal.SIGINT):  # which the workers inherit, from their first moment
             self._workers = [
-                Worker(self._reaper, folders, self.memory_share) for _ in range(self.size)
+                Worker(self._reaper, self.import_path, self.memory_share) for _ in range(self.size)
             ]
         self._idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self._workers:
@@ -72,11 +85,10 @@ class Pool:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
-            worker.close()
+            worker.stop()
         self._threads.shutdown()
-        for worker in self._workers:  # one may have been starting as it was closed
+        for worker in self._workers:
             worker.close()
-            worker.pipe.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
         self._reaper.dismiss()
 

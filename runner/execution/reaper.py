@@ -36,10 +36,23 @@ class Reaper:
 
 
 def kill_tree(process: psutil.Process) -> None:
+    _kill([process, *_descendants(process)])
+
+
+def kill_descendants(process: psutil.Process) -> None:
+    _kill(_descendants(process))
+
+
+def _descendants(process: psutil.Process) -> list[psutil.Process]:
     with suppress(psutil.Error):
-        for member in (process, *process.children(recursive=True)):
-            with suppress(psutil.Error):
-                member.kill()
+        return process.children(recursive=True)
+    return []
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def _reap(scratch: str) -> None:

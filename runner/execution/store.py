@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from runner.arrays import Floats
 from runner.errors import writing_to
+from runner.execution.inputs import Inputs
 
-FORMAT_VERSION = 1
+# Format 1 did not keep a user's code apart, so any of its entries may be wrong. They are not read.
+FORMAT_VERSION = 2
 
 
 def key_of(*parts: Any) -> str:
@@ -51,7 +53,7 @@ class Store:
         try:
             with self.path(key).open("rb") as file:
                 arrays = dict(np.load(file, allow_pickle=False))
-            about = json.loads(arrays.pop("about").tobytes())
+            about = _from_json(arrays.pop("about"))
         except Exception:  # damage shows as any of a dozen errors of zip, NumPy and JSON
             return None
         return arrays if about == _about(key, arrays) else None
@@ -59,7 +61,7 @@ class Store:
     def put(self, key: str, arrays: Mapping[str, NDArray[Any]]) -> None:
         path = self.path(key)
         draft = path.with_suffix(f".{uuid4().hex}.tmp")
-        about = np.frombuffer(json.dumps(_about(key, arrays)).encode(), dtype=np.uint8)
+        about = _as_json(_about(key, arrays))
         with writing_to(f"the score store {self.folder}", "store="):
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -72,16 +74,36 @@ class Store:
             finally:
                 draft.unlink(missing_ok=True)
 
-    def get_scores(self, key: str) -> Scores | None:
+    def get_scores(self, key: str) -> tuple[Scores, Inputs] | None:
         if (arrays := self.get(key)) is None:
             return None
-        timing = Timing(**json.loads(arrays["timing"].tobytes()))
-        return Scores(arrays["train"], arrays.get("test", arrays["train"]), timing)
+        notes = _from_json(arrays["notes"])
+        train, timing = arrays["train"], Timing(**notes["timing"])
+        scores = Scores(train, arrays.get("test", train), timing, tuple(notes["warnings"]))
+        return scores, notes["inputs"]
 
-    def put_scores(self, key: str, scores: Scores) -> None:
-        timing = np.frombuffer(json.dumps(asdict(scores.timing)).encode(), dtype=np.uint8)
+    def put_scores(self, key: str, scores: Scores, inputs: Inputs) -> None:
+        notes = {"timing": asdict(scores.timing), "warnings": scores.warnings, "inputs": inputs}
         test = {} if scores.test is scores.train else {"test": scores.test}
-        self.put(key, {"train": scores.train, "timing": timing, **test})
+        self.put(key, {"train": scores.train, "notes": _as_json(notes), **test})
+
+    def get_timeout(self, key: str) -> tuple[float, Inputs] | None:
+        """The limit, in seconds, that a task ran past, and what it had read by then."""
+        if (arrays := self.get(key)) is None:
+            return None
+        notes = _from_json(arrays["notes"])
+        return notes["timeout"], notes["inputs"]
+
+    def put_timeout(self, key: str, limit: float, inputs: Inputs) -> None:
+        self.put(key, {"notes": _as_json({"timeout": limit, "inputs": inputs})})
+
+
+def _as_json(value: Any) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
+
+
+def _from_json(array: NDArray[Any]) -> Any:
+    return json.loads(array.tobytes())
 
 
 def _about(key: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:

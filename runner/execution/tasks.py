@@ -1,61 +1,45 @@
 """What is sent to a worker, and what comes back."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from runner.execution.inputs import Inputs
+
 if TYPE_CHECKING:  # NumPy is imported only after the workers have been started
-    from runner.data.staging import StagedRows
-
-
-@dataclass(frozen=True, slots=True)
-class Blueprint:
-    """How to make a detector: import `target` and call it, or load the staged object `pickled`."""
-
-    target: str
-    params: dict[str, Any]
-    convention: str | None = None
-    warm_up: bool = False
-    pickled: str | None = None
-
-    @property
-    def identity(self) -> tuple[str, str | None]:
-        """What the settings of one detector have in common."""
-        return self.target, self.pickled
-
-    @property
-    def search_kind(self) -> str:
-        """What the settings that can share a neighbour search have in common."""
-        return f"{self.target}{self.params | {'n_neighbors': None}}"
+    from runner.execution.store import Scores
 
 
 @dataclass(frozen=True)
-class Fingerprint:
-    """The code behind a detector."""
+class Setup:
+    """What tasks have in common that a process does once, outside their timeout: imports, say.
 
-    digest: str
-    sources: dict[str, bytes]  # the user's own modules, by path from their import root
-    versions: dict[str, str]  # of the installed packages that they import
-    is_complete: bool  # False where the code may reach modules that are not among these
+    `prepare` and `perform` are functions, named as "module:function" so that only workers import
+    them. Both are called with a task's argument, the scratch folder and the `Recording`.
+    """
+
+    name: str
+    prepare: str  # returns a Failure or None
+    perform: str  # returns Scores or a Failure
+    is_isolated: bool  # each task gets a process that nothing else has used or will use
+    is_stored: bool
+    modules: Mapping[str, bytes]  # source files that a worker on another machine lacks
 
 
 @dataclass(frozen=True, slots=True)
-class FitTask:
+class Task:
     key: str
-    blueprint: Blueprint
-    code: Fingerprint
-    rows: "StagedRows"
-    seed: int
-    device: str = "cpu"
-    most_neighbours: int | None = None  # set where one neighbour search serves several fits
-    measure_memory: bool = False
-
-    def offered(self, *, features: int) -> dict[str, Any]:
-        """The arguments that a detector gets if it takes them."""
-        return {"random_state": self.seed, "n_features": features, "device": self.device}
+    label: str  # names the task in the progress
+    setup: Setup
+    argument: Any
+    files: tuple[str, ...]  # what it reads from the scratch folder
 
 
-# Fits that run one after another in one worker, because they share work.
-Batch = list[FitTask]
+# Tasks of one setup that run one after another in one worker, because they share work.
+Batch = list[Task]
+
+# Is told a task's key and label when a worker starts it, and its key and None when it ends.
+Watcher = Callable[[str, str | None], None]
 
 
 class Failure(NamedTuple):
@@ -64,10 +48,16 @@ class Failure(NamedTuple):
     traceback: str = ""
 
 
+class Outcome(NamedTuple):
+    key: str
+    result: "Scores | Failure"
+    inputs: Inputs | None = None  # None where the task never started, or crashed
+
+
 OUT_OF_MEMORY = Failure(
     "error", "stopped: needs more memory than its share; raise memory_limit, or set max_rows"
 )
-LOST_SCORES = Failure("error", "its scores vanished from the store during the run")
 
-# A fit's key, and None where its scores are now in the store.
-Outcome = tuple[str, Failure | None]
+
+def timed_out(limit: float) -> Failure:
+    return Failure("timeout", f"stopped at timeout={limit:g}")

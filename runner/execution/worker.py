@@ -1,146 +1,125 @@
-"""One warm process that can be stopped at any moment, without harm to any other.
+"""One core's worth of processes, which keeps code that is not ours away from everything else.
 
-Pools share their queues, so that killing one worker can break or deadlock the rest. Here each
-process has a pipe of its own.
+    origin            imports the libraries, and then only forks
+      shared          our own tasks and figures, one after another
+      template        imports a user's code, and then only forks
+        one task      dies after it
+
+Where there is no fork, the shared process and each isolated task's are started anew.
 """
 
-import os
-import signal
 import sys
-import threading
-import time
-import traceback
-from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
-from multiprocessing import current_process
-from multiprocessing.connection import Connection, Pipe
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
-import psutil
-from loky.backend.process import LokyProcess
+from runner.execution.process import Process, Stopped
+from runner.execution.reaper import Reaper
+from runner.execution.tasks import Failure, Setup
 
-from runner.config.locations import chosen_or_cached
-from runner.detectors.imports import importing_quickly
-from runner.errors import UserError
-from runner.execution.memory import memory_in_use
-from runner.execution.reaper import Reaper, kill_tree
-from runner.execution.tasks import OUT_OF_MEMORY, Failure
+__all__ = ["Stopped", "Worker"]
 
 T = TypeVar("T")
 
-_THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
-_POLL_SECONDS = 0.05
-
-
-class Stopped(Exception):
-    """The process died or was killed."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.message)
-        self.failure = failure
+CAN_FORK = sys.platform == "linux"  # macOS has fork, but its system libraries do not survive it
+_MOST_TEMPLATES = 3
 
 
 class Worker:
     def __init__(self, reaper: Reaper, import_path: list[str], memory_limit: float) -> None:
-        self.reaper, self.import_path, self.memory_limit = reaper, import_path, memory_limit
-        self.is_closed = False
-        self._start()
-
-    def _start(self) -> None:
-        self.ready_for: set[Any] = set()  # what this process has imported and compiled
-        self.pipe, far_end = Pipe()
-        # One thread each, which also makes sums come out the same whatever `jobs` is.
-        env = {f"{library}_NUM_THREADS": "1" for library in _THREAD_LIMITS} | {
-            "VECLIB_MAXIMUM_THREADS": "1",
-            "NUMBA_CACHE_DIR": str(chosen_or_cached(None, "compiled")),
-            "MPLBACKEND": "agg",
-            # glibc would hand each large array back to the system, and fault it in again.
-            "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-            "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
-        }
-        # Dask's workers are daemons, which may not have children. The reaper sees to ours.
-        current_process().daemon = False
-        # Unlike multiprocessing's, loky's processes do not run the caller's script again.
-        self.process = LokyProcess(target=_serve, args=(far_end, self.import_path), env=env)
-        self.process.start()
-        far_end.close()
-        self.watched = psutil.Process(self.process.pid)
-        self.reaper.watch(self.process.pid)
-
-    def revive(self) -> None:
-        """Replace the process if it has died."""
-        if not self.is_closed and not self.process.is_alive():
-            self.pipe.close()
-            self._start()
+        self.memory_limit = memory_limit
+        self._reaper, self._import_path = reaper, import_path
+        self._is_closed = False
+        self._spawned: list[Process] = []
+        self._origin = self._spawn()
+        self._shared = None if CAN_FORK else self._origin
+        self._shared_setups: set[str] = set()
+        self._templates: dict[str, Process] = {}  # by setup, the last used last
 
     def call(self, function: Callable[..., T] | str, *args: Any, timeout: float | None = None) -> T:
-        """`function` may be "module:name", which spares the caller from importing it."""
-        self.revive()
-        try:
-            self.pipe.send((function, args))
-            self._wait(timeout)
-            succeeded, value = self.pipe.recv()
-        except (EOFError, OSError):
-            self.process.join(1)
-            self._kill()
-            raise Stopped(Failure("crashed", _cause_of_death(self.process.exitcode))) from None
-        if not succeeded:
-            raise value
-        return value  # type: ignore[no-any-return]
+        """Call a function in the shared process, which never runs a user's code."""
+        process = self._shared_process()
+        return process.call(function, *args, timeout=timeout, memory_limit=self.memory_limit)
 
-    def _wait(self, timeout: float | None) -> None:
-        start = time.monotonic()
-        while not self.pipe.poll(_POLL_SECONDS):
-            if not self.process.is_alive():  # a child of its own may hold the pipe open
-                raise EOFError
-            if timeout is not None and time.monotonic() - start > timeout:
-                self._kill()
-                raise Stopped(Failure("timeout", f"stopped at timeout={timeout:g}"))
-            if memory_in_use(self.watched) > self.memory_limit:
-                self._kill()
-                raise Stopped(OUT_OF_MEMORY)
+    def call_isolated(self, function: str, *args: Any, timeout: float) -> Any:
+        """Call a function in a process of its own, which can import a user's modules."""
+        with closing(self._isolated_process()) as process:
+            return process.call(function, *args, timeout=timeout, memory_limit=self.memory_limit)
 
-    def _kill(self) -> None:
-        kill_tree(self.watched)
-        self.process.join()
+    @contextmanager
+    def process_for(self, setup: Setup, prepare: Callable[[Process], None]) -> Iterator[Process]:
+        """A process for one task, in which `prepare` has been run for its setup."""
+        if setup.is_isolated:
+            with closing(self._prepared_process(setup.name, prepare)) as process:
+                yield process
+            return
+        process = self._shared_process()
+        if setup.name not in self._shared_setups:
+            prepare(process)
+            self._shared_setups.add(setup.name)
+        yield process
+
+    def _shared_process(self) -> Process:
+        if self._shared is None or not self._shared.is_alive():
+            if self._shared is not None:
+                self._shared.close()
+            self._shared, self._shared_setups = self._new_process(), set()
+        return self._shared
+
+    def _prepared_process(self, setup: str, prepare: Callable[[Process], None]) -> Process:
+        template = self._templates.pop(setup, None)
+        if template is None or not template.is_alive():
+            template = self._isolated_process()
+            try:
+                held = template.threads_and_files() if CAN_FORK else None
+                prepare(template)
+                if not CAN_FORK or template.threads_and_files() != held:
+                    return template  # it cannot be copied, so it serves one task itself
+            except BaseException:
+                template.close()
+                raise
+        self._templates[setup] = template
+        if len(self._templates) > _MOST_TEMPLATES:
+            self._templates.pop(next(iter(self._templates))).close()
+        process = template.fork()
+        process.lead_group()
+        return process
+
+    def _isolated_process(self) -> Process:
+        process = self._new_process()
+        process.lead_group()
+        process.call(_extend_import_path, self._import_path)
+        return process
+
+    def _new_process(self) -> Process:
+        if not CAN_FORK:
+            return self._spawn()
+        if not self._origin.is_alive():
+            self._origin = self._spawn()
+        return self._origin.fork()
+
+    def _spawn(self) -> Process:
+        if self._is_closed:
+            raise Stopped(Failure("crashed", "the run has ended"))
+        process = Process.spawned(self._reaper)
+        self._spawned = [*(each for each in self._spawned if not each.is_closed), process]
+        if self._is_closed:  # meanwhile, by another thread
+            process.kill()
+        return process
+
+    def stop(self) -> None:
+        """Kill every process, and start no more. This may come from any thread."""
+        self._is_closed = True
+        for process in self._spawned:
+            process.kill()
 
     def close(self) -> None:
-        self.is_closed = True
-        self._kill()
+        """Release what is left, once no thread uses the worker."""
+        self.stop()
+        for process in (*self._spawned, self._shared, *self._templates.values()):
+            if process is not None:
+                process.close()
 
 
-def _cause_of_death(code: int | None) -> str:
-    if code is not None and -code in {each.value for each in signal.Signals}:
-        return f"the worker process was killed by {signal.Signals(-code).name}"
-    return f"the worker process exited with code {code}"
-
-
-def _serve(pipe: Connection, import_path: list[str]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
-    with importing_quickly():
-        import_module("runner.detectors.fit")
-    # A detector's progress bar would otherwise make a semaphore, which a killed process leaks.
-    import_module("tqdm").tqdm.set_lock(threading.RLock())
-    sys.path[:0] = import_path
-    # Cached bytecode is told from an edited source by its size and second alone.
-    sys.dont_write_bytecode = True
-    with suppress(EOFError, OSError):
-        while True:
-            function, args = pipe.recv()
-            answer = _answer(function, args)
-            sys.stdout.flush()
-            pipe.send(answer)
-    os._exit(0)
-
-
-def _answer(function: Callable[..., Any] | str, args: tuple[Any, ...]) -> tuple[bool, Any]:
-    try:
-        if isinstance(function, str):
-            module, _, name = function.partition(":")
-            function = getattr(import_module(module), name)
-        return True, function(*args)
-    except UserError as error:
-        return False, error
-    except Exception:
-        return False, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")
+def _extend_import_path(folders: list[str]) -> None:
+    sys.path[:0] = folders

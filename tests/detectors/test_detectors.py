@@ -1,4 +1,4 @@
-"""Scores and flags, against the five lines of scikit-learn and PyOD that a user would write."""
+"""Signs, devices, and the cards that are refused."""
 
 from importlib.util import find_spec
 
@@ -8,21 +8,32 @@ from pyod.models.knn import KNN
 from pyod.models.lof import LOF
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import LocalOutlierFactor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
 from runner import UserError, benchmark
 from runner.config.catalog import Catalog, read_yaml
 from runner.config.locations import RESOURCES
-from runner.detectors.construction import check_blueprint, construct
-from runner.execution.tasks import Blueprint
+from runner.detectors.construction import Blueprint, construct
+from runner.detectors.loading import inspect_detector
 
 CARDS = {name: read_yaml(path)[name] for name, path in Catalog().files("detectors").items()}
-DEEP = ["autoencoder", "vae", "deep_svdd", "lunar", "dif"]
-HEADLINE = "iforest lof knn ocsvm hbos ecod copod pca cblof loda mcd inne gmm".split()  # noqa: SIM905
+PLAIN = """
+from pyod.models.ts_spectral_residual import SpectralResidual
+
+class Density:
+    def fit(self, X): ...
+    def score_samples(self, X): ...
+
+class Supervised:
+    def fit(self, X, y): ...
+    def decision_function(self, X): ...
+
+class Windows(SpectralResidual): ...
+"""
 
 
 @pytest.fixture
@@ -37,13 +48,6 @@ def fitted(tmp_path):
 def glass():
     with np.load(RESOURCES / "datasets/data/glass.npz") as file:
         return file["X"].astype(float), file["y"]
-
-
-def glass_holdout():
-    X, y = glass()
-    train, test, _, labels = train_test_split(X, y, test_size=0.3, stratify=y, random_state=1)
-    scaler = StandardScaler().fit(train)
-    return scaler.transform(train), scaler.transform(test), labels
 
 
 def test_transductive_ranks_by_training_scores_and_fits_once(tmp_path):
@@ -66,10 +70,37 @@ def test_scikit_learns_sign_is_handled_and_pyods_is_kept(fitted):
     }
     pipelines = {
         "iforest": make_pipeline("passthrough", IsolationForest()),
-        "lof": make_pipeline("passthrough", LOF()),
+        "lof": make_pipeline("passthrough", make_pipeline("passthrough", LOF())),
+    }
+
+    def search(detector, **grid):
+        return GridSearchCV(detector, grid, scoring=lambda *_: 0, cv=2)
+
+    class Proxy:
+        def __init__(self, model):
+            self.model = model
+
+        def __getattr__(self, name):
+            if name in ("fit", "decision_function"):
+                return getattr(self.model, name)
+            raise AttributeError(name)
+
+    class OnlyScoreSamples:
+        def fit(self, X):
+            self.model = OneClassSVM(gamma="auto").fit(X)
+
+        def score_samples(self, X):
+            return self.model.score_samples(X)
+
+    wrapped = {
+        "lof/search": search(LOF(), n_neighbors=[20]),
+        "lof/swapped": search(Pipeline([("last", OneClassSVM())]), last=[LOF()]),
+        "ocsvm/search": search(make_pipeline(OneClassSVM()), oneclasssvm__gamma=["auto"]),
+        "ocsvm/proxy": Proxy(OneClassSVM(gamma="auto")),
+        "ocsvm/told": {"target": OnlyScoreSamples(), "convention": "sklearn"},
     }
     others = {f"{name}/sklearn": each for name, each in pairs.items()}
-    others |= {f"{name}/pipeline": each for name, each in pipelines.items()}
+    others |= {f"{name}/pipeline": each for name, each in pipelines.items()} | wrapped
     frame = fitted({name: name for name in pairs} | others).set_index("detector")
     for name in others:
         columns = ["roc_auc", "tp", "fp"]
@@ -80,7 +111,9 @@ def test_scikit_learns_sign_is_handled_and_pyods_is_kept(fitted):
 def test_a_gpu_is_not_taken_unasked(need, monkeypatch, name):
     need(find_spec("torch"), "torch")
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    detector = construct(Blueprint(CARDS[name]["target"], {}), None, {"device": "cpu"})
+    card = CARDS[name]
+    blueprint = Blueprint(card["target"], {}, takes_any_gpu=card.get("takes_any_gpu", False))
+    detector = construct(blueprint, {"device": "cpu"})
     assert str(detector.device) == "cpu"
 
 
@@ -91,16 +124,32 @@ def test_a_gpu_is_not_taken_unasked(need, monkeypatch, name):
         ("pyod.models.lof.Lof", {}, "Did you mean 'LOF'"),
         ("pyod.models.lscp.LSCP", {}, "needs the parameter 'detector_list'"),
         ("pyod.models.nothing.LOF", {}, "no module pyod.models.nothing"),
-        ("nowhere.Detector", {}, "Put nowhere.py in the working directory"),
-        ("needy.Detector", {}, "pip install absent_package"),
+        ("nowhere.Detector", {}, "Put nowhere.py in the working directory[^:]*$"),
+        ("needy.Detector", {}, "no module absent_package[^:]*$"),
         ("broken.Detector", {}, "raised ZeroDivisionError"),
         ("Detector", {}, "a module and a class"),
         ("sklearn.cluster.KMeans", {}, "decision_function"),
+        ("plain.Density", {}, "Set convention"),
+        ("plain.Supervised", {}, "needs_labels: true"),
+        ("sklearn.naive_bayes.GaussianNB", {}, "needs_labels: true"),
+        ("pyod.models.ts_od.TimeSeriesOD", {}, "time series"),
+        ("plain.Windows", {}, "time series"),
+        (
+            "pyod.models.lscp.LSCP",
+            {"detector_list": [{"target": "pyod.models.ts_sand.SAND"}]},
+            "time series",
+        ),
     ],
 )
 def test_an_unusable_card_is_refused(tmp_path, monkeypatch, target, params, message):
     (tmp_path / "needy.py").write_text("import absent_package.part")
     (tmp_path / "broken.py").write_text("1 / 0")
+    (tmp_path / "plain.py").write_text(PLAIN)
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(UserError, match=message):
-        check_blueprint("mine", Blueprint(target, params))
+        inspect_detector("mine", Blueprint(target, params), "cpu", tmp_path)
+
+
+def test_only_a_built_in_cards_package_is_to_be_installed_with_pip(tmp_path):
+    with pytest.raises(UserError, match="pip install absent_library"):
+        inspect_detector("x", Blueprint("absent_library.X", {}, is_built_in=True), "cpu", tmp_path)

@@ -17,7 +17,8 @@ def test_a_fault_costs_only_its_own_rows(run, own_detectors):
         "Exits": ("error", "SystemExit: 3"),
         "NotANumber": ("error", "non-finite"),
         "Overflows": ("error", "non-finite"),
-        "Constant": ("error", "constant"),
+        "Constant": ("ok", ""),
+        "Garbles": ("error", "ValueError: caf\\udce9 red bell"),
         "WrongShape": ("error", "shape"),
         "Hangs": ("timeout", "timeout=3"),
         "Segfaults": ("crashed", "SIGSEGV"),
@@ -30,8 +31,9 @@ def test_a_fault_costs_only_its_own_rows(run, own_detectors):
     for name, (status, message) in expected.items():
         assert rows.status[name] == status
         assert status == "ok" or message in rows.message[name]
-        assert name in done.stdout
+        assert status == "ok" or name in done.stdout
     assert rows[rows.status != "ok"].roc_auc.isna().all()
+    assert rows.roc_auc["Constant"] == 0.5
     assert rows.loc["Mutates"].equals(rows.loc["Sound"])
 
 

@@ -46,7 +46,7 @@ def test_a_shared_store_serves_no_scores_of_another_processor(run, monkeypatch):
     arguments = ["detectors=[knn]", "datasets=[wine]", "seeds=[0]"]
     run(*arguments)
     assert run(*arguments).timings.from_store.all()
-    monkeypatch.setattr("runner.detectors.scheduling.processor_kind", lambda: "sparc")
+    monkeypatch.setattr("runner.detectors.planning.processor_kind", lambda: "sparc")
     assert not run(*arguments).timings.from_store.any()
 
 
@@ -114,6 +114,7 @@ def test_helpers_found_through_sys_path_are_neither_stale_nor_mixed_up(
 
     assert finds_outliers(a=1, b=-1, c=1) == ([True, True, False, False, True, True], set())
     assert finds_outliers(b=1, c=-1) == ([True, True, True, True, False, False], {"a"})
+    assert finds_outliers()[1] == {"a", "b", "c"}
 
 
 def test_each_job_of_a_sweep_has_its_own_report(run, tmp_path):

@@ -8,19 +8,35 @@ from runner.errors import UserError
 from runner.execution.store import Scores, Store, Timing, key_of
 
 KEY = key_of("a fit")
-SCORES = Scores(np.arange(5.0), np.arange(3.0), Timing(1.5, 0.25))
+SCORES = Scores(np.arange(5.0), np.arange(3.0), Timing(1.5, 0.25), ("UserWarning: careful",))
+INPUTS = {"file:weights.json": ["absent"]}
 
 
 @pytest.fixture
 def store(tmp_path):
     store = Store(tmp_path)
-    store.put_scores(KEY, SCORES)
+    store.put_scores(KEY, SCORES, INPUTS)
     return store
 
 
-def is_whole(scores):
-    found = (scores.train.tolist(), scores.test.tolist(), scores.timing)
-    return found == (SCORES.train.tolist(), SCORES.test.tolist(), SCORES.timing)
+def is_whole(entry):
+    def plain(scores, inputs):
+        return scores.train.tolist(), scores.test.tolist(), scores.timing, scores.warnings, inputs
+
+    return plain(*entry) == plain(SCORES, INPUTS)
+
+
+def test_an_entry_of_format_1_is_neither_served_nor_touched(tmp_path, monkeypatch):
+    store = Store(tmp_path)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("runner.execution.store.FORMAT_VERSION", 1)
+        store.put(KEY, {"train": np.ones(5), "timing": np.frombuffer(b"{}", dtype=np.uint8)})
+        old = store.path(KEY)
+    content = old.read_bytes()
+    assert store.get_scores(KEY) is None
+    store.put_scores(KEY, SCORES, INPUTS)
+    assert is_whole(store.get_scores(KEY))
+    assert old.read_bytes() == content
 
 
 def test_no_damage_gives_other_scores(store):
@@ -53,7 +69,7 @@ def test_nothing_is_unpickled(store, tmp_path):
 
 def test_readers_never_see_half_an_entry(store):
     def write_and_read(_):
-        store.put_scores(KEY, SCORES)
+        store.put_scores(KEY, SCORES, INPUTS)
         return is_whole(store.get_scores(KEY))
 
     with ThreadPoolExecutor(4) as threads:
@@ -67,6 +83,6 @@ def test_a_full_disk_leaves_the_store_whole(store, monkeypatch):
 
     monkeypatch.setattr(np, "savez", fill_the_disk)
     with pytest.raises(UserError, match=r"score store .* No space left"):
-        store.put_scores(KEY, SCORES)
+        store.put_scores(KEY, SCORES, INPUTS)
     assert list(store.path(KEY).parent.iterdir()) == [store.path(KEY)]
     assert is_whole(store.get_scores(KEY))

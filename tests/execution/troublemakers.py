@@ -23,6 +23,11 @@ class Raises(Sound):
         raise RuntimeError(f"no luck with {object()} in {__file__}")
 
 
+class Garbles(Sound):
+    def fit(self, X):
+        raise ValueError("caf\udce9\0\x1b[31mred\abell")
+
+
 class Exits(Sound):
     def fit(self, X):
         sys.exit(3)

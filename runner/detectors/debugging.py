@@ -1,0 +1,57 @@
+"""`debug=true`: fits in the calling process, where a debugger can reach them."""
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from runner.detectors.construction import (
+    Blueprint,
+    FitJob,
+    Inspection,
+    construct,
+    load_target,
+    seeded,
+)
+from runner.detectors.fit import scores_of, seed_global_generators
+from runner.detectors.loading import check_detector
+from runner.execution.pool import Pool
+from runner.execution.recording import Recording
+from runner.execution.store import Scores
+
+
+def inspect_here(name: str, blueprint: Blueprint, pickled: Any, pool: Pool) -> Inspection:
+    recording = Recording(pool.scratch, is_isolated=False)
+    with _importing_from(pool):
+        seed_global_generators(0)
+        for target in blueprint.targets:
+            load_target(target)
+            recording.imported(target.rpartition(".")[0])
+        check_detector(name, blueprint, pickled and pickled.original)
+    return Inspection(recording.settle(), uses_device=True)
+
+
+def fit_here(job: FitJob, pickled: Any, pool: Pool) -> Scores:
+    def make_detector(offered: dict[str, Any]) -> Any:
+        if pickled is None:
+            return construct(job.blueprint, offered)
+        return seeded(deepcopy(pickled.original), job.seed)
+
+    with _importing_from(pool), threadpool_limits(1):  # as in a worker, for the same sums
+        return scores_of(job, pool.scratch, make_detector, show_warnings=True)
+
+
+@contextmanager
+def _importing_from(pool: Pool) -> Iterator[None]:
+    sys.path[:0] = pool.import_path
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        for folder in pool.import_path:
+            if folder in sys.path:
+                sys.path.remove(folder)

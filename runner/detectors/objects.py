@@ -1,0 +1,214 @@
+"""Sending a caller's object to a worker as the caller has it, and not as its files would make it.
+
+Pickle names a class, and the worker would import it afresh, without `module.SIGN = -1` or a method
+that was replaced in a notebook. So the caller's own modules travel by value, and so do the
+functions that it has put into a library.
+"""
+
+import dis
+import functools
+import pickle
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, suppress
+from importlib.util import resolve_name
+from io import BytesIO
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from runner.execution.inputs import is_installed, is_standard
+
+_LIBRARIES = ("pyod", "sklearn")
+_IMPORT_MACHINERY = ("__builtins__", "__cached__", "__loader__", "__spec__")
+_CACHED_FUNCTION = type(functools.cache(print))
+
+# In a worker: the modules that the caller has, and did not send. Their files may differ from them.
+CALLERS_MODULES: set[str] = set()
+
+# A class or module of a library, the name of an attribute, and its value.
+Patch = tuple[Any, str, Any]
+
+
+class PickledDetector(bytes):
+    original: Any  # for `debug=true`, where nothing leaves the caller's process
+
+
+def pickled(detector: Any) -> PickledDetector:
+    own = _callers_modules()
+    with ExitStack() as registered:
+        for name in own.keys() - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(own[name])
+            registered.callback(cloudpickle.unregister_pickle_by_value, own[name])
+
+        # What is sent may import further modules as it runs, and use further libraries.
+        imported: set[str] = set()
+        classes: set[type] = set()
+        while True:
+            patches = [*library_patches(classes), *_constants(classes)]
+            pickler = _Pickler(own)
+            pickler.dump((detector, {name: own[name] for name in imported}, patches, list(own)))
+            if pickler.imported <= imported and pickler.library_classes <= classes:
+                break
+            imported |= pickler.imported
+            classes |= pickler.library_classes
+    result = PickledDetector(pickler.buffer.getvalue())
+    result.original = detector
+    return result
+
+
+def received(file: Path) -> Any:
+    """In an isolated process, whose modules and libraries this changes."""
+    # The run itself wrote this file, into its private scratch folder.
+    detector, modules, patches, callers_modules = pickle.loads(file.read_bytes())
+    CALLERS_MODULES.update(set(callers_modules) - modules.keys())
+    sys.modules.update(modules)
+    for owner, name, value in patches:
+        present = vars(owner).get(name)
+        if type(present) is not type(value) or present != value:
+            setattr(owner, name, value)
+    return detector
+
+
+def library_patches(classes: Collection[type] = ()) -> Iterator[Patch]:
+    """What the caller has put into PyOD, scikit-learn and the packages of these classes."""
+    packages = {*_LIBRARIES, *(kind.__module__.partition(".")[0] for kind in classes)}
+    own = _callers_modules()
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in packages and isinstance(module, ModuleType):
+            defined = [
+                value
+                for value in vars(module).values()
+                if issubclass(type(value), type) and value.__module__ == name
+            ]
+            for owner in (module, *defined):
+                for attribute, value in vars(owner).items():
+                    if _is_callers(value, own):
+                        yield owner, attribute, value
+
+
+def _constants(classes: Collection[type]) -> Iterator[Patch]:
+    """Nothing shows whether the caller has changed one, so all are sent."""
+    modules = {sys.modules[kind.__module__] for kind in classes}
+    for owner in (*classes, *modules):
+        for name, value in vars(owner).items():
+            if type(value) in (bool, int, float, str) and not name.startswith("_"):
+                yield owner, name, value
+
+
+def _callers_modules() -> dict[str, ModuleType]:
+    """Those of the user's own that are loaded, less packages with compiled parts."""
+    files = {
+        name: file
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and module.__name__ == name
+        if isinstance(file := vars(module).get("__file__"), str) and not is_installed(file)
+    }
+    compiled = {name.partition(".")[0] for name in files if files[name].endswith((".so", ".pyd"))}
+    left_out = {"__main__", "runner", *_LIBRARIES, *compiled}
+    return {name: sys.modules[name] for name in files if name.partition(".")[0] not in left_out}
+
+
+def _is_callers(value: Any, own: Collection[str]) -> bool:
+    """Whether the caller wrote this function, method, property or class."""
+    kind = type(value)
+    if kind in (staticmethod, classmethod):
+        return _is_callers(value.__func__, own)
+    if kind in (functools.partial, functools.partialmethod):
+        return _is_callers(value.func, own)
+    if kind is property:
+        return _is_callers(value.fget, own)
+    if kind is FunctionType:  # not by `__module__`, which functools.wraps overwrites
+        module = value.__globals__.get("__name__")
+    else:
+        module = (value if issubclass(kind, type) else kind).__module__
+    return isinstance(module, str) and (module == "__main__" or module in own)
+
+
+class _Call:
+    """Is unpickled as `function(*args)`, once however often it occurs."""
+
+    def __init__(self, function: Any, *args: Any) -> None:
+        self.function, self.args = function, args
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, self.args
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, own: dict[str, ModuleType]) -> None:
+        self.buffer = BytesIO()
+        super().__init__(self.buffer)
+        self.own = own
+        self.imported: set[str] = set()
+        self.library_classes: set[type] = set()
+        # A module and its functions must share one namespace, where cloudpickle would make two.
+        self.blanks = {
+            name: _Call(_blank_module, name, vars(own[name])["__file__"]) for name in own
+        }
+        self.globals_ref = {id(vars(own[name])): _Call(vars, self.blanks[name]) for name in own}
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is ModuleType and value is self.own.get(value.__name__, False):
+            state = {name: item for name, item in vars(value).items() if _can_send(name, item)}
+            return _itself, (self.blanks[value.__name__],), state
+        if kind is FunctionType and _is_callers(value, self.own):
+            names = _imports(value.__code__, value.__globals__.get("__package__"))
+            self.imported.update(name for name in names if name in self.own)
+            return self._dynamic_function_reduce(value)
+        if kind is _CACHED_FUNCTION and _is_callers(value.__wrapped__, self.own):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if issubclass(kind, type):
+            self.library_classes.update(base for base in value.__mro__ if self._is_library(base))
+        return super().reducer_override(value)
+
+    def _is_library(self, kind: type) -> bool:
+        module = sys.modules.get(kind.__module__)
+        file = getattr(module, "__file__", None)
+        is_importable = getattr(module, kind.__qualname__, None) is kind
+        return bool(
+            is_importable and file and not (is_standard(file) or _is_callers(kind, self.own))
+        )
+
+
+def _can_send(name: str, value: Any) -> bool:
+    """A module goes without its locks and open files, which the detector may never use."""
+    if name in _IMPORT_MACHINERY:
+        return False
+    if isinstance(value, ModuleType | FunctionType | type):
+        return True
+    with suppress(Exception):
+        return bool(cloudpickle.dumps(value))
+    return False
+
+
+def _imports(code: CodeType, package: str | None) -> Iterator[str]:
+    """The modules that a function's own `import` statements may name, with their parents."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError):
+                parts = resolve_name("." * level.argval + step.argval, package).split(".")
+                yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
+                yield from (".".join([*parts, member]) for member in members.argval or ())
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _imports(constant, package)
+
+
+def _blank_module(name: str, file: str) -> ModuleType:
+    module = ModuleType(name)
+    module.__file__ = file
+    module.__package__ = name if file.endswith("__init__.py") else name.rpartition(".")[0]
+    return module
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def _cached(function: FunctionType, options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
