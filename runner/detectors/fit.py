@@ -5,6 +5,7 @@ import random
 import sys
 import tracemalloc
 import warnings
+import weakref
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -108,10 +109,7 @@ def seed_global_generators(seed: int) -> None:
 
     random.seed(seed)
     np.random.seed(seed)
-    if "torch" in sys.modules:
-        seed_torch()
-    else:
-        GRAPH.after_import["torch"] = seed_torch
+    GRAPH.when_imported("torch", seed_torch)
 
 
 def _peak_memory(fit: Callable[[], Scores]) -> int:
@@ -139,6 +137,7 @@ class _LentMatrix:
             self.file = TemporaryFile(dir=scratch)  # noqa: SIM115 (lives as long as the matrix)
             self.file.write(X.data)
             self.file.flush()
+        weakref.finalize(self, self.file.close)
 
     def __call__(self) -> Floats:
         return np.asarray(np.memmap(self.file, dtype=np.float64, mode="c", shape=self.shape))

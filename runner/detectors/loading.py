@@ -20,6 +20,7 @@ from runner.errors import UserError, did_you_mean
 from runner.execution.import_graph import GRAPH
 from runner.execution.recording import Code, Recording
 from runner.execution.tasks import Failure
+from runner.execution.watching import unwatched
 
 _PACKAGE_OF_MODULE = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 _TIME_SERIES_MODULES = ("pyod.models.ts_", "aeon.", "darts.", "merlion.", "sktime.", "tods.")
@@ -85,7 +86,8 @@ def prepare(job: FitJob, scratch: Path, recording: Recording) -> Failure | None:
     """Import and compile, which count against neither the timeout nor the timings."""
     blueprint = job.blueprint
     if recording.is_isolated:
-        compilation.compile_into(scratch / f"compiled-{uuid4().hex}")
+        with unwatched():
+            compilation.compile_into(scratch / f"compiled-{uuid4().hex}")
     try:
         code, _ = _load(blueprint, scratch, recording)
     except (Exception, SystemExit) as error:

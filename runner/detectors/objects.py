@@ -152,7 +152,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
-        if kind is ModuleType and value is self.own.get(value.__name__, False):
+        if kind is ModuleType and value in self.own.values():
             state = {name: item for name, item in vars(value).items() if _can_send(name, item)}
             return _itself, (self.blanks[value.__name__],), state
         if kind is FunctionType and _is_callers(value, self.own):

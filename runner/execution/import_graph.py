@@ -32,7 +32,7 @@ class ImportGraph:
         self.imports: dict[str, set[str]] = defaultdict(set)  # made as a module itself is imported
         # Like the user's own, these packages count by their source even where they are installed.
         self.own_packages = {"runner"}
-        self.after_import: dict[str, Callable[[], None]] = {}  # each called once, by module
+        self._waiting: dict[str, dict[str, Callable[[], None]]] = defaultdict(dict)
         self._digests: dict[str, str] = {}
         self._executing: list[str] = []
 
@@ -43,6 +43,13 @@ class ImportGraph:
         if file not in self._digests:
             self._digests[file] = file_state(file) or ABSENT
         return self._digests[file]
+
+    def when_imported(self, module: str, action: Callable[[], None]) -> None:
+        """Call `action` now or after that import. It replaces a waiting one of the same name."""
+        if module in sys.modules:
+            action()
+        else:
+            self._waiting[module][action.__name__] = action
 
     def install(self) -> None:
         """Watch every import of this process from now on."""
@@ -81,7 +88,7 @@ class ImportGraph:
                 execute(loader, module)
             finally:
                 self._executing.pop()
-            if action := self.after_import.pop(loader.name, None):
+            for action in self._waiting.pop(loader.name, {}).values():
                 action()
 
         builtins.__import__, importlib.import_module = __import__, import_module

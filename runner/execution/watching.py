@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 import psutil
 
+from runner.execution.import_graph import GRAPH
 from runner.execution.inputs import (
     ABSENT,
     Inputs,
@@ -167,7 +168,7 @@ class Watch:
 
     def listed(self, name: str) -> None:
         path = Path(name).absolute()
-        if path not in self._made_folders and self._is_input(path):
+        if self._is_input(path):
             self._note_path(Kind.LISTING, name)
 
     def read_variable(self, name: str) -> None:
@@ -200,7 +201,7 @@ class Watch:
     def _is_input(self, path: Path) -> bool:
         if is_installed(str(path)) or any(map(path.is_relative_to, self._ignored_folders)):
             return False
-        is_own_output = not self._made_folders.isdisjoint(path.parents) and path.exists()
+        is_own_output = not self._made_folders.isdisjoint([path, *path.parents]) and path.exists()
         return not (is_own_output or _is_loading_library())
 
     def _note_path(self, kind: Kind, name: str) -> str:
@@ -294,7 +295,11 @@ def _install_hooks() -> None:
 
         setattr(owner, name, told)
 
+    def watch_checkpoints() -> None:  # which native code writes, and Python reads back
+        precede(sys.modules["torch"], "save", lambda watch, _, path: watch.wrote(os.fsdecode(path)))
+
     sys.addaudithook(audit)
+    GRAPH.when_imported("torch", watch_checkpoints)
     # Python has no audit events for these.
     precede(os, "stat", lambda watch, path: watch.looked_for(os.fsdecode(path)))
     precede(os, "getcwd", Watch.asked_for_directory)

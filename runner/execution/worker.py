@@ -8,12 +8,13 @@
 Where there is no fork, the shared process and each isolated task's are started anew.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
-from runner.execution.process import Process, Stopped
+from runner.execution.process import Process, Stopped, worker_variables
 from runner.execution.reaper import Reaper
 from runner.execution.tasks import Failure, Setup
 
@@ -88,7 +89,7 @@ class Worker:
     def _isolated_process(self) -> Process:
         process = self._new_process()
         process.lead_group()
-        process.call(_extend_import_path, self._import_path)
+        process.call(_settle_in, self._import_path, os.environ | worker_variables())
         return process
 
     def _new_process(self) -> Process:
@@ -121,5 +122,8 @@ class Worker:
                 process.close()
 
 
-def _extend_import_path(folders: list[str]) -> None:
-    sys.path[:0] = folders
+def _settle_in(import_path: list[str], environment: dict[str, str]) -> None:
+    """Take the caller's environment as it is now, which may be long after the origin started."""
+    sys.path[:0] = import_path
+    os.environ.clear()
+    os.environ.update(environment)
