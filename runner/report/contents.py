@@ -9,8 +9,8 @@ import pandas as pd
 from runner.analysis.agreement import agreement
 from runner.errors import UserError, did_you_mean
 from runner.report.exports import curve_files, tracebacks
-from runner.report.figure import Figure, drawn_canvas
 from runner.report.figures.catalog import all_figures
+from runner.report.figures.rendering import Figure, drawn_canvas
 from runner.report.formats.files import table_files
 from runner.report.guide import figure_captions, readme
 from runner.report.methods import methods_files

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from runner.report.figure import Figure
+from runner.report.figures.rendering import Figure
 from runner.report.formats.text import escaped, markdown
 from runner.report.methods import Methods
 from runner.report.tables.summary import summary_table

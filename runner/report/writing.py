@@ -9,7 +9,7 @@ from runner.execution.pool import Pool
 from runner.execution.store import Store
 from runner.progress import Progress
 from runner.report.contents import Report
-from runner.report.drawing import drawn
+from runner.report.figures.caching import drawn
 from runner.report.folder import publish, report_folder
 from runner.results.contents import Results
 from runner.results.manifest import MANIFEST, file_checksum, manifest_json

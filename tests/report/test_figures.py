@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from runner.report.contents import Report
-from runner.report.figure import DPI, render
+from runner.report.figures.rendering import DPI, render
 from runner.report.plots.style import look
 from runner.results.contents import Surface
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 from runner.report.contents import Report
-from runner.report.figure import render
+from runner.report.figures.rendering import render
 from runner.report.page import html
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 

@@ -1,7 +1,7 @@
 """Which figures a report has."""
 
-from runner.report.figure import Figure
 from runner.report.figures.curves import curve_figures
+from runner.report.figures.rendering import Figure
 from runner.report.figures.standings import standing_figures
 from runner.report.figures.studies import study_figures
 from runner.report.figures.sweeps import sweep_figures

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from runner.analysis.curves import FALSE_POSITIVE_RATES, RECALLS, SHARE_METRICS, SHARES_FLAGGED
-from runner.report.figure import Figure
 from runner.report.figures.keys import key_of, keys_of
+from runner.report.figures.rendering import Figure
 from runner.report.names import shortened
 from runner.report.plots.lines import Chart, Line, Lines, draw_lines
 from runner.report.plots.panel import Scale, linear_scale

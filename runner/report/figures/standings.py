@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from runner.report import caveats
-from runner.report.figure import Figure
 from runner.report.figures.keys import key_of, keys_of
+from runner.report.figures.rendering import Figure
 from runner.report.names import shortened
 from runner.report.plots.detector_rows import Boxes, Ranks, draw_boxes, draw_ranks
 from runner.report.plots.heat_map import HeatMap, draw_heat_map

@@ -7,8 +7,8 @@ import numpy as np
 from runner.analysis.overview import Sweep
 from runner.analysis.studies import exponents, growth, study_sweeps
 from runner.file_names import file_names
-from runner.report.figure import Figure
 from runner.report.figures.keys import key_of, keys_of
+from runner.report.figures.rendering import Figure
 from runner.report.names import shortened
 from runner.report.phrases import fixed, spoken
 from runner.report.plots.gallery import Gallery, Tile, draw_gallery

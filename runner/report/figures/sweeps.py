@@ -9,8 +9,8 @@ from runner.analysis.overview import Sweep
 from runner.analysis.sensitivity import by_grid_point
 from runner.analysis.studies import changes_from_first, study_sweeps
 from runner.arrays import Floats
-from runner.report.figure import Figure
 from runner.report.figures.keys import key_of
+from runner.report.figures.rendering import Figure
 from runner.report.names import shortened
 from runner.report.phrases import spoken
 from runner.report.plots.lines import Chart, Line, Lines, draw_lines

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from runner.report.figure import Figure
+from runner.report.figures.rendering import Figure
 from runner.report.formats.latex import latex
 from runner.report.methods import Methods
 from runner.report.names import matches

@@ -11,7 +11,7 @@ import numpy as np
 from runner.errors import UserError
 from runner.execution.store import Store, key_of
 from runner.execution.worker import Stopped, Worker
-from runner.report.figure import Figure, render
+from runner.report.figures.rendering import Figure, render
 from runner.versions import version_of
 
 
@@ -38,5 +38,5 @@ def _digest(figure: Figure) -> str:
 
 @cache
 def _drawing_code() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
