@@ -134,10 +134,10 @@ class _Layout:
             start, room = 0, room - frame
             for at, height in enumerate(heights):
                 if height > room and at > start:
-                    yield [self._tabular(block, table.rows[start:at], ())]
+                    yield [self._tabular(block, range(start, at), ())]
                     start, room = at, fresh - frame
                 room -= height
-            page.append(self._tabular(block, table.rows[start:], table.footer))
+            page.append(self._tabular(block, range(start, len(heights)), table.footer))
         yield page
 
     def _height(self, row: Row, block: list[int]) -> float:
@@ -148,14 +148,16 @@ class _Layout:
         )
         return max([1, *lines]) * (self.size + 1.5)
 
-    def _tabular(self, block: list[int], rows: Sequence[Row], footer: Sequence[Row]) -> str:
+    def _tabular(self, block: list[int], places: range, footer: Sequence[Row]) -> str:
         def line(row: Row) -> str:
             return " & ".join(self._cell(row[at], at) for at in block) + r" \\"
 
         alignment = "".join("l" if self._table.is_text(at) else "r" for at in block)
         lines = [f"\\begin{{tabular}}{{@{{}}{alignment}@{{}}}}", r"\toprule", line(self._header)]
-        for part in filter(None, (rows, footer)):
-            lines += [r"\midrule", *map(line, part)]
+        # The page finds the rows by these comments, to copy a sorted table in its order.
+        body = [f"{line(self._table.rows[at])} % row {at}" for at in places]
+        for part in filter(None, (body, list(map(line, footer)))):
+            lines += [r"\midrule", *part]
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
     def _cell(self, cell: Cell, column: int) -> str:
