@@ -1,4 +1,4 @@
-"""Time and peak memory of reading a CSV file, beside plain `pandas.read_csv`.
+"""Time and peak memory of reading a CSV file, beside `pandas.read_csv` with exact floats.
 
 Run `python benchmarks/reading.py [ROWS ...]` on Linux or macOS.
 """
@@ -7,6 +7,7 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from runner.data.files import read_dataset
 
 ROWS = (100_000, 1_000_000)
 FEATURES = 10
+REPEATS = 3
 FORMS = {"clean": {}, "semicolons, decimal commas": {"sep": ";", "decimal": ","}}
 
 
@@ -35,18 +37,28 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6
 
 
-def measure(reader: str, path: Path, small: Path, form: str) -> tuple[float, float]:
-    """Seconds and added megabytes. Reading a small file first keeps imports out of both."""
+def measure(reader: str, path: Path, small: Path, form: str) -> tuple[float, float, float]:
+    """The least seconds, the least CPU seconds, and the megabytes that the first read adds."""
 
     def read(file: Path) -> object:
         if reader == "pandas":
-            return pd.read_csv(file, **FORMS[form])
+            with warnings.catch_warnings(action="ignore"):  # from 3.1, its floats are always exact
+                return pd.read_csv(file, float_precision="round_trip", **FORMS[form])
         return read_dataset(file, "table", ReadOptions())
 
-    read(small)
-    memory, start = peak_megabytes(), time.perf_counter()
-    read(path)
-    return time.perf_counter() - start, peak_megabytes() - memory
+    read(small)  # keeps imports out of the figures
+    before, runs = peak_megabytes(), []
+    for _ in range(REPEATS):
+        start, cpu_start = time.perf_counter(), time.process_time()
+        read(path)
+        runs.append(
+            (
+                time.perf_counter() - start,
+                time.process_time() - cpu_start,
+                peak_megabytes() - before,
+            )
+        )
+    return tuple(np.min(runs, axis=0))
 
 
 def main(sizes: list[int]) -> None:
@@ -65,9 +77,11 @@ def main(sizes: list[int]) -> None:
                     pool.submit(measure, reader, path, small, form).result()
                     for reader in ("outlierbench", "pandas")
                 )
-                lines.append([form, rows, path.stat().st_size / 1e6, *ours, *theirs])
-    headers = ["File", "Rows", "Size, MB", "Seconds", "Peak, MB", "pandas, s", "pandas, MB"]
-    formats = ["", "", ".0f", ".2f", ".0f", ".2f", ".0f"]
+                size, ratios = path.stat().st_size / 1e6, np.divide(ours[:2], theirs[:2])
+                lines.append([form, rows, size, ours[0], theirs[0], *ratios, ours[2], theirs[2]])
+    headers = ["File", "Rows", "Size, MB", "Seconds", "pandas, s", "Ratio", "Ratio of CPU time"]
+    headers += ["Peak, MB", "pandas, MB"]
+    formats = ["", "", ".0f", ".2f", ".2f", ".1f", ".1f", ".0f", ".0f"]
     print(tabulate(lines, headers, "github", floatfmt=formats, intfmt=","))
 
 

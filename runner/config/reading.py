@@ -12,7 +12,7 @@ class ReadOptions(Section):
     outlier: OneOrMore[Text] = []
     inlier: OneOrMore[Text] = []
     drop: OneOrMore[Text] = []
-    keep: OneOrMore[Text] = []
+    keep: OneOrMore[Text] = []  # features, whatever the rules for ids, dates and leaks say
     categorical: OneOrMore[Text] = []
     missing: OneOrMore[Text] = []
     encoding: Text | None = None

@@ -7,6 +7,10 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, RobustScaler, Sta
 from runner.arrays import Floats
 
 _SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
+# Beyond these, a scaler's squares overflow, or it takes a column's spread for zero.
+_TINY, _HUGE = 1e-9, 1e100
+_FARTHEST = 1e30  # some detectors square their input, and others make float32 of it
+_LARGEST_FLOAT = np.finfo(np.float64).max
 
 
 def preprocessed(parts: list[Floats], categorical: tuple[int, ...], scaler: str) -> list[Floats]:
@@ -23,6 +27,29 @@ def preprocessed(parts: list[Floats], categorical: tuple[int, ...], scaler: str)
         imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(parts[0])
         parts = [imputer.transform(X) for X in parts]
     if scaler != "none":
-        fitted = _SCALERS[scaler]().fit(parts[0])
-        parts = [fitted.transform(X) for X in parts]
+        with np.errstate(over="ignore"):
+            parts = _in_ordinary_units(parts, scaler)
+            fitted = _SCALERS[scaler]().fit(parts[0])
+            parts = [_drawn_in(fitted.transform(X)) for X in parts]
     return [np.ascontiguousarray(X) for X in parts]
+
+
+def _in_ordinary_units(parts: list[Floats], scaler: str) -> list[Floats]:
+    """Extreme columns times a power of two, which is exact and which scaling undoes."""
+    magnitudes = np.maximum(parts[0].max(axis=0), -parts[0].min(axis=0))
+    is_extreme = (magnitudes > 0) & (magnitudes < _TINY)
+    if scaler != "robust":  # which squares nothing, and must still see the values beside a huge one
+        is_extreme |= magnitudes > _HUGE
+    if not is_extreme.any():
+        return parts
+    exponents = np.where(is_extreme, np.frexp(magnitudes)[1], 0)
+    return [np.ldexp(X, -exponents).clip(-_LARGEST_FLOAT, _LARGEST_FLOAT) for X in parts]
+
+
+def _drawn_in(scaled: Floats) -> Floats:
+    """Beyond `_FARTHEST`, values grow only by their logarithm, and so keep their order."""
+    is_far = (scaled > _FARTHEST) | (scaled < -_FARTHEST)
+    if is_far.any():
+        excess = np.abs(scaled[is_far]).clip(max=_LARGEST_FLOAT) / _FARTHEST
+        scaled[is_far] = np.sign(scaled[is_far]) * _FARTHEST * (1 + np.log(excess))
+    return scaled

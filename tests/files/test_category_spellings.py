@@ -35,5 +35,5 @@ def test_codes_that_differ_in_letter_case_need_a_decision(read, refusal, codes):
 
 def test_a_label_with_a_full_stop_is_the_same_label(read):
     labels = ["low", "low.", "high", "low", "low", "high."]
-    dataset = read(table("shop", "web", "app", labels=labels), outlier=["high"])
+    dataset = read(table("shop", "web", "app", "app", labels=labels), outlier=["high"])
     assert dataset.y[:6].tolist() == [False, False, True, False, False, True]

@@ -112,7 +112,7 @@ def test_free_text_is_refused(read, refusal):
 
 @pytest.mark.parametrize(
     "form",
-    ["2024-01-{}", "{}/01/2024", "{}.01.2024", "{} Jan 2024", "2024-01-{}T10:00:00Z", "{}:30:00"],
+    ["2024-01-{}", "{}/01/2024", "{}.01.2024", "{} Jan 2024", "2024-01-{}T10:00:00Z", "{}:30 pm"],
 )
 def test_dates_and_times_are_dropped(form, read):
     dataset = read(table([form.format(day) for day in (11, 12, 13)]))
@@ -130,9 +130,10 @@ SCATTERED = [at * 37 % 101 for at in range(20)]
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
-        *((name, SCATTERED) for name in ("id", "ID", "row_id", "index", "Unnamed: 0", "UserId")),
+        *((name, SCATTERED) for name in ("id", "ID", "row_id", "Unnamed: 0", "UserId")),
         ("Unnamed: 0", [0, 1] * 10),
         ("order_id", [f"A-{at}" for at in range(20)]),
+        ("index", [at * 7 % 20 for at in range(20)]),
         ("sample", range(1001, 1021)),
     ],
 )
@@ -147,6 +148,8 @@ def test_ids_are_dropped(name, cells, read):
         ("index", [at / 8 for at in SCATTERED]),
         ("shop_id", [1, 2] * 10),
         ("acid", SCATTERED),
+        ("NO", [*SCATTERED[1:], 37]),
+        ("id_02", SCATTERED),
         ("column_1", SCATTERED),
         ("constant", [5] * 20),
     ],
@@ -155,9 +158,50 @@ def test_features_are_not_taken_for_ids(name, cells, read):
     assert read(table(cells, name)).X[:, 1].tolist() == cells
 
 
-def test_a_headerless_id_may_skip_numbers(read):
-    dataset = read("".join(f"{3 * at},{at % 4}.5,{int(at < 2)}\n" for at in range(20)))
-    assert dataset.feature_names == ("column 2",)
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("index", SCATTERED, SCATTERED),
+        ("ID", [2.5, 3.25, 2.5], [2.5, 3.25, 2.5]),
+        ("lap", ["1:30", "2:05", "0:59"], [90, 125, 59]),
+        ("card", [2**60, 2**60 + 1, 2**60], [2.0**60] * 3),
+    ],
+)
+def test_a_doubtful_column_needs_a_decision(name, cells, values, read, refusal):
+    message = refusal(table(cells, name))
+    assert f"drop={name}" in message
+    assert f"keep={name}" in message
+    assert read(table(cells, name), keep=name).X[:, 1].tolist() == values
+
+
+def test_a_first_column_without_a_name_that_grows_may_be_an_id(read, refusal):
+    content = "".join(f"{3 * at},{at % 4}.5,{int(at % 9 == 2)}\n" for at in range(20))
+    assert "could be an id" in refusal(content)
+    assert read(content, drop=1).feature_names == ("column 2",)
+
+
+def test_keep_overrules_the_rules(read, refusal):
+    assert read(table(range(20), "id"), keep="id").X[:, 1].tolist() == list(range(20))
+    days = table(["1970-01-02", "1970-01-01", "1970-01-03"])
+    assert read(days, keep="v").X[:, 1].tolist() == [86400, 0, 172800]
+    assert "no one reading" in refusal(table(["01/02/2024", "03/04/2024", "05/06/2024"]), keep="v")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "seconds"),
+    [
+        ("v", ["36:08", "1:30", "", "120:00,5"], [2168, 90, NAN, 7200.5]),
+        ("call_duration", ["0:10:00", "1:00:00.25", "2:00:00"], [600, 3600.25, 7200]),
+        ("v", ["1 day, 0:00:05", "-1 days +23:59:00", "-0:00:30"], [86405, -60, -30]),
+    ],
+)
+def test_durations_are_seconds(name, cells, seconds, read):
+    np.testing.assert_array_equal(read(table(cells, name)).X[:, 1], seconds)
+
+
+def test_a_column_is_dropped_as_dates_only_if_all_are(read, refusal):
+    assert "line 4 has 'pending'" in refusal(table(["2024-01-01", "2024-01-02", "pending"]))
+    assert read(table(["1.2.10", "1.2.11", "1.2.10"])).categorical == (1,)
 
 
 def test_empty_and_repeated_columns(read, refusal):

@@ -1,15 +1,22 @@
 """Workbooks, Parquet, ARFF, KEEL, npz and MATLAB."""
 
+import gzip
+import json
+import pickle
 import subprocess
 import sys
 from decimal import Decimal
+from zipfile import ZipFile
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 from scipy import sparse
 from scipy.io import savemat
+
+from runner.data.files import find_files
 
 X = np.array([[1.5, 2], [3, 4], [5, 6], [0.1, 9]])
 Y = np.array([0, 0, 0, 1])
@@ -104,6 +111,35 @@ def test_arff(read):
     assert (dataset.y.tolist(), dataset.categorical) == ([False, False, True], (1, 2))
 
 
+WEKA = """@relation r % remark
+@attribute\t"it's 5%"\tREAL % remark
+@attribute kind { 'a b' ,c,'it\\'s' }  % remark
+@attribute day DATE yyyyMMdd
+@attribute state {0, 1}
+
+@data % remark
+1.5\t'a b'\t20240105\t0
+2.5 , 'it\\'s' , ? , 0 , {3} % remark, with commas
+{2 20240107, 3 1}, {0.5}
+"""
+
+
+def test_arff_as_weka_defines_it(read, refusal):
+    dataset = read(WEKA, "data.arff")
+    assert dataset.X.tolist() == [[1.5, 0], [2.5, 1], [0, 0]]
+    assert (dataset.feature_names, dataset.label) == (("it's 5%", "kind"), "state = 1")
+    assert dataset.notes[:2] == ("instance weights are ignored", "dropped as dates or times: day")
+    assert "line 11 has 'd' in 'kind'" in refusal(WEKA + "1,d,?,0", "data.arff")
+    assert "line 2 declares" in refusal(WEKA.replace("REAL", "relational"), "data.arff")
+
+
+def test_only_keels_inputs_are_features(read, refusal):
+    assert read(KEEL.replace("a, b", "b"), "data.dat").feature_names == ("b",)
+    two_outputs = KEEL.replace("a, b", "a").replace("@outputs Kind", "@outputs b, Kind")
+    assert "could be the label: Kind, b" in refusal(two_outputs, "data.dat")
+    assert read(two_outputs, "data.dat", label="Kind").feature_names == ("a",)
+
+
 def test_keel(read):
     dataset = read(KEEL.replace("some data", "some\ndata").replace("\n", "\r\n"), "data.dat")
     np.testing.assert_array_equal(dataset.X, [[1.5, np.nan], [2, 4], [3, 5]])
@@ -113,7 +149,7 @@ def test_keel(read):
 def test_broken_arff_names_the_line(refusal):
     assert "line 11" in refusal(KEEL + "4, negative", "data.dat")
     assert "line 11 has an infinite value" in refusal(KEEL + "4, negative, inf", "data.dat")
-    assert "among the data" in refusal(KEEL + "@inputs a", "data.dat")
+    assert "line 11" in refusal(KEEL + "@inputs a", "data.dat")
     assert "no rows" in refusal(KEEL[: KEEL.index("1.5")], "data.dat")
 
 
@@ -153,6 +189,7 @@ def test_npz_beside_tables(npz, read):
     [
         ({"X": X.astype(object), "y": Y}, "pickled"),
         ({"a": X, "b": Y}, "needs X and y"),
+        ({"X": X}, "needs labels"),
         ({"X": X, "truth": Y}, "label="),
         ({"X": X.T, "y": Y}, "X has 2 rows"),
         ({"X": X[:0], "y": Y[:0]}, "no rows"),
@@ -160,7 +197,7 @@ def test_npz_beside_tables(npz, read):
         ({"X": X[:, :, None], "y": Y}, "rows by features"),
         ({"X": X + 1j, "y": Y}, "real numbers"),
         ({"X": np.where(X == 4, np.inf, X), "y": Y}, "row 2 has an infinite value in 'column 2'"),
-        ({"X": X, "y": [0, np.nan, 0, 1]}, "row 2 has no label"),
+        ({"X": X, "y": [0, np.nan, 0, 1]}, "missing in 1 row, first in row 2"),
         ({"X": X, "y": 1 - 2 * Y}, "outlier=-1"),
         ({"X": X, "y": 1 - Y}, "more than the inliers"),
     ],
@@ -211,5 +248,88 @@ def test_cut_off_binary_files(suffix, frame, tmp_path, refusal):
     assert "empty" in refusal(b"", f"data.{suffix}")
 
 
-def test_unknown_formats(refusal):
-    assert "no reader" in refusal(b"anything", "data.pkl")
+def test_an_unknown_ending_is_tried_as_text(frame, read, refusal, assert_is_frame):
+    assert_is_frame(read(frame.to_csv(index=False), "data.ascii"))
+    assert "no reader" in refusal(pickle.dumps(frame), "data.pkl")
+
+
+@pytest.mark.parametrize("name", ["data.feather", "data.jsonl", "data.jsonl.gz", "data.csv.zip"])
+def test_further_formats(name, frame, tmp_path, read, assert_is_frame):
+    path = tmp_path / name
+    if "jsonl" in name:
+        lines = "\n".join(map(json.dumps, frame.to_dict("records"))).encode()
+        path.write_bytes(gzip.compress(lines) if "gz" in name else lines)
+    elif "zip" in name:
+        frame.to_csv(path, index=False)
+    else:
+        frame.to_feather(path)
+    assert_is_frame(read(path))
+    assert find_files([str(path)]) == {"data": path}
+
+
+def test_a_zip_must_hold_one_table(frame, tmp_path, read, refusal, assert_is_frame):
+    with ZipFile(tmp_path / "data.zip", "w") as archive:
+        for name in ("README.txt", "__MACOSX/._a.parquet", "data/a.parquet"):
+            archive.writestr(name, frame.to_parquet())
+    assert_is_frame(read(tmp_path / "data.zip"))
+    with ZipFile(tmp_path / "data.zip", "a") as archive:
+        archive.writestr("b.csv", "")
+    assert "holds data/a.parquet, b.csv" in refusal(tmp_path / "data.zip")
+
+
+def test_parquet_shards_are_one_dataset(frame, tmp_path, read, refusal, assert_is_frame):
+    folder = tmp_path / "data.parquet"
+    folder.mkdir()
+    (folder / "_SUCCESS").touch()
+    for at in range(12):
+        frame[2 * at : 2 * at + 2].to_parquet(folder / f"part-{at}.parquet")
+    assert find_files([str(folder)]) == find_files([str(tmp_path)]) == {"data": folder}
+    assert_is_frame(read(folder))
+    frame.assign(more=1).to_parquet(folder / "part-12.parquet")
+    assert "differ in their columns" in refusal(folder)
+
+
+def test_a_label_in_the_names_of_shards(frame, tmp_path, read):
+    frame.to_parquet(tmp_path / "data.parquet", partition_cols=["label"], index=False)
+    dataset = read(tmp_path / "data.parquet")
+    assert dataset.X[dataset.y, 0].tolist() == frame["amount"][5::6].tolist()
+
+
+def test_a_list_column_is_features(tmp_path, read, refusal):
+    path = tmp_path / "data.parquet"
+    pd.DataFrame({"emb": [*X[:3], None], "b": X[:, 0], "y": Y}).to_parquet(path)
+    dataset = read(path)
+    assert dataset.feature_names == ("emb[0]", "emb[1]", "b")
+    np.testing.assert_array_equal(dataset.X[2:], [[5, 6, 5], [np.nan, np.nan, 0.1]])
+    pd.DataFrame({"emb": [[1], [2, 3], [], [4]], "b": X[:, 0], "y": Y}).to_parquet(path)
+    assert "from 0 to 2 numbers" in refusal(path)
+    assert read(path, drop="emb").feature_names == ("b",)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "feather"])
+def test_values_mean_the_same_in_every_format(suffix, tmp_path, read):
+    codes = pd.array([2**60 + 1, None, 2**60, 2**60 + 2], dtype="Int64")
+    waits = pd.to_timedelta([90, 45_000, 129_600, 0], unit="s")
+    table = pd.DataFrame({"code": codes, "wait": waits, "size": [1e-300, 1e300, 0, 1], "y": Y})
+    path = tmp_path / f"data.{suffix}"
+    if suffix == "xlsx":  # a sheet can hold such codes only as text
+        book = Workbook()
+        for row in [list(table), *table.astype({"code": "str"}).fillna({"code": ""}).values]:
+            book.active.append(list(row))
+        book.save(path)
+    else:
+        getattr(table, f"to_{suffix}")(path)
+    expected = [[1, 90, 1e-300], [np.nan, 45_000, 1e300], [0, 129_600, 0], [2, 0, 1]]
+    np.testing.assert_array_equal(read(path, categorical="code").X, expected)
+
+
+def test_large_codes_in_an_array_stay_apart(npz, read):
+    dataset = read(npz(X=2**60 + np.array([[1], [0], [1], [2]]), y=Y), categorical=1)
+    assert dataset.X.ravel().tolist() == [1, 0, 1, 2]
+
+
+def test_a_sheets_error_is_no_gap(tmp_path, read, refusal):
+    sheet = pd.DataFrame({"a": [1, "#DIV/0!", "#N/A", 3], "y": Y})
+    path = save_sheets(tmp_path / "data.xlsx", {"Data": sheet})
+    assert "row 3 has '#DIV/0!' in 'a'" in refusal(path)
+    np.testing.assert_array_equal(read(path, missing="#DIV/0!").X.T, [[1, np.nan, np.nan, 3]])

@@ -62,8 +62,8 @@ def test_gaps(features):
     [
         ([[1, 2], [3]], [0, 1], "differ in length"),
         (X, [0, 1], "X has 3 rows"),
-        (X, None, "a benchmark needs labels"),
-        (X, [0, None, 1], "row 2 has no label"),
+        (X, None, "A benchmark needs labels"),
+        (X, [0, None, 1], "missing in 1 row, first in row 2"),
         ("data.csv", Y, "rows by features"),
         (pd.DataFrame({"a": [1, 5, 2], "label": Y}), Y, "X holds the label"),
         (pd.DataFrame({"a": [1.5, "oops", 2]}), Y, "row 2 has 'oops'"),

@@ -1,4 +1,9 @@
+import numpy as np
+import pandas as pd
 import pytest
+
+from runner.config.reading import ReadOptions
+from runner.data.files import dataset_from_arrays
 
 
 def table(labels, name="label"):
@@ -78,7 +83,10 @@ def test_unclear_labels_get_advice(labels, options, advice, refusal):
 
 
 def test_no_candidate(refusal):
-    assert "label=; the columns are a, status, b" in refusal(table([0, 1, 0], "status"))
+    message = refusal(table([0, 1, 0], "status"))
+    assert "A benchmark needs labels" in message
+    assert "label=; the columns are a, status, b" in message
+    assert "needs labels" in refusal("".join(f"{at}.5,{at}.25\n" for at in range(60)))
 
 
 def test_two_candidates(read, refusal):
@@ -89,3 +97,25 @@ def test_two_candidates(read, refusal):
 
 def test_a_coordinate_is_no_candidate(read):
     assert read("x,y,label\n1,0.5,0\n2,1.5,0\n3,2.5,1\n").feature_names == ("x", "y")
+
+
+Y = np.arange(30) >= 25
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [np.where(Y, ["dos", "worm"] * 15, "normal"), np.where(Y, 0, 7), Y, np.arange(30) ** 2],
+    ids=["categories", "flag", "true and false", "growing"],
+)
+def test_a_column_that_gives_the_label_away_stops_the_run(leak, read, refusal):
+    frame = pd.DataFrame({"a": np.arange(30) % 7, "leak": leak, "label": Y})
+    content = frame.to_csv(index=False)
+    assert "Give drop=leak to leave it out, or keep=leak" in refusal(content)
+    assert read(content, drop="leak").feature_names == ("a",)
+    assert read(content, keep="leak").feature_names == ("a", "leak")
+    assert dataset_from_arrays(frame[["a", "leak"]], Y, "mine", ReadOptions()).X.shape == (30, 2)
+
+
+def test_a_measurement_may_separate_the_classes(read):
+    frame = pd.DataFrame({"a": np.arange(30) % 7 + 100 * Y, "label": Y})
+    assert read(frame.to_csv(index=False)).feature_names == ("a",)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import NearestNeighbors
 
 from runner.config.reading import ReadOptions
 from runner.data.files import find_files, read_table
@@ -17,6 +19,7 @@ from runner.data.files import find_files, read_table
         ("smtp.mat", (95156, 3), 30),
         ("breast-cancer-unsupervised-ad.csv", (367, 30), 10),
         ("glass4.dat", (214, 9), 13),
+        ("cmc-nominal.arff", (1473, 8), 29),
     ],
 )
 def test_formats(name, shape, outliers, shared, read):
@@ -29,6 +32,18 @@ def test_nsl_kdd(shared, read, refusal):
     assert "label=" in refusal(path)
     dataset = read(path, label=-2, inlier="normal", drop=-1)
     assert (dataset.X.shape, dataset.y.sum(), dataset.categorical) == ((1011, 41), 495, (1, 2, 3))
+
+
+def test_nsl_kdds_own_arff(shared, read):
+    dataset = read(shared / "data" / "formats" / "KDDTest+.arff.gz", outlier="anomaly")
+    assert (dataset.X.shape, dataset.y.sum()) == ((22544, 41), 12833)
+
+
+def test_elkis_file_gives_elkis_result(shared, read):
+    dataset = read(shared / "data" / "formats" / "outlier-3d-3clusters.ascii", outlier="Noise")
+    assert (dataset.X.shape, dataset.y.sum()) == ((960, 3), 60)
+    distances = NearestNeighbors(n_neighbors=1).fit(dataset.X).kneighbors()[0]
+    assert roc_auc_score(dataset.y, distances) == pytest.approx(0.99146, abs=2e-5)
 
 
 def test_macrodata(shared, read):

@@ -52,3 +52,14 @@ def test_each_category_counts_as_a_column(frame, read, refusal, monkeypatch):
     monkeypatch.setattr(limits, "MAX_VALUES", 24 * 5)
     assert read(frame.to_csv(index=False)).categorical == (1,)
     assert "most are in 'amount'" in refusal(frame.to_csv(index=False), categorical="amount")
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", " ", "   "])
+def test_text_is_refused_before_it_is_decoded(separator, read, refusal, monkeypatch):
+    packed = gzip.compress(
+        f"1.5{separator}2.5{separator}0\n3{separator}4{separator}1\n".encode() * 50
+    )
+    monkeypatch.setattr(limits, "MAX_VALUES", 300)
+    assert read(packed, "data.txt.gz", keep=[1, 2]).X.shape == (100, 2)
+    monkeypatch.setattr(limits, "MAX_VALUES", 299)
+    assert "limit of 299 values" in refusal(packed, "data.txt.gz", encoding="never used")

@@ -1,5 +1,7 @@
 """Columns that are set aside, and test rows that come in a file of their own."""
 
+from datetime import datetime
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,28 @@ def test_columns_set_aside_are_no_features(write):
     assert dataset.set_aside["note"].tolist() == ["hello", "", "bye"]
 
 
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["01/02/2024", "13/02/2024", "01/03/2024"], [datetime(2024, 2, 1), datetime(2024, 2, 13)]),
+        (
+            ["2 Feb 2024", "13 Feb 2024", "1 Mar 2024"],
+            [datetime(2024, 2, 2), datetime(2024, 2, 13)],
+        ),
+        (["01/02/2024", "03/02/2024", "01/03/2024"], ["01/02/2024", "03/02/2024"]),
+        ([2**60, 2**60 + 1, 5], [str(2**60), str(2**60 + 1)]),
+        (["007", "7", "8"], ["007", "7"]),
+        (["1", "2", "A3"], ["1", "2"]),
+        (["0,5", "10,25", "3"], [0.5, 10.25]),
+        (["9:30", "10:00", "11:00"], [570, 600]),
+    ],
+)
+def test_values_set_aside_keep_their_meaning(cells, values, write):
+    path = write("v;a;y\n" + "".join(f"{cell};1.5;{at // 2}\n" for at, cell in enumerate(cells)))
+    dataset = read_dataset(path, "data", ReadOptions(), set_aside=["v"])
+    assert dataset.set_aside["v"][:2].tolist() == values
+
+
 def test_no_feature_need_remain(write):
     path = write("text,y\nhello there,0\ngood day,0\nbuy now,1\n")
     assert read_dataset(path, "data", ReadOptions(), set_aside=["text"]).X.shape == (3, 0)
@@ -33,6 +57,16 @@ def test_a_test_file_is_matched_by_name_and_coded_alike(write):
     assert (dataset.y.tolist(), dataset.is_test.tolist()) == ([0, 0, 0, 1], [0, 0, 1, 1])
     with pytest.raises(UserError, match=r"the test file lacks .*kind"):
         read_dataset(train, "data", ReadOptions(), test_path=write("a,y\n1,0\n2,1\n"))
+
+
+def test_two_files_in_two_formats_with_ids_that_start_again(frame, tmp_path):
+    numbered = frame.assign(sample=range(24))
+    numbered.to_csv(tmp_path / "train.csv")
+    numbered.to_parquet(tmp_path / "test.parquet")
+    train, test = tmp_path / "train.csv", tmp_path / "test.parquet"
+    dataset = read_dataset(train, "data", ReadOptions(), test_path=test)
+    assert dataset.feature_names == ("amount", "city", "visits")
+    np.testing.assert_array_equal(dataset.X[:24], dataset.X[24:])
 
 
 def test_array_files(tmp_path):

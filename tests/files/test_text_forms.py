@@ -77,7 +77,7 @@ def test_encodings(encoding, frame, read, assert_is_frame):
     assert dataset.feature_names == ("Größe", "city", "visits")
 
 
-@pytest.mark.parametrize("word", ["Voë Nîmä-Veçmônî", "°C µm", "東京", "Łódź", "Москва"])
+@pytest.mark.parametrize("word", ["Voë Nîmä-Veçmônî", "°C µm", "東京", "Łódź", "Москва", "−€"])
 def test_utf8_is_never_taken_for_a_code_page(word, read):
     dataset = read("a,label\n" + f"1.5,{word}\n2.5,ok\n3.5,ok\n" * 10, outlier=word)
     assert dataset.y.sum() == 10
@@ -99,8 +99,7 @@ def test_compressed(suffix, packer, frame, read, refusal, assert_is_frame):
     assert "cut off" in refusal(packed[:-20], f"data.csv.{suffix}")
 
 
-def test_floats_are_exact_across_batches(read, monkeypatch):
-    monkeypatch.setattr("runner.data.files.tables.grid._BATCH_CELLS", 100)
+def test_floats_are_exact(read):
     random = np.random.default_rng(1)
     X = random.normal(size=(500, 3)) * 10.0 ** random.integers(-300, 300, size=(500, 3))
     lines = [f"{a!r},{b!r},{c!r},{int(at % 9 == 0)}" for at, (a, b, c) in enumerate(X.tolist())]
@@ -120,12 +119,14 @@ def test_an_odd_first_row_is_still_data(header, first, read):
 
 
 def test_a_stray_word_does_not_make_the_first_row_a_header(refusal):
-    assert "line 1 has 'oops'" in refusal("oops,2.5,outlier\n" + "3.5,1.5,normal\n" * 5)
+    content = "oops,2.5,outlier\n" + "3.5,1.5,normal\n" * 5
+    assert "header=true or header=false" in refusal(content)
+    assert "line 1 has 'oops'" in refusal(content, header=False)
 
 
 def test_a_header_may_share_a_word_with_the_labels(read):
-    dataset = read("a,outlier\n" + "1.5,inlier\n2.5,inlier\n9.5,outlier\n" * 3)
-    assert (dataset.feature_names, len(dataset.y)) == (("a",), 9)
+    dataset = read("a,b,outlier\n" + "1.5,1,inlier\n2.5,2,inlier\n9.5,1,outlier\n" * 3)
+    assert (dataset.feature_names, len(dataset.y)) == (("a", "b"), 9)
 
 
 @pytest.mark.parametrize("header", ["", "colour,shape,class\n"])
@@ -145,6 +146,12 @@ def test_numbers_as_column_names(read):
     rows = "1.5,2.5,0\n1.5,3.5,0\n7.5,2.5,1\n"
     assert read(f"400,410,class\n{rows}").feature_names == ("400", "410")
     assert read(f"400,410,420\n{rows}", header=True).X.shape == (3, 2)
+
+
+def test_a_first_row_that_counts_may_be_a_rare_class(read, refusal):
+    content = "0,1,2\n" + "5,3,0\n4,4,0\n9,9,1\n"
+    assert "header=false" in refusal(content, inlier=0)
+    assert read(content, inlier=0, header=False).y.tolist() == [True, False, False, True]
 
 
 def test_values_may_hold_separators_and_line_breaks(read):
@@ -182,7 +189,36 @@ def test_wrong_encodings(refusal):
     assert "not utf-8 text" in refusal(f"é{ROWS}".encode("cp1252"), encoding="utf-8")
 
 
-@pytest.mark.parametrize("last", ["", "10.5,26,1\n", "10.5,26,\n"], ids=["header", "sums", "some"])
-def test_a_repeated_header_and_unmarked_totals_are_no_data(read, last):
-    dataset = read(f"a,b,label\n1,8,0\n4.5,5,0\na,b,label\n3,7,1\n2,6,0\n{last}")
-    assert dataset.X.tolist() == [[1, 8], [4.5, 5], [3, 7], [2, 6]]
+@pytest.mark.parametrize("last", ["", "13.5,27,2\n", "13.5,27,\n", "Total,27,2\n", "Mean,5,0.4\n"])
+def test_a_repeated_header_and_totals_are_no_data(read, last):
+    dataset = read(f"a,b,label\n1,8,0\n4.5,5,0\na,b,label\n3,7,1\n2,6,0\n3,1,1\n{last}")
+    assert dataset.X.tolist() == [[1, 8], [4.5, 5], [3, 7], [2, 6], [3, 1]]
+
+
+def test_a_total_with_a_label_needs_a_decision(refusal):
+    assert "line 7 holds the sums" in refusal(ROWS + "15.5,19.5,1\n")
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+def test_comments(separator, read):
+    rows = "1.5 2.5 0\n#\n## two more words\n3.5 4.5 0\n#next\n5.5 6.5 1\n".replace(" ", separator)
+    comments = "".join(f"# setting {at} of many\n" for at in range(300))
+    header = "# a b label\n".replace(" ", separator).replace(f"#{separator}", "# ")
+    dataset = read(f"{comments}{header}{rows}# the end\n")
+    assert (dataset.feature_names, dataset.X[:, 0].tolist()) == (("a", "b"), [1.5, 3.5, 5.5])
+    assert read(comments + rows).X.shape == (3, 2)
+
+
+def test_a_row_may_start_with_a_hash(read, refusal):
+    content = "colour,a,y\n" + "#f00,1.5,0\n# 2,2.5,0\n#f00,3.5,1\n"
+    assert len(read(content).y) == 3
+    assert "line 5 has 2 values" in refusal(content + "#f00,4.")
+
+
+def test_a_very_long_cell(read):
+    assert len(read(f'a,note,y\n1,"{"x, " * 700_000}",0\n2,b,0\n3,b,1\n', drop="note").y) == 3
+
+
+def test_lines_are_counted_through_line_breaks_in_values(refusal):
+    content = 'a,note,y\n1,"x\n# y\nz",0\n\n2,b,0\n3,b,1\noops,b,0\n4,b,0\n'
+    assert "line 8 has 'oops'" in refusal(content)

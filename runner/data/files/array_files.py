@@ -15,7 +15,7 @@ from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files import limits
 from runner.data.files.arrays import as_labels, as_matrix, dataset_from_matrix
-from runner.data.files.labels import label_key
+from runner.data.files.labels import NEEDS_LABELS, label_key
 from runner.data.files.messages import listed, parsing
 from runner.data.files.names import folded, is_label_name, is_position
 from runner.errors import UserError
@@ -101,6 +101,8 @@ def _parts(keys: Collection[str], options: ReadOptions) -> list[tuple[str, str]]
         return [(features[0], labels[0])]
     if features and len(keys) > 1:
         raise UserError(f"it holds {listed(list(keys))}. Say which is the label with label=.")
+    if features:
+        raise UserError(f"it holds {features[0]} alone. {NEEDS_LABELS} Save them as y.")
     raise UserError(
         f"it holds {listed(list(keys)) or 'no arrays'}, but needs X and y, "
         "or train, train_labels, test and test_labels."
@@ -111,7 +113,11 @@ def stacked_dataset(files: Sequence[StoredArrays], name: str, options: ReadOptio
     parts = [part for file in files for part in file.parts]
     if len(parts) > 2:
         raise UserError("a file that has a test part of its own cannot go with test_data=.")
-    feature_names = files[0].feature_names
+    feature_names, test_names = files[0].feature_names, files[-1].feature_names
+    if feature_names and test_names and feature_names != test_names:
+        raise UserError(
+            "their feature_names differ. Save both with the same columns, in one order."
+        )
     matrices = [as_matrix(X) for X, _ in parts]
     labels = np.concatenate(
         [as_labels(y, len(matrix)) for matrix, (_, y) in zip(matrices, parts, strict=True)]

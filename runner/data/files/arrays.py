@@ -1,23 +1,22 @@
-"""From arrays of features and labels to a dataset, with NumPy alone."""
+"""From arrays to a dataset with NumPy alone, and the checks that every feature matrix gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runner.arrays import Flags
+from runner.arrays import Floats
 from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files import limits
-from runner.data.files.labels import flag_outliers, label_key
-from runner.data.files.matrix import blank_out_missing, category_codes, checked
-from runner.data.files.messages import listed
+from runner.data.files.labels import Label, flag_outliers
+from runner.data.files.messages import listed, option
 from runner.data.files.names import find_name, unique_names
 from runner.errors import UserError
 from runner.wording import counted
-
-_NO_LABEL = {"", "nan", "none", "<na>"}
 
 
 def as_matrix(X: Any) -> NDArray[Any]:
@@ -52,17 +51,15 @@ def as_labels(y: Any, rows: int) -> NDArray[Any]:
     return labels.ravel()
 
 
-def flags_from_array(labels: NDArray[Any], options: ReadOptions) -> tuple[Flags, str]:
-    distinct, codes = np.unique(
-        labels if labels.dtype.kind in "biuf" else labels.astype(str), return_inverse=True
-    )
-    values = [str(value) for value in distinct.tolist()]
-    gaps = _NO_LABEL.union(map(label_key, options.missing))
-    gaps -= set(map(label_key, [*options.outlier, *options.inlier]))
-    blank = np.array([label_key(value) in gaps for value in values])
-    if blank.any():
-        raise UserError(f"row {blank[codes].argmax() + 1} has no label. Fill it in or remove it.")
-    return flag_outliers("y", values, codes, options)
+def label_of_array(labels: NDArray[Any], options: ReadOptions) -> Label:
+    if labels.dtype.kind not in "biuf":
+        labels = np.array(["" if value is None else str(value) for value in labels.tolist()])
+    distinct, codes = np.unique(labels, return_inverse=True)
+    return flag_outliers("y", list(map(str, distinct.tolist())), codes, options, _row)
+
+
+def _row(position: int) -> str:
+    return f"row {position + 1}"
 
 
 def numbered_features(count: int) -> list[str]:
@@ -79,18 +76,82 @@ def dataset_from_matrix(
     """Every column of an array is a feature, unless `drop=` names it."""
     if matrix.dtype.kind not in "biuf":
         raise UserError(f"X must hold real numbers, but its type is {matrix.dtype}.")
-    y, label = flags_from_array(labels, options)
+    y, label = label_of_array(labels, options)
     names = unique_names(feature_names) or numbered_features(matrix.shape[1])
     dropped = [find_name(typed, names, "drop") for typed in options.drop]
     categories = {find_name(typed, names, "categorical") for typed in options.categorical}
     if dropped:
         matrix = matrix[:, [feature not in dropped for feature in names]]
         names = [feature for feature in names if feature not in dropped]
-    X = np.array(matrix, dtype=np.float64, order="C")
-    blank_out_missing(X, options)
+    X = without_missing(np.array(matrix, dtype=np.float64, order="C"), options)
     categorical = tuple(at for at, feature in enumerate(names) if feature in categories)
     for at in categorical:
-        X[:, at] = category_codes(X[:, at])
+        X[:, at] = category_codes(matrix[:, at], X[:, at])  # as floats, large integers would merge
     notes = (f"dropped: {listed(dropped)}",) if dropped else ()
     dataset = Dataset(name, X, y, tuple(names), categorical, label=label, notes=notes)
-    return checked(dataset, lambda row: f"row {row + 1}")
+    return checked(dataset, _row)
+
+
+def without_missing(values: Floats, options: ReadOptions) -> Floats:
+    """With gaps for the numbers that `missing=` names, such as -999."""
+    for word in options.missing:
+        with suppress(ValueError):
+            values = np.where(values == float(word), np.nan, values)
+    return values
+
+
+def category_codes(values: NDArray[Any], with_gaps: Floats) -> Floats:
+    """Each value's position among the sorted values, or NaN where `with_gaps` has one."""
+    present = ~np.isnan(with_gaps)
+    codes = np.full(len(values), np.nan)
+    codes[present] = np.unique(values[present], return_inverse=True)[1]
+    return codes
+
+
+def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
+    """The dataset, fit for detectors. `place` says where a row stands in the source."""
+    if not np.isfinite(dataset.X).all():
+        for row, column in np.argwhere(np.isinf(dataset.X))[:1]:
+            name = dataset.feature_names[column]
+            raise UserError(
+                f"{place(row)} has an infinite value in '{name}'. Correct it, or give "
+                f"missing=[inf,-inf] to treat such values as gaps, or {option('drop', name)}."
+            )
+        dataset = _without_empty_columns(dataset)
+        # Among categories a gap is not filled, but a category of its own.
+        if gaps := int(np.delete(np.isnan(dataset.X).sum(axis=0), dataset.categorical).sum()):
+            note = f"{counted(gaps, 'gap')} filled from training rows"
+            dataset = replace(dataset, notes=(*dataset.notes, note))
+    if not dataset.feature_names and not dataset.set_aside:
+        dropped = f" ({'; '.join(dataset.notes)})" if dataset.notes else ""
+        raise UserError(f"it has no features beside the label{dropped}.")
+    if dataset.categorical:
+        _check_encoded_size(dataset)
+        names = [dataset.feature_names[at] for at in dataset.categorical]
+        dataset = replace(dataset, notes=(*dataset.notes, f"encoded categories: {listed(names)}"))
+    return dataset
+
+
+def _without_empty_columns(dataset: Dataset) -> Dataset:
+    empty = np.isnan(dataset.X).all(axis=0)
+    if not empty.any():
+        return dataset
+    kept = np.flatnonzero(~empty).tolist()
+    dropped = [dataset.feature_names[at] for at in np.flatnonzero(empty)]
+    return replace(
+        dataset,
+        X=dataset.X.take(kept, axis=1),
+        feature_names=tuple(dataset.feature_names[at] for at in kept),
+        categorical=tuple(new for new, old in enumerate(kept) if old in dataset.categorical),
+        notes=(*dataset.notes, f"dropped as empty: {listed(dropped)}"),
+    )
+
+
+def _check_encoded_size(dataset: Dataset) -> None:
+    rows, width = dataset.X.shape
+    extra = {at: int(np.nanmax(dataset.X[:, at])) for at in dataset.categorical}
+    widest = dataset.feature_names[max(extra, key=extra.__getitem__)]
+    limits.check_values(
+        rows * (width + sum(extra.values())),
+        f"with a column for each category (most are in '{widest}'), it",
+    )

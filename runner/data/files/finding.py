@@ -1,13 +1,65 @@
-"""From the entries of `data=` to named files."""
+"""From the entries of `data=` to named files, and from a file's name to its format."""
 
-from collections.abc import Sequence
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable, Sequence
+from io import BufferedIOBase
 from pathlib import Path
+from typing import Literal
 
 from runner.config.locations import typed_path
-from runner.data.files.formats import FORMATS, dataset_name, format_of
 from runner.errors import UserError, did_you_mean
 
-_NO_DATA = {"readme", "license", "licence"}
+Format = Literal["text", "workbook", "parquet", "feather", "json", "npz", "matlab", "zip"]
+
+FORMATS: dict[str, Format] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff"), "text"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".feather", ".arrow"), "feather"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
+    ".npz": "npz",
+    ".mat": "matlab",
+    ".zip": "zip",
+}
+UNPACKERS: dict[str, Callable[[Path], BufferedIOBase]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
+# In a folder, these tend to hold a copy or a description of the files beside them.
+_ONLY_IF_NAMED = (".zip", ".json")
+_NO_DATA = ("readme", "license", "licence")
+
+
+def format_of(path: Path) -> Format | None:
+    """None for an unknown ending. Only text may be compressed."""
+    if path.suffix.lower() not in UNPACKERS:
+        return FORMATS.get(path.suffix.lower())
+    inner = FORMATS.get(Path(path.stem).suffix.lower(), "text")
+    return inner if inner in ("text", "json") else None
+
+
+def open_unpacked(path: Path) -> BufferedIOBase:
+    unpack = UNPACKERS.get(path.suffix.lower())
+    return unpack(path) if unpack else path.open("rb")
+
+
+def dataset_name(path: Path) -> str:
+    stem = Path(path.stem)
+    is_packed = path.suffix.lower() in (*UNPACKERS, ".zip") and stem.suffix.lower() in FORMATS
+    return stem.stem if is_packed else path.stem
+
+
+def is_data_name(path: Path) -> bool:
+    """Whether a file counts that was not named itself, but lies in a folder or an archive."""
+    return (
+        format_of(path) is not None
+        and path.suffix.lower() not in _ONLY_IF_NAMED
+        and not path.name.startswith((".", "~$"))
+        and dataset_name(path).casefold() not in _NO_DATA
+    )
 
 
 def find_files(entries: Sequence[str]) -> dict[str, Path]:
@@ -29,32 +81,27 @@ def _files_at(path: Path) -> list[Path]:
     try:
         if not path.exists():
             raise UserError(f"{path}: there is no such file or folder.{_nearest(path)}")
-        if not path.is_dir():
+        if not _is_folder_of_datasets(path):
             return [path]
-        files = sorted(filter(_is_data, path.iterdir()), key=lambda file: file.name)
+        files = [file for file in path.iterdir() if is_data_name(file)]
+        files = [file for file in files if file.exists() and not _is_folder_of_datasets(file)]
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
     if not files:
-        raise UserError(f"{path}: the folder holds no data files ({', '.join(FORMATS)}).")
-    return files
+        endings = [ending for ending in FORMATS if ending not in _ONLY_IF_NAMED]
+        raise UserError(f"{path}: the folder holds no data files ({', '.join(endings)}).")
+    return sorted(files, key=lambda file: file.name)
 
 
-def _is_data(path: Path) -> bool:
-    return (
-        format_of(path) is not None
-        and not path.name.startswith((".", "~$"))
-        and dataset_name(path).casefold() not in _NO_DATA
-        and path.is_file()
-    )
+def _is_folder_of_datasets(path: Path) -> bool:
+    """A folder `x.parquet` holds the shards of one."""
+    return path.is_dir() and format_of(path) != "parquet"
 
 
 def _nearest(path: Path) -> str:
     """A hint for the first part of the path that does not exist."""
     while not path.parent.exists() and path.parent != path:
         path = path.parent
-    neighbours = sorted(
-        other.name
-        for other in path.parent.glob("[!.]*")
-        if other.is_dir() or format_of(other) is not None
-    )
+    others = sorted(path.parent.glob("[!.]*"))
+    neighbours = [other.name for other in others if other.is_dir() or format_of(other)]
     return f" {did_you_mean(path.name, neighbours)}" if neighbours else ""

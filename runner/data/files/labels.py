@@ -1,8 +1,9 @@
 """From a label's values to outlier flags."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,20 @@ from runner.config.reading import ReadOptions
 from runner.data.files.messages import listed, option
 from runner.data.files.names import folded, plain_value
 from runner.errors import UserError, did_you_mean
+from runner.wording import counted
 
 YES = {"1", "true", "t", "yes", "y"}
 NO = {"0", "false", "f", "no", "n"}
 OUTLIER_WORDS = YES | {"o", "positive", "pos", "outlier", "anomaly", "anomalous", "abnormal"}
 INLIER_WORDS = NO | {"negative", "neg", "inlier", "normal", "nominal"}
+GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>", "<na>", "\\n"})
+NEEDS_LABELS = "A benchmark needs labels that say which rows are outliers."
+MOST_CLASSES = 50
+
+
+class Label(NamedTuple):
+    y: Flags
+    meaning: str  # such as "status = fraud"
 
 
 def label_key(value: str) -> str:
@@ -28,10 +38,22 @@ def label_key(value: str) -> str:
 
 
 def flag_outliers(
-    column: str, values: Sequence[str], codes: Indices, options: ReadOptions
-) -> tuple[Flags, str]:
-    """The flags of rows that hold `values[codes]`, and the label as understood."""
+    column: str,
+    values: Sequence[str],
+    codes: Indices,
+    options: ReadOptions,
+    place: Callable[[int], str],
+) -> Label:
+    """The label of rows that hold `values[codes]`. `place` says where a row stands."""
     keys = [label_key(value) for value in values]
+    gaps = GAPS.union(map(label_key, options.missing))
+    gaps -= set(map(label_key, [*options.outlier, *options.inlier]))
+    blank = np.array([key in gaps for key in keys])[codes]
+    if blank.any():
+        raise UserError(
+            f"the label '{column}' is missing in {counted(blank.sum(), 'row')}, first in "
+            f"{place(int(blank.argmax()))}. Fill it in, or remove such rows."
+        )
     rows = dict.fromkeys(keys, 0)
     for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
         rows[key] += count
@@ -51,7 +73,7 @@ def flag_outliers(
             f"Give {option('inlier', *sorted(outliers))} if the label is the other way round, "
             f"or {option('outlier', *sorted(outliers))} if it is right."
         )
-    return y, understood
+    return Label(y, understood)
 
 
 def _customary(column: str, present: list[str]) -> set[str]:
@@ -63,6 +85,11 @@ def _customary(column: str, present: list[str]) -> set[str]:
     outliers, inliers = OUTLIER_WORDS.intersection(present), INLIER_WORDS.intersection(present)
     if outliers and inliers and len(outliers) + len(inliers) == len(present):
         return outliers
+    if len(present) > MOST_CLASSES:
+        raise UserError(
+            f"'{column}' has {len(present):,} different values, so it is hardly the label. "
+            f"{NEEDS_LABELS} Name their column with label=, or the normal value with inlier=."
+        )
     raise UserError(
         f"the label '{column}' holds {listed(present)}. Say which values are outliers, as in "
         f"{option('outlier', present[0])}, or which are not, as in "

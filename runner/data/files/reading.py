@@ -1,27 +1,24 @@
-"""The readers' entry points. pandas is imported late, because array files do without it."""
+"""The readers' entry points. Tables are imported late, because array files do without pandas."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
+from zipfile import ZipFile
 
 from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
-from runner.data.files.array_files import read_matlab, read_npz, stacked_dataset
-from runner.data.files.arrays import (
-    as_labels,
-    as_matrix,
-    dataset_from_matrix,
-    flags_from_array,
-    numbered_features,
-)
-from runner.data.files.formats import FORMATS, Format, dataset_name, format_of
-from runner.data.files.messages import naming
-from runner.errors import UserError
+from runner.data.files import arrays, limits
+from runner.data.files.array_files import StoredArrays, read_matlab, read_npz, stacked_dataset
+from runner.data.files.finding import FORMATS, dataset_name, format_of, is_data_name
+from runner.data.files.labels import NEEDS_LABELS
+from runner.data.files.messages import listed, naming, parsing
+from runner.errors import UserError, writing_to_scratch
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from runner.data.files.tables.table import Table
+    from runner.data.files.tables import Table
 
 
 def read_dataset(
@@ -34,107 +31,128 @@ def read_dataset(
 ) -> Dataset:
     """The labelled dataset in a file of any format, followed by the rows of `test_path`."""
     paths = [path] if test_path is None else [path, test_path]
-    arrays, tables = [], []
+    array_files, table_files = [], []
     for file in paths:
         with naming(file):
-            kind = _checked_format(file)
-            if kind in ("npz", "matlab"):
-                arrays.append((read_npz if kind == "npz" else read_matlab)(file, options))
-            else:
-                tables.append(_open_table(file, options))
+            content = _content(file, options)
+        if isinstance(content, StoredArrays):
+            array_files.append(content)
+        else:
+            table_files.append(content)
     with naming(" and ".join(map(str, paths))):
-        if arrays and tables:
+        if array_files and table_files:
             raise UserError("one holds arrays and the other a table. Save both in one format.")
-        if arrays and set_aside:
+        if array_files and set_aside:
             raise UserError(f"it holds arrays, so it has no column '{set_aside[0]}'. Use a table.")
-        if arrays:
-            return stacked_dataset(arrays, name, options)
-        from runner.data.files.tables.features import labelled_dataset
-        from runner.data.files.tables.table import joined
+        if array_files:
+            return stacked_dataset(array_files, name, options)
+        from runner.data.files import tables
 
-        table = tables[0] if test_path is None else joined(*tables, options=options)
-        return labelled_dataset(table, name, options, set_aside)
+        table = table_files[0] if test_path is None else tables.joined(*table_files)
+        return tables.labelled_dataset(table, name, options, set_aside)
 
 
 def read_scores(path: Path, options: ReadOptions) -> Dataset:
     """A table's label, with each method's scores as a column of X."""
-    from runner.data.files.tables.scores import scores_dataset
+    from runner.data.files import tables
 
     with naming(path):
-        return scores_dataset(_open_table(path, options), dataset_name(path), options)
+        return tables.scores_dataset(_table(path, options), dataset_name(path), options)
 
 
 def read_table(path: Path, options: ReadOptions) -> "pd.DataFrame":
-    """A table that needs no label, with numbers as floats and all else as text."""
-    from runner.data.files.tables.columns import typed_columns
+    """A table with a header that needs no label, with numbers as floats and all else as text."""
+    from runner.data.files import tables
 
     with naming(path):
-        table = _open_table(path, options)
-        return typed_columns(table, list(table.cells), options).reset_index(drop=True)
+        table = _table(path, options.model_copy(update={"header": True}))
+        return tables.typed_columns(table, list(table.cells), options).reset_index(drop=True)
 
 
 def dataset_from_table(
     frame: "pd.DataFrame", name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
 ) -> Dataset:
     """The dataset in a DataFrame that holds the label beside the features."""
-    from runner.data.files.tables.features import labelled_dataset
-    from runner.data.files.tables.frames import table_from_frame
+    from runner.data.files import tables
 
     with naming(name):
-        return labelled_dataset(table_from_frame(frame, options), name, options, set_aside)
+        return tables.labelled_dataset(tables.from_frame(frame, options), name, options, set_aside)
 
 
 def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Dataset:
     """The dataset of features X and labels y, whose rows pair up by position."""
     with naming(name):
         if y is None:
-            raise UserError(
-                "y is None, but a benchmark needs labels that say which rows are outliers."
-            )
+            raise UserError(f"y is None. {NEEDS_LABELS}")
         if not hasattr(X, "columns"):
-            X = as_matrix(X)
+            X = arrays.as_matrix(X)
             if X.dtype.kind not in "OSU":
-                return dataset_from_matrix(X, as_labels(y, len(X)), name, options)
+                return arrays.dataset_from_matrix(X, arrays.as_labels(y, len(X)), name, options)
         import pandas as pd
 
-        from runner.data.files.tables.features import unlabelled_dataset
-        from runner.data.files.tables.frames import table_from_frame
+        from runner.data.files import tables
 
         if not hasattr(X, "columns"):
-            X = pd.DataFrame(X, columns=numbered_features(X.shape[1]))
-        table = table_from_frame(X, options)
-        flags, label = flags_from_array(as_labels(y, len(X)), options)
-        return unlabelled_dataset(table, flags, label, name, options)
+            X = pd.DataFrame(X, columns=arrays.numbered_features(X.shape[1]))
+        table = tables.from_frame(X, options)
+        label = arrays.label_of_array(arrays.as_labels(y, len(X)), options)
+        return tables.dataset_with_label(table, label, name, options)
 
 
-def _checked_format(path: Path) -> Format:
+def _table(path: Path, options: ReadOptions) -> "Table":
+    content = _content(path, options)
+    if isinstance(content, StoredArrays):
+        raise UserError("it holds arrays, but a table with named columns is needed, such as CSV.")
+    return content
+
+
+def _content(path: Path, options: ReadOptions) -> "Table | StoredArrays":
+    kind = format_of(path)
+    if not path.is_dir():
+        _check_readable(path)
+    match kind:
+        case "npz":
+            return read_npz(path, options)
+        case "matlab":
+            return read_matlab(path, options)
+        case "zip":
+            with writing_to_scratch(), TemporaryDirectory() as folder:
+                return _content(_extract_table(path, folder), options)
+    from runner.data.files import tables
+
+    match kind:
+        case "workbook":
+            return tables.read_workbook(path, options)
+        case "parquet" | "feather":
+            return tables.read_columnar(path, kind, options)
+        case "json":
+            return tables.read_json_lines(path, options)
+    return tables.read_text(path, options)
+
+
+def _check_readable(path: Path) -> None:
     try:
         with path.open("rb") as file:
-            is_empty = not file.read(1)
+            start = file.read(1024)
     except OSError as error:
         raise UserError(f"it cannot be opened ({error.strerror}).") from None
-    if is_empty:
+    if not start:
         raise UserError("the file is empty.")
-    if kind := format_of(path) if path.suffix else "text":
-        return kind
-    raise UserError(
-        f"there is no reader for this kind of file. Save it as one of {', '.join(FORMATS)}; "
-        "text may be compressed (.gz, .bz2, .xz)."
-    )
+    if path.suffix and not format_of(path) and b"\0" in start:
+        raise UserError(
+            f"there is no reader for this kind of file. Save it as one of {', '.join(FORMATS)}; "
+            "text may be compressed (.gz, .bz2, .xz)."
+        )
 
 
-def _open_table(path: Path, options: ReadOptions) -> "Table":
-    match _checked_format(path):
-        case "text":
-            from runner.data.files.tables.text import read_text
-
-            return read_text(path, options)
-        case "workbook":
-            from runner.data.files.tables.workbook import read_workbook
-
-            return read_workbook(path, options)
-        case "parquet":
-            from runner.data.files.tables.frames import read_parquet
-
-            return read_parquet(path, options)
-    raise UserError("it holds arrays, but a table with named columns is needed here, such as CSV.")
+def _extract_table(path: Path, folder: str) -> Path:
+    with parsing("a zip file"), ZipFile(path) as archive:
+        files = [name for name in archive.namelist() if not name.endswith("/")]
+        members = [name for name in files if is_data_name(Path(name))] or files
+        if len(members) != 1 or format_of(Path(members[0])) == "zip":
+            raise UserError(
+                f"it holds {listed(members) or 'nothing'}, but must hold one table. Unpack it, "
+                "and name the files that you want."
+            )
+        limits.check_bytes(archive.getinfo(members[0]).file_size)
+        return Path(archive.extract(members[0], folder))

@@ -1,55 +1,65 @@
-"""What a single cell's text looks like."""
+"""What a single cell's text looks like. Both Python's `re` and Arrow's RE2 run these patterns."""
 
 import re
+from datetime import timedelta
 
-from runner.config.reading import ReadOptions
+import pandas as pd
 
-GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>", "<na>", "\\n"})
+from runner.data.files.labels import GAPS
+
+PADDING = " \t\r\n\0\xa0\u200b\ufeff"
 # Among words, these may be a category of their own.
 GAPS_AMONG_NUMBERS = GAPS | {"none", "missing", "nil", "n.a.", "-nan", ".", "-", "--", "–", "—"}
 
 _CURRENCY = "[$€£¥₹₩]"
 _UNIT = f"(?:{_CURRENCY}|[%‰°]?[A-Za-zµμ][A-Za-zµμ/]{{0,7}}[23]?|[%‰°])"
 # A number in any notation, with a currency or a unit, or negative as accountants write it.
-# Both Python's `re` and Arrow's RE2 run this pattern.
 QUANTITY = (
     rf"(?P<sign>[-+(]?)(?P<prefix>{_CURRENCY}?) ?"
     r"(?P<digits>[-+]?(?:[.,]?[0-9]+(?:[.,' ][0-9]+)*\.?(?:[eE][-+]?[0-9]+)?|(?i:inf(?:inity)?)\b))"
     rf" ?(?P<suffix>{_UNIT}?)(?P<closing>[-)]?)"
 )
 
+_DAY = r"(?:0?[1-9]|[12]\d|3[01])"  # or a month, as either may come first
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d\d(?:\d\d)?"
-    rf"|(?:19|20)\d\d-(?:0[1-9]|1[0-2])|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})"
+_CALENDAR = (
+    rf"(?:\d{{4}}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.]\d{{4}}|{_DAY}[-/]{_DAY}[-/]\d\d"
+    r"|[0-3]\d\.[0-5]\d\.\d\d|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
+    rf"|{_DAY}[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
 )
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?"
-_DATE_OR_TIME = re.compile(rf"(?i)(?:[a-z]{{3,9}},? )?{_DAY}(?:(?:t|,? ){_TIME})?|{_TIME}")
-_QUANTITY = re.compile(QUANTITY)
-
-
-def looks_like_date(cell: str) -> bool:
-    return bool(_DATE_OR_TIME.fullmatch(cell))
+CLOCK = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:[.,]\d+)?)?"  # a time of day, or a duration
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?"
+_ZONE = r"(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)"
+DATE = (
+    rf"(?i:(?:[a-z]{{3,9}},? )?{_CALENDAR}(?:(?:t|,? ){_TIME}(?:[ap]m)? ?{_ZONE}?)?"
+    rf"|{_TIME}(?:[ap]m ?{_ZONE}?|(?:z|utc|gmt|[-+]\d\d:?\d\d)))"
+)
+DURATION = r"(?:-?\d+ days?,? \+?|-)?\d+:[0-5]\d(?::[0-5]\d)?(?:[.,]\d+)?"
+_NUMERIC = re.compile(f"{QUANTITY}|{DATE}|{DURATION}")
 
 
 def looks_numeric(cell: str) -> bool:
     """Whether it is a number, a date or a time, and so no column's name."""
-    plain = " ".join(cell.split()).replace("−", "-")
-    return bool(_QUANTITY.fullmatch(plain)) or looks_like_date(plain)
+    return bool(_NUMERIC.fullmatch(" ".join(cell.split()).replace("−", "-")))
+
+
+def is_gap(cell: str) -> bool:
+    return cell.strip(PADDING).lower() in GAPS_AMONG_NUMBERS
 
 
 def is_word(cell: str) -> bool:
-    return cell.strip().lower() not in GAPS_AMONG_NUMBERS and not looks_numeric(cell)
+    return not is_gap(cell) and not looks_numeric(cell)
 
 
-def cell_text(value: object, options: ReadOptions) -> str:
+def cell_text(value: object, decimal: str | None = None) -> str:
     """A typed value as text that reads back exactly, for columns that mix numbers and text."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, timedelta):
+        return str(pd.Timedelta(value))
     if not isinstance(value, float):
         return str(value)
     text = str(value).removesuffix(".0")
-    # A fourth decimal keeps 1.234 from being taken for thousands.
-    text += "0" if re.search(r"\.\d{3}$", text) else ""
-    return text.replace(".", options.decimal or ".")
+    if re.search(r"\.\d{3}$", text):
+        text += "0"  # so that 1.234 is not taken for thousands
+    return text.replace(".", decimal or ".")

@@ -1,30 +1,60 @@
-"""Tables whose columns come with types: DataFrames and Parquet files."""
+"""Tables whose columns come with types: DataFrames, Parquet, Feather and JSON Lines."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 
 from runner.config.reading import ReadOptions
 from runner.data.files import limits
+from runner.data.files.finding import open_unpacked
 from runner.data.files.messages import parsing
 from runner.data.files.names import unique_names
 from runner.data.files.tables.cells import cell_text
-from runner.data.files.tables.table import Table
+from runner.data.files.tables.table import Role, Table
 from runner.errors import UserError
 
-
-def read_parquet(path: Path, options: ReadOptions) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    with parsing("a Parquet file"), ParquetFile(path) as file:
-        limits.check_values(file.metadata.num_rows * file.metadata.num_columns)
-        frame = file.read().to_pandas()
-    return table_from_frame(frame, options)
+LARGEST_EXACT_INTEGER = 2**53  # as a float
 
 
-def table_from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
+def read_columnar(path: Path, kind: str, options: ReadOptions) -> Table:
+    """A Parquet or Feather file, or a folder of Parquet shards."""
+    from pyarrow.dataset import dataset
+
+    with parsing(f"a {kind.title()} file"):
+        files = sorted(dataset(path, format=kind).files, key=_in_counting_order)
+        source = dataset(files, format=kind, partitioning="hive", partition_base_dir=str(path))
+        if len({frozenset(shard.physical_schema.names) for shard in source.get_fragments()}) > 1:
+            raise UserError("its shards differ in their columns. Save them as one table.")
+        row = [value for row in source.head(1, batch_size=1).to_pylist() for value in row.values()]
+        width = sum(len(value) if isinstance(value, list) else 1 for value in row)
+        limits.check_values(source.count_rows() * width)
+        return _from_arrow(source.to_table(), options)
+
+
+def _in_counting_order(name: str) -> str:
+    """Puts part.2 before part.10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+
+
+def read_json_lines(path: Path, options: ReadOptions) -> Table:
+    from pyarrow import json
+
+    with parsing("JSON Lines"), open_unpacked(path) as stream:
+        limits.check_text(path)
+        return _from_arrow(json.read_json(stream, json.ReadOptions(block_size=1 << 24)), options)
+
+
+def _from_arrow(table: pa.Table, options: ReadOptions) -> Table:
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return from_frame(table.to_pandas(integer_object_nulls=True), options)
+
+
+def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     if not isinstance(frame, pd.DataFrame):
         raise UserError(f"a table must be a pandas DataFrame, not {type(frame).__name__}.")
     if not len(frame):
@@ -40,20 +70,35 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     return Table(
         pd.DataFrame(cells, index=pd.RangeIndex(1, len(frame) + 1), copy=False),
         has_names=list(frame.columns) != list(range(frame.shape[1])),
+        roles=dict.fromkeys(names[: len(levels)], Role.ID),
         categorical=frozenset(name for name in names if named[name].dtype == "category"),
-        ids=frozenset(names[: len(levels)]),
     )
 
 
 def _cells(name: str, column: pd.Series, options: ReadOptions) -> pd.Series:
-    if column.dtype == object or column.dtype == "category":
-        column = column.astype(object).infer_objects()
+    if column.dtype.kind == "O" and not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(object)
+        present = column.dropna()
+        if len(present) and all(map(_is_list_of_numbers, present)):
+            return column
+        if types.infer_dtype(present) != "integer" or len(present) == len(column):
+            column = column.infer_objects()  # which would make floats of integers among gaps
     if types.is_complex_dtype(column):
         raise UserError(f"the column '{name}' holds complex numbers.")
-    if types.is_timedelta64_dtype(column):
+    if column.dtype.kind == "m":
         return column.dt.total_seconds()
     if types.is_numeric_dtype(column):
-        return pd.Series(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    if column.dtype == object:
-        column = column.map(lambda value: cell_text(value, options), na_action="ignore")
-    return column.astype("str").fillna("").str.strip()
+        floats = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        if column.dtype.kind not in "iu" or not (abs(floats) >= LARGEST_EXACT_INTEGER).any():
+            return pd.Series(floats)
+    elif column.dtype == object:
+        column = column.map(lambda value: cell_text(value, options.decimal), na_action="ignore")
+    return column.astype("str").fillna("")
+
+
+def _is_list_of_numbers(value: object) -> bool:
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.dtype.kind in "biuf"
+    if not isinstance(value, list | tuple | np.ndarray):
+        return False
+    return all(item is None or types.is_number(item) for item in value)

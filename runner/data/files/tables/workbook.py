@@ -3,14 +3,21 @@
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import pandas as pd
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from runner.config.reading import ReadOptions
 from runner.data.files import limits
 from runner.data.files.messages import listed, option, parsing
 from runner.data.files.names import find_name
 from runner.data.files.tables.cells import cell_text
-from runner.data.files.tables.grid import table_from_rows
+from runner.data.files.tables.layout import table_in_grid
 from runner.data.files.tables.table import Table
 from runner.errors import UserError
 
@@ -23,10 +30,17 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         with CalamineWorkbook.from_path(path) as workbook:
             sheet = _sheet(workbook, options)
         limits.check_values(sheet.height * sheet.width)
-        values = sheet.to_python()
-    first = sheet.start[0] + 1 if sheet.start else 1
-    rows = ([cell_text(value, options) for value in row] for row in values)
-    return table_from_rows(enumerate(rows, first), "row", options)
+        values = sheet.to_python(preserve_errors=True)
+    rows = [
+        [
+            cell.value if isinstance(cell, CellError) else cell_text(cell, options.decimal)
+            for cell in row
+        ]
+        for row in values
+    ]
+    cells = pd.DataFrame(rows, dtype="str")
+    cells.index += sheet.start[0] + 1 if sheet.start else 1
+    return table_in_grid(cells, {}, "row", options)
 
 
 def _sheet(workbook: CalamineWorkbook, options: ReadOptions) -> CalamineSheet:
