@@ -3,8 +3,7 @@
 # The four members without a SHA-256 are checked by their counts alone.
 adbench:
   url: https://raw.githubusercontent.com/Minqi824/ADBench/3dac8221081e190f157d78e93bfa8867f90d0965/adbench/datasets/Classical/
-  citation: >-
-    Han, Hu, Huang, Jiang and Zhao (2022). ADBench: Anomaly Detection Benchmark. NeurIPS.
+  citation: han2022adbench
   members:
     aloi:
       file: 1_ALOI.npz

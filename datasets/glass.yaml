@@ -1,8 +1,7 @@
 glass:
   bundled: glass.npz
   source: UCI Glass Identification
-  citation: >-
-    B. German, Home Office Forensic Science Service. Donated by Vina Spiehler.
+  citation: german1987glass
   recipe: >-
     From mlbench's Glass. The rarest type, 6, gives the outliers; the other types are the inliers.
   rows: 214

@@ -1,9 +1,7 @@
 letter:
   bundled: letter.npz
   source: UCI Letter Recognition
-  citation: >-
-    P. W. Frey and D. J. Slate (1991). Letter recognition using Holland-style adaptive
-    classifiers. Machine Learning 6(2).
+  citation: frey1991letter
   recipe: >-
     From mlbench's LetterRecognition. 1,500 images of A, B and C are the inliers and 100 of the
     other letters the outliers, both drawn at random.

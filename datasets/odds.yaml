@@ -2,7 +2,7 @@
 # `source` is given where another dataset was made from the same original.
 odds:
   url: https://raw.githubusercontent.com/yzhao062/pyod/34f7996effac700a5166d882d5e94c6e6078fae3/notebooks/data/
-  citation: Rayana (2016). Outlier Detection DataSets (ODDS).
+  citation: rayana2016odds
   members:
     arrhythmia:
       file: arrhythmia.mat

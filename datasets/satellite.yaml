@@ -1,8 +1,7 @@
 satellite:
   bundled: satellite.npz
   source: UCI Statlog (Landsat Satellite)
-  citation: >-
-    Ashwin Srinivasan, University of Strathclyde.
+  citation: srinivasan1993statlog
   recipe: >-
     From mlbench's Satellite. The three smallest classes (damp grey soil, cotton crop and
     vegetation stubble) are the outliers; the other three are the inliers.

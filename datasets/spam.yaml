@@ -1,8 +1,7 @@
 spam:
   bundled: spam.npz
   source: UCI Spambase
-  citation: >-
-    Mark Hopkins, Erik Reeber, George Forman and Jaap Suermondt, Hewlett-Packard Labs.
+  citation: hopkins1999spambase
   recipe: >-
     From kernlab's spam. Wanted e-mails are the inliers; 300 spam e-mails, drawn at random, are
     the outliers. The 8 words that occur in under 2% of the inliers are dropped.

@@ -1,9 +1,7 @@
 vowel:
   bundled: vowel.npz
   source: UCI Vowel Recognition (Deterding data)
-  citation: >-
-    D. H. Deterding (1989). Speaker normalisation for automatic speech recognition. University of
-    Cambridge. Created by Tony Robinson.
+  citation: deterding1989speaker
   recipe: >-
     From mlbench's Vowel. 45 utterances of the first vowel (hid), drawn at random, are the
     outliers; the other ten vowels are the inliers. The speaker's number is dropped.

@@ -1,9 +1,7 @@
 wine:
   bundled: wine.npz
   source: UCI Wine
-  citation: >-
-    M. Forina et al., PARVUS, Institute of Pharmaceutical and Food Analysis and Technologies,
-    Genoa.
+  citation: aeberhard1992wine
   recipe: >-
     From scikit-learn's wine. The second and third cultivars are the inliers; 10 wines of the
     first, drawn at random, are the outliers.

@@ -13,9 +13,10 @@ from runner.report.figures.catalog import all_figures
 from runner.report.figures.rendering import Figure, drawn_canvas
 from runner.report.formats.files import table_files
 from runner.report.guide import figure_captions, readme
-from runner.report.methods import methods_files
+from runner.report.methods import Methods, methods_files
 from runner.report.notes import notes
 from runner.report.page.html import excerpt, html_page
+from runner.report.references import broken_entry_notes
 from runner.report.table import Table
 from runner.report.tables.catalog import all_tables
 from runner.report.tables.published import agreement_sentence
@@ -70,7 +71,7 @@ class Report:
         if view.options.export_curves:
             paths.append("curves/")
             yield from curve_files(view)
-        for path, content in methods_files(view):
+        for path, content in methods_files(self._methods):
             paths.append(path)
             yield path, content
         yield "README.md", readme(view, self._notes, paths).encode()
@@ -92,7 +93,15 @@ class Report:
     @cached_property
     def _notes(self) -> list[str]:
         unmatched = [each for each in self._agreements if each.cells.empty]
-        return notes(self._view) + [agreement_sentence(self._view, each) for each in unmatched]
+        return [
+            *notes(self._view),
+            *(agreement_sentence(self._view, each) for each in unmatched),
+            *broken_entry_notes(self._view.results),
+        ]
+
+    @cached_property
+    def _methods(self) -> Methods:
+        return Methods(self._view)
 
     @cached_property
     def _figures(self) -> list[Figure]:

@@ -1,0 +1,150 @@
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from runner.config.locations import RESOURCES
+from runner.metrics.evaluate import FLAGS_NOT_SCORES
+from runner.report.contents import Report
+from runner.report.methods import Methods
+from runner.report.references import built_in_entries, reference
+from runner.report.view import ReportView
+from runner.results.contents import Origin
+from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
+
+OWN_ENTRY = r"""@InProceedings{mine2030,
+  Author = {M{\"u}ller, Ada and Bo van Dam}, title = "A {N}ew \emph{Way} \& More",
+  booktitle = {Workshop}, pages = {1--9}, year = 2030
+}"""
+
+
+def methods_of(results):
+    return Methods(ReportView(results))
+
+
+def with_datasets_from(results, citations):
+    profiles = {
+        name: replace(profile, citation=citation)
+        for (name, profile), citation in zip(results.datasets.items(), citations, strict=True)
+    }
+    return replace(results, datasets=profiles)
+
+
+@pytest.mark.parametrize("group", ["datasets"])
+def test_every_built_in_card_cites_a_key(group):
+    for path in (RESOURCES / group).glob("*.yaml"):
+        for card in yaml.safe_load(path.read_bytes()).values():
+            assert card["citation"] in built_in_entries(), path.name
+
+
+def test_a_key_an_entry_and_a_text_each_give_a_reference():
+    assert reference("demsar2006statistical").text == (
+        "Demšar (2006). Statistical comparisons of classifiers over multiple data sets. "
+        "Journal of Machine Learning Research 7, 1–30."
+    )
+    own = reference(f"{OWN_ENTRY}\n")
+    assert own.text == "Müller and van Dam (2030). A New Way & More. Workshop, 1–9."
+    assert own.bibtex.lower() == f"{OWN_ENTRY}\n".lower()
+    assert reference(r"Us, 50% \emph{ours}").text == r"Us, 50% \emph{ours}"
+
+
+def test_a_broken_entry_is_cited_as_text_and_noted():
+    results = drawn_results(detectors={"a": {"citation": "@misc{a, title = {Open}"}})
+    readme = dict(Report(results).tables())["README.md"].decode()
+    assert "1. @misc{a, title = {Open}" in readme
+    assert "The citation of a is not one whole BibTeX entry" in readme
+
+
+def test_each_source_is_cited_once():
+    again = OWN_ENTRY.replace("mine2030", "other-key")
+    cards = {"a": {"citation": OWN_ENTRY}, "b": {}, "c": {"citation": again}}
+    protocol = {"name": "adbench_paper"}
+    results = drawn_results(list("vwxyz"), cards, protocol=protocol)
+    methods = methods_of(with_datasets_from(results, ["han2022adbench"] * 4 + ["Ours."]))
+    assert methods.paragraph.startswith(
+        "We compared 3 detectors: a and c, both from [1]; and b. "
+        "We used 5 datasets: v, w, x and y, all from [2]; and z [3]. "
+        "The protocol, based on ADBench, was"
+    )
+    keys = re.findall(r"\\cite\{(.*?)\}", methods.latex)
+    assert keys == [work.key for work in methods.bibliography.works]
+    assert keys[3:] == [
+        *("demsar2006statistical", "friedman1937use", "wilcoxon1945individual", "holm1979simple")
+    ]
+
+
+def test_the_paragraph_names_only_what_the_run_used():
+    cards = {"a": {"target": "pyod.models.knn.KNN", "params": {"method": "mean", "n_jobs": 1}}}
+    results = drawn_results(detectors=cards | {"b": {}}, metrics=["pr_auc"], posthoc="nemenyi")
+    text = methods_of(results).paragraph
+    for said in ("a (method=mean) and b.", "For a we used PyOD [1]", "report PR-AUC", "Nemenyi"):
+        assert said in text
+    for unsaid in ("ROC", "flagged", "Here N", "Friedman", "Wilcoxon", "gave no result"):
+        assert unsaid not in text
+    assert "No detector was given labels" in text
+
+
+def test_the_paragraph_says_who_saw_which_labels():
+    cards = {"a": {"needs_labels": True}, "b": {"grid": {"k": [1, 2]}}}
+    results = drawn_results(detectors=cards, labelled=[0.01, 0.1], tuning="oracle")
+    text = methods_of(failing(results, "fit == 0")).paragraph
+    assert "We trained a with the labels of 1% and 10% of the training outliers" in text
+    assert "the other detectors were given none" in text
+    assert (
+        "For b we report the setting that had, on each split, the best ROC-AUC on the test" in text
+    )
+    assert "1 fit gave no result" in text and "No detector was given" not in text
+
+
+def test_joined_results_name_the_software_of_each_detector():
+    results = drawn_results()
+    results.frame["origin"] = (results.frame["detector"] == "c").astype(int)
+    later = Origin("later", {"python": "4", "scikit-learn": "2"}, "", "")
+    text = methods_of(replace(results, origins=[*results.origins, later])).paragraph
+    assert "for a and b were computed with Python 3. " in text
+    assert "for c were computed with Python 4 and scikit-learn 2 [5]." in text
+
+
+def test_given_scores_are_not_said_to_be_fitted():
+    results = drawn_results(["x"], seeds=[0])
+    results.frame.loc[results.frame["detector"] == "c", "message"] = FLAGS_NOT_SCORES
+    results = replace(results, settings=results.settings.changed(scores="x.csv"))
+    text = methods_of(results).paragraph
+    assert text.startswith("We compared the given scores of a, b and c on all rows of x.")
+    assert "For c we had flags" in text
+    assert not re.search("train|seed|labels|Demšar|Features", text)
+
+
+def test_the_paragraph_compiles_with_every_kind_of_citation(need, tmp_path):
+    need(all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))), "pdflatex, bibtex, pdftotext")
+    keys = list(built_in_entries())
+    same_key = "@misc{Mine2030, author = {Else, Some}, title = {Another work}}"
+    citations = [OWN_ENTRY, same_key, "} \\input{secret} @book{x, 100% {", *AWKWARD_NAMES[:6]]
+    cards = {name: {"citation": text} for name, text in zip(AWKWARD_NAMES, citations, strict=True)}
+    cards["$x$"]["latex"] = r"\textit{Marked up}"
+    results = drawn_results([f"d{at}" for at in range(len(keys))], cards, seeds=[0])
+    methods = methods_of(with_datasets_from(results, keys))
+    (tmp_path / "methods.tex").write_text(methods.latex, "ascii")
+    (tmp_path / "references.bib").write_text(methods.bibliography.bibtex, "ascii")
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\begin{document}\input{methods}"
+        r"\bibliographystyle{unsrt}\bibliography{references}\end{document}"
+    )
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+        assert done.returncode == 0, done.stdout[-2000:]
+        return done.stdout
+
+    pdflatex = ("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper")
+    run(*pdflatex)
+    assert "Warning" not in run("bibtex", "paper")
+    run(*pdflatex)
+    assert "undefined" not in run(*pdflatex)
+    text = " ".join(run("pdftotext", "paper.pdf", "-").split())
+    assert f"[{len(keys) + len(citations)}]" in text
+    for printed in ("Marked up [5]", "Another work", "input{secret} @book{x, 100% {"):
+        assert printed in text
