@@ -2,7 +2,6 @@
 abod:
   target: pyod.models.abod.ABOD
   name: ABOD
-  deterministic: true
   warm_up: true
   effort: 100
   citation: >-

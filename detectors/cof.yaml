@@ -3,7 +3,6 @@ cof:
   target: pyod.models.cof.COF
   name: COF
   scoring: ignores_training
-  deterministic: true
   max_rows: 20000  # holds all pairwise distances
   effort: 500
   citation: >-

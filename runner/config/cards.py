@@ -25,7 +25,7 @@ class DetectorCard(Section):
     # or the other scored rows alone.
     scoring: Literal["inductive", "batch", "ignores_training"] = "inductive"
     convention: Literal["pyod", "sklearn"] | None = None  # inferred from the class by default
-    deterministic: bool = False  # uses no randomness, and ignores the order of rows
+    deterministic: bool = False  # takes no seed, and hardly depends on the order of rows
     max_rows: PositiveInt | None = None
     max_features: PositiveInt | None = None
     needs_more_rows_than_features: bool = False

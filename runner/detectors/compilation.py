@@ -1,30 +1,56 @@
-"""Keeping numba's compiler out of timings, and its work for the next process."""
+"""Keeping imports and compilers out of timings, and numba's work for the next process."""
 
 import os
 import sys
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from numba.core import config, event
 from numba.core.dispatcher import Dispatcher
+from numba.core.registry import cpu_target
+
+from runner.detectors.construction import replaced
+from runner.execution.import_graph import GRAPH
 
 
-@dataclass
-class Stopwatch:
-    seconds: float = 0.0
+class Stopwatch(event.Listener):  # type: ignore[misc]
+    """Stands still while numba compiles or a module is imported."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._pauses, self._resumed = 0, time.perf_counter()
+
+    def on_start(self, _: object = None) -> None:
+        if not self._pauses:
+            self.seconds += time.perf_counter() - self._resumed
+        self._pauses += 1
+
+    def on_end(self, _: object = None) -> None:
+        self._pauses -= 1
+        self._resumed = time.perf_counter()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.on_start()
+        try:
+            yield
+        finally:
+            self.on_end()
 
 
 @contextmanager
-def timed_without_compiling() -> Iterator[Stopwatch]:
-    watch, compiling = Stopwatch(), list[float]()
-    start = time.perf_counter()
-    with event.install_timer("numba:compiler_lock", compiling.append):
+def timed() -> Iterator[Stopwatch]:
+    watch = Stopwatch()
+    with (
+        event.install_listener("numba:compiler_lock", watch),
+        replaced(GRAPH, "while_importing", watch.paused),
+    ):
         yield watch
-    watch.seconds = time.perf_counter() - start - sum(compiling)
+    watch.on_start()
 
 
 def compile_into(folder: Path) -> None:
@@ -39,6 +65,17 @@ def cache_compiled_code(own_modules: Collection[str] = ()) -> None:
         if not function.signatures:
             with suppress(RuntimeError):  # no folder to cache in
                 function.enable_caching()
+
+
+def load_compilers(own_modules: Collection[str]) -> None:
+    """Load once what each fork of this process would otherwise load again, taking seconds."""
+    cache_compiled_code(own_modules)
+    modules = {function.__module__ for function in _compiled_functions(own_modules)}
+    if any(not module.startswith("pyod.utils") for module in modules):
+        cpu_target.target_context.refresh()
+    if "torch" in sys.modules:
+        with suppress(ImportError):
+            import_module("torch._dynamo")  # as making any optimizer does
 
 
 def forget_compiled_code() -> None:

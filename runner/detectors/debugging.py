@@ -19,6 +19,7 @@ from runner.detectors.construction import (
 )
 from runner.detectors.fit import scores_of, seed_global_generators
 from runner.detectors.loading import check_detector
+from runner.detectors.messages import WarningLog
 from runner.execution.pool import Pool
 from runner.execution.recording import Recording
 from runner.execution.store import Scores
@@ -42,7 +43,7 @@ def fit_here(job: FitJob, pickled: Any, pool: Pool) -> Scores:
         return seeded(deepcopy(pickled.original), job.seed)
 
     with _importing_from(pool), threadpool_limits(1):  # as in a worker, for the same sums
-        return scores_of(job, pool.scratch, make_detector, show_warnings=True)
+        return scores_of(job, pool.scratch, make_detector, WarningLog(also_shown=True))
 
 
 @contextmanager

@@ -19,9 +19,10 @@ import numpy as np
 from runner.arrays import OVERFLOW, Floats
 from runner.data.preprocessing import preprocessed
 from runner.data.staging import StagedRows
-from runner.detectors import compilation, messages, objects
+from runner.detectors import compilation, objects
 from runner.detectors.construction import Blueprint, FitJob, construct, seeded
 from runner.detectors.conventions import Scorer, UnusableScores
+from runner.detectors.messages import WarningLog, error_line, whole_traceback
 from runner.detectors.neighbours import SharedSearches
 from runner.errors import UserError, writing_to_scratch
 from runner.execution.import_graph import GRAPH
@@ -41,7 +42,8 @@ def perform(job: FitJob, scratch: Path, recording: Recording) -> Scores | Failur
             if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (never raises)
                 recording.watch.looked_for(value)
     try:
-        scores = scores_of(job, scratch, partial(detector_for, job.blueprint, scratch))
+        make_detector = partial(detector_for, job.blueprint, scratch)
+        scores = scores_of(job, scratch, make_detector, WarningLog(recording.log.without_secrets))
     except UserError:
         raise
     except BaseException as error:
@@ -52,7 +54,7 @@ def perform(job: FitJob, scratch: Path, recording: Recording) -> Scores | Failur
             f"it imported {stale[0]} from its file, which may differ from the module that the "
             "caller has: import that at the top of your code, or give the detector a card",
         )
-    return replace(scores, warnings=tuple(map(recording.log.without_secrets, scores.warnings)))
+    return scores
 
 
 def failure_from(error: BaseException) -> Failure:
@@ -60,7 +62,7 @@ def failure_from(error: BaseException) -> Failure:
         return Failure("error", str(error))
     if isinstance(error, MemoryError):
         return Failure("error", "needs more memory than the machine has")
-    return Failure("error", messages.error_line(error), messages.whole_traceback(error))
+    return Failure("error", error_line(error), whole_traceback(error))
 
 
 def detector_for(blueprint: Blueprint, scratch: Path, offered: dict[str, Any]) -> Any:
@@ -70,7 +72,7 @@ def detector_for(blueprint: Blueprint, scratch: Path, offered: dict[str, Any]) -
 
 
 def scores_of(
-    job: FitJob, scratch: Path, make_detector: DetectorMaker, *, show_warnings: bool = False
+    job: FitJob, scratch: Path, make_detector: DetectorMaker, warned: WarningLog
 ) -> Scores:
     train, test = _lent_matrices(replace(job.rows, revealed=None), scratch)
     labels = np.load(scratch / job.rows.revealed).astype(int) if job.rows.revealed else None
@@ -81,16 +83,16 @@ def scores_of(
         scorer = Scorer(make_detector(offered), job.blueprint.convention)
         shared = _shared_searches(job.rows, job.blueprint.target, job.most_neighbours)
         with shared.answering() if shared else nullcontext():
-            with compilation.timed_without_compiling() as fitting:
+            with compilation.timed() as fitting:
                 scorer.fit(train(), labels)
                 train_scores = scorer.training_scores(train.shape[0], train)
-            with compilation.timed_without_compiling() as scoring:
+            with compilation.timed() as scoring:
                 test_scores = train_scores if test is None else scorer.scores(test())
         timing = Timing(fitting.seconds, scoring.seconds, shared_neighbours=shared is not None)
         return Scores(train_scores, test_scores, timing)
 
     with (
-        messages.kept_warnings(also_shown=show_warnings) as warned,
+        warned.keeping(),
         np.errstate(all="warn", under="ignore"),
     ):
         scores = fit_and_score()
@@ -99,7 +101,7 @@ def scores_of(
         raise UnusableScores("non-finite scores, which the detector wrote as the largest float")
     peak = _peak_memory(fit_and_score) if job.measure_memory else None
     timing = replace(scores.timing, peak_memory_bytes=peak)
-    return replace(scores, timing=timing, warnings=tuple(sorted(warned)))
+    return replace(scores, timing=timing, warnings=tuple(sorted(warned.lines)))
 
 
 def seed_global_generators(seed: int) -> None:

@@ -97,7 +97,8 @@ def prepare(job: FitJob, scratch: Path, recording: Recording) -> Failure | None:
         what = f"the worker has {', '.join(sorted(others))}" if others else "its code was edited"
         return Failure("error", f"the detector is not the one that the run began with: {what}")
     if recording.is_isolated:
-        compilation.cache_compiled_code(code.files)  # for this process's forks
+        with warnings.catch_warnings(action="ignore"):
+            compilation.load_compilers(code.files)
     elif blueprint.warm_up:
         compilation.cache_compiled_code()
     if blueprint.warm_up and not _warmed_up(job, scratch):

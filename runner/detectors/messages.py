@@ -4,7 +4,7 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,24 +41,30 @@ def whole_traceback(error: BaseException) -> str:
     return printable("".join(traceback.format_exception(error)))
 
 
-@contextmanager
-def kept_warnings(*, also_shown: bool) -> Iterator[list[str]]:
-    """Collect each distinct warning, whatever the process has warned of before."""
-    kept: list[str] = []
-    show = warnings.showwarning
+class WarningLog:
+    """Each distinct warning of a fit, whatever its process has warned of before."""
 
-    def keep(message: Warning | str, category: type[Warning], *place: Any) -> None:
-        line = _line(category.__name__, str(message))
-        if line in kept:
-            return
-        if len(kept) < _MOST_WARNINGS and not issubclass(category, _HIDDEN) and not _is_loading():
-            kept.append(line)
-        if also_shown:
-            show(message, category, *place)
+    def __init__(self, censor: Callable[[str], str] = str, *, also_shown: bool = False) -> None:
+        self.lines: set[str] = set()
+        self._censor, self._also_shown = censor, also_shown
 
-    with warnings.catch_warnings(action="always"):
-        warnings.showwarning = keep  # type: ignore[assignment]
-        yield kept
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        show = warnings.showwarning
+
+        def keep(message: Warning | str, category: type[Warning], *place: Any) -> None:
+            line = _line(category.__name__, str(message), self._censor)
+            if line in self.lines:
+                return
+            is_wanted = len(self.lines) < _MOST_WARNINGS and not issubclass(category, _HIDDEN)
+            if is_wanted and not _is_loading():
+                self.lines.add(line)
+            if self._also_shown:
+                show(message, category, *place)
+
+        with warnings.catch_warnings(action="always"):
+            warnings.showwarning = keep  # type: ignore[assignment]
+            yield
 
 
 def _is_loading() -> bool:
@@ -70,9 +76,9 @@ def _is_loading() -> bool:
     )
 
 
-def _line(kind: str, text: str) -> str:
+def _line(kind: str, text: str, censor: Callable[[str], str] = str) -> str:
     """One line, free of addresses and folders."""
     text = " ".join(printable(text).split())
     text = re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", text)
     text = re.sub(r"(?<![\w:/.])(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"]+)+[/\\]", "", text)
-    return f"{kind}: {text[:_LONGEST_TEXT]}".removesuffix(": ")
+    return f"{kind}: {censor(text)[:_LONGEST_TEXT]}".removesuffix(": ")

@@ -9,7 +9,7 @@ import importlib
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from importlib.util import resolve_name
@@ -32,6 +32,7 @@ class ImportGraph:
         self.imports: dict[str, set[str]] = defaultdict(set)  # made as a module itself is imported
         # Like the user's own, these packages count by their source even where they are installed.
         self.own_packages = {"runner"}
+        self.while_importing: Callable[[], AbstractContextManager[None]] = nullcontext
         self._waiting: dict[str, dict[str, Callable[[], None]]] = defaultdict(dict)
         self._digests: dict[str, str] = {}
         self._executing: list[str] = []
@@ -85,7 +86,8 @@ class ImportGraph:
         def exec_module(loader: SourceFileLoader, module: Any) -> None:
             self._executing.append(loader.name)
             try:
-                execute(loader, module)
+                with self.while_importing():
+                    execute(loader, module)
             finally:
                 self._executing.pop()
             for action in self._waiting.pop(loader.name, {}).values():

@@ -32,6 +32,7 @@ _HOUSEKEEPERS = re.compile(
 )
 # Libraries read these to place their work. To a user's own code, TEMP may be a temperature.
 _LIBRARY_VARIABLES = re.compile(r"TMPDIR|TE?MP|LINES|COLUMNS|PATH|CUDA_VISIBLE_DEVICES|SLURM_\w+")
+_CODE_READERS = {"importlib.metadata", "importlib_metadata", "inspect", "linecache"}
 _SYSTEM_FOLDERS = ("/dev", "/proc", "/sys")
 _PROGRAM_EVENTS = {"os.fork", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"}
 _SHORTEST_SECRET = 8
@@ -240,9 +241,10 @@ def _nearest_caller(skipped: Collection[str]) -> FrameType:
 
 
 def _is_loading_library() -> bool:
-    """Whether Python is finding a module, or a library is being imported."""
+    """Whether a library is being imported, or Python is looking up a module or its source."""
     for frame in _callers():
-        if frame.f_code.co_filename == "<frozen importlib._bootstrap>":
+        is_importing = frame.f_code.co_filename == "<frozen importlib._bootstrap>"
+        if is_importing or _module_of(frame) in _CODE_READERS:
             return True
         if not is_installed(frame.f_code.co_filename):
             return False

@@ -150,6 +150,20 @@ def test_an_unusable_card_is_refused(tmp_path, monkeypatch, target, params, mess
         inspect_detector("mine", Blueprint(target, params), "cpu", tmp_path)
 
 
+def test_a_card_that_claims_to_be_deterministic_hardly_depends_on_the_order_of_rows():
+    with np.load(RESOURCES / "datasets/data/breastw.npz") as file:  # which is full of ties
+        X, y = StandardScaler().fit_transform(file["X"].astype(float))[:210], file["y"][:210]
+    order = np.random.default_rng(0).permutation(len(X))
+    assert not any(CARDS[name].get("deterministic") for name in ("sod", "cof", "abod"))
+    for name in ("knn", "lof", "ocsvm", "kde"):
+        blueprint = Blueprint(CARDS[name]["target"], {})
+        plain, shuffled = (
+            roc_auc_score(y[rows], construct(blueprint, {}).fit(X[rows]).decision_scores_)
+            for rows in (slice(None), order)
+        )
+        assert shuffled == pytest.approx(plain, abs=0.001), name
+
+
 def test_only_a_built_in_cards_package_is_to_be_installed_with_pip(tmp_path):
     with pytest.raises(UserError, match="pip install absent_library"):
         inspect_detector("x", Blueprint("absent_library.X", {}, is_built_in=True), "cpu", tmp_path)

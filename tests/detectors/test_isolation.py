@@ -111,7 +111,8 @@ def test_a_helper_edited_during_a_fit_and_restored_leaves_nothing_stale(project)
 
 def test_ordinary_noise_does_not_defeat_the_store_and_no_secret_enters_it(project, monkeypatch):
     body = """
-        import logging, shutil, tqdm, yaml
+        import importlib.metadata, logging, shutil, tqdm, yaml
+        importlib.metadata.entry_points(group='plugins')
         list(tqdm.tqdm(range(2), file=open(os.devnull, "w")))
         shutil.get_terminal_size(), os.environ.get("TERM"), os.getcwd()
         logging.FileHandler("fits.log").emit(logging.makeLogRecord({"msg": time.time()}))
@@ -190,6 +191,22 @@ def test_torch_is_seeded_though_it_is_imported_only_in_the_fit(project, need):
     assert project.values(card, seeds=[3]) == [(expected, False)]
     Path("best.pt").unlink()
     assert project.values(card, seeds=[3]) == [(expected, True)]
+
+
+def test_a_users_compiled_function_never_keeps_an_earlier_constant(project):
+    top = """
+        import numba
+        from helper import WEIGHT
+
+        @numba.njit(cache=True)
+        def weight():
+            return WEIGHT
+    """
+    card = project.detector("mine", "return weight()", top)
+    for weight in (1, 2):
+        project.write("helper.py", f"WEIGHT = {weight}")
+        assert project.values(card, seeds=[0, 1]) == [(weight, False)] * 2
+    assert project.values(card, seeds=[0, 1]) == [(2, True)] * 2
 
 
 def test_an_import_that_blocks_is_refused(project, monkeypatch):

@@ -31,7 +31,9 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
     with distributed.Client(address) as client:
         client.wait_for_workers(2)
 
-    arguments = [*own_detectors("Slow", "Raises", "Hangs", beside=["lof"]), "timeout=2"]
+    (tmp_path / "late_helper.py").touch()
+    own = own_detectors("Slow", "Raises", "Hangs", "ImportsLate", beside=["lof"])
+    arguments = [*own, "timeout=2"]
     arguments += ["datasets=[glass,wine]", "seeds=[0,1,2]", "++detectors.Hangs.max_rows=100"]
     arguments += ["++detectors.lof.grid.n_neighbors=[5,9]", "report.figures=false", "jobs=1"]
     remote = spawn(

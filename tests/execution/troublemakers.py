@@ -63,6 +63,13 @@ class Slow(Sound):
         super().fit(X)
 
 
+class ImportsLate(Sound):
+    def fit(self, X):
+        import late_helper  # noqa: F401
+
+        super().fit(X)
+
+
 class Greedy(Sound):
     def fit(self, X):
         self.hoard = np.ones(100_000_000)
