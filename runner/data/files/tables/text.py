@@ -97,17 +97,17 @@ def _likeliest_separator(head: list[str]) -> str:
     for separator in _SEPARATORS + " ":
         usual = _usual_rows(head, separator)
         if len(usual[0]) > 1:
-            numbers[separator] = sum(
-                looks_numeric(cell) for row in usual[-20:] for cell in row[:50]
-            )
+            sample = [cell for row in usual[-20:] for cell in row[:50]]
+            numbers[separator] = sum(map(looks_numeric, sample))
             rows[separator] = len(usual)
     candidates = [separator for separator in _SEPARATORS if rows[separator]] or [","]
     best = max(candidates, key=lambda separator: (numbers[separator], rows[separator]))
     # Spaces also part a date from its time and a number from its unit, so they must win outright.
-    could_be_spaces = rows[" "] >= rows[best] and not any(f" {best} " in line for line in head)
-    if could_be_spaces and (numbers[" "], rows[" "]) > (numbers[best], rows[best]):
-        return " " if best == "," or rows[" "] > rows[best] else best
-    return best
+    if rows[" "] < rows[best] or any(f" {best} " in line for line in head):
+        return best
+    if rows[" "] == rows[best] and best != ",":  # only a comma may be part of a number
+        return best
+    return " " if (numbers[" "], rows[" "]) > (numbers[best], rows[best]) else best
 
 
 def _without_loose_spaces(text: str, separator: str) -> str:
@@ -181,18 +181,16 @@ def _without_comments(
     first = cells[0]
     if separator == " ":  # here "# 1" cannot be one value
         cells = cells[~first.str.fullmatch("#+")]
-    rows_start_so = first.str.match(r"#[^#\s]").sum() > 1
-    start = first[~first.str.match("#|$")].index.min()
+    # Where values start with # too, as colours do, "#f00,4" is a row that was cut off.
+    values_have_hashes = first.str.match(r"#[^#\s]").sum() > 1
+    comment = _COMMENT if values_have_hashes else re.compile("#")
+    first_row = first[~first.str.match("#|$")].index.min()
     kept = {}
     for number, row in ragged.items():
-        is_comment = row and (_COMMENT.match(row[0]) if rows_start_so else row[0].startswith("#"))
-        if not is_comment or "\n" in "".join(row):
+        if not row or not comment.match(row[0]) or "\n" in "".join(row):
             kept[number] = row
-        elif (
-            number < start
-            and len(row) == cells.shape[1] + 1
-            and row[0] == "#"
-            and all(map(is_word, row))
-        ):
-            kept[number] = [f"# {row[1]}", *row[2:]]
+        elif number < first_row and row[0] == "#":
+            names = row[1:]
+            if len(names) == cells.shape[1] and all(map(is_word, names)):
+                kept[number] = [f"# {names[0]}", *names[1:]]
     return cells, kept
