@@ -1,6 +1,6 @@
 """What the significance tests found, and what they cannot show, in words."""
 
-from collections import Counter
+from collections import defaultdict
 from math import comb
 
 from runner.analysis.verdict import Verdict
@@ -17,8 +17,8 @@ def friedman_sentence(verdict: Verdict, alpha: float) -> str:
         if len(verdict.detectors) < 3:
             return "Friedman's test needs at least three detectors."
         return "Friedman's test does not apply: all detectors tie on every dataset."
-    p_value = p_text(test.p_value).replace("<", "< ")
-    p_value = f"p {p_value}" if "<" in p_value else f"p = {p_value}"
+    shown = p_text(test.p_value)
+    p_value = f"p < {shown.removeprefix('<')}" if shown.startswith("<") else f"p = {shown}"
     finding = "the ranks differ" if test.p_value < alpha else "no difference in rank is shown"
     return (
         f"Friedman's test: chi-square = {test.chi_square:.2f}, {p_value} ({test.method}), "
@@ -76,14 +76,13 @@ def power_caveat(view: ReportView, verdict: Verdict) -> str:
 
 
 def shared_sources(view: ReportView) -> str:
-    profiles = [view.results.datasets[name] for name in view.headline_rows.datasets]
-    uses = Counter(profile.source for profile in profiles if profile.source)
+    by_source = defaultdict(list)
+    for key in view.headline_rows.datasets:
+        by_source[view.results.datasets[key].source].append(view.dataset_names[key])
     groups = [
-        "/".join(profile.name for profile in profiles if profile.source == source)
-        if count < 5
-        else f"{count} from {source}"
-        for source, count in uses.items()
-        if count > 1
+        "/".join(names) if len(names) < 5 else f"{len(names)} from {source}"
+        for source, names in by_source.items()
+        if source and len(names) > 1
     ]
     if not groups:
         return ""

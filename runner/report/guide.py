@@ -8,7 +8,7 @@ from runner.report.methods import Methods
 from runner.report.tables.summary import summary_table
 from runner.report.view import ReportView
 
-# What starts with each path, where the report has any such thing.
+# The start of some paths, and what they hold. Only those that the report has are listed.
 _CONTENTS = {
     "tables/summary": "The leaderboard above",
     "tables/roc_auc": "Datasets by detectors; likewise `f1`, `pr_auc` and every other metric",
@@ -16,6 +16,7 @@ _CONTENTS = {
     "tables/ranks_": "Average ranks, and Friedman's test",
     "tables/pairs_": "Significance tests for each pair of detectors",
     "tables/baseline": "Each detector against the baseline",
+    "tables/runtime": "Seconds to fit and to score, by detector",
     "tables/datasets": "Sizes, notes on reading, and the leakage audit",
     "tables/failures": "Fits that gave no result, and why",
     "tables/warnings": "What detectors warned of, and how often",
@@ -24,7 +25,7 @@ _CONTENTS = {
     "scores/": "The scored rows of each fit, as Parquet, in a file for each dataset",
     "details": "What `results=` needs of each row, beside results.csv",
     "tables/labelled_": "The tables at another share of labelled outliers",
-    "tables/by_": "Detectors by the levels of something that the run varied",
+    "tables/by_": "Detectors by kind of dataset, or by the levels of what the run varied",
     "tables/contamination_": "The tables at another threshold",
     "tables/outlier_rate_": "The tables at another outlier rate",
     "tables/anomaly_type_": "The tables for another anomaly type",
@@ -35,7 +36,12 @@ _CONTENTS = {
     "tables/published/": "This run beside published tables",
     "figures/roc/": "ROC curves of each dataset; likewise `pr/` and `thresholds/`",
     "figures/critical_difference_": "Average ranks, and which detectors are not shown to differ",
+    "figures/versus_": "The baseline against its best rival, dataset by dataset",
+    "figures/by_labelled": "Quality against the share of training outliers labelled",
     "figures/captions": "Every figure, with its caption",
+    "methods": "The methods paragraph as LaTeX, citing references.bib",
+    "references": "BibTeX for the detectors, data and tests that were used",
+    "surfaces": "What `results=` needs to draw the decision surfaces again",
     "curves/": "Every ROC and PR point, with its threshold",
 }
 
@@ -50,20 +56,27 @@ def readme(view: ReportView, notes: Sequence[str], paths: Collection[str]) -> st
     }
     for start, meaning in _CONTENTS.items():
         if any(path.startswith(start) for path in paths):
-            files[start + {"/": "", "_": "*"}.get(start[-1], ".*")] = meaning
+            files[_pattern(start)] = meaning
     parts = [
         f"# {escaped(view.settings.name)}",
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
         "| Path | Holds |\n|---|---|\n" + "\n".join(f"| `{p}` | {m} |" for p, m in files.items()),
         "Each table comes as `.md`, `.csv` and `.tex` (for `\\input`, with the package booktabs), "
-        "and each figure as `.png` and `.pdf`.",
+        "and each figure as `.png` and `.pdf`. A `_tabular.tex` file is the bare `tabular`.",
         *(["## Notes", "\n".join(f"- {escaped(note)}" for note in notes)] if notes else []),
         "## Methods",
         escaped(methods.paragraph),
         "\n".join(f"{at}. {escaped(work)}" for at, work in enumerate(methods.references, 1)),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _pattern(start: str) -> str:
+    """How the paths with this start are listed: a folder, a family of files, or one name."""
+    if start.endswith("/"):
+        return start
+    return f"{start}*" if start.endswith("_") else f"{start}.*"
 
 
 def figure_captions(figures: Sequence[Figure]) -> str:

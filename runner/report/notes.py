@@ -6,10 +6,10 @@ from itertools import compress
 import pandas as pd
 
 from runner.analysis.tuning import case_columns, criterion
+from runner.errors import did_you_mean
 from runner.metrics.measuring import CONSTANT_SCORES
 from runner.report import caveats
 from runner.report.phrases import listed, sentence
-from runner.report.tables.inventory import train_overlaps
 from runner.report.view import ReportView
 from runner.results.saving import MOST_SAVED_SCORES
 from runner.wording import counted
@@ -20,6 +20,7 @@ _NOTABLE_OVERLAP = 0.05
 def notes(view: ReportView) -> list[str]:
     verdict = view.widest_verdict
     found = [
+        *_unused_names(view),
         *view.results.notes,
         *_left_out(view),
         *_undefined(view),
@@ -41,17 +42,32 @@ def notes(view: ReportView) -> list[str]:
     return [sentence(note) for note in dict.fromkeys(found) if note]
 
 
+def _unused_names(view: ReportView) -> Iterator[str]:
+    for key, name in view.options.names.items():
+        if key not in view.nameable:
+            yield (
+                f"report.names has '{key}', which is no detector, dataset or metric of this run. "
+                f"{did_you_mean(key, view.nameable)}"
+            )
+        elif any(shown.get(key, name) != name for shown in (view.names, view.dataset_names)):
+            yield f"report.names: '{key}' is not shown as '{name}', as another has that name too"
+
+
 def _left_out(view: ReportView) -> Iterator[str]:
     """One note for each scenario, or each threshold rule, that some splits could not serve."""
     scenarios, usual = view.analysis.scenarios, view.headline.contamination
     for scenario, own in scenarios.items():
-        rows, fits_ran = own.left_out, scenarios.get(scenario.at(usual), own)
-        is_rule = scenario.contamination != usual
-        if len(rows) > (len(fits_ran.left_out) if is_rule else 0):
+        rows = own.left_out
+        if scenario.contamination == usual:
+            levels, already_noted = view.described(scenario, "contamination"), 0
+        else:
+            levels = view.described(scenario)
+            already_noted = len(scenarios.get(scenario.at(usual), own).left_out)
+        if len(rows) > already_noted:
             splits = len(rows.drop_duplicates(["dataset", "seed", "fold"]))
-            where = ", ".join(view.described(scenario, *([] if is_rule else ["contamination"])))
+            datasets = view.listed_datasets(rows["dataset"].unique(), 5)
             yield (
-                f"{counted(splits, 'split')} of {listed(rows['dataset'].unique(), 5)} at {where} "
+                f"{counted(splits, 'split')} of {datasets} at {', '.join(levels)} "
                 f"could not be run and count for no detector: {_commonest(rows['message'])}"
             )
 
@@ -63,7 +79,7 @@ def _undefined(view: ReportView) -> Iterator[str]:
         detectors = listed(view.names[key] for key in same["detector"].unique())
         yield (
             f"Ranking metrics are n/a for {detectors} in {counted(len(same), 'result')} on "
-            f"{listed(same['dataset'].unique(), 5)}: {message}"
+            f"{view.listed_datasets(same['dataset'].unique(), 5)}: {message}"
         )
 
 
@@ -73,13 +89,13 @@ def _remarks_on_fits(view: ReportView) -> Iterator[str]:
     for detector, datasets in constant.groupby("detector")["dataset"]:
         yield (
             f"{view.names[detector]} gave every scored row the same score in "
-            f"{counted(len(datasets), 'fit')} on {listed(datasets.unique(), 5)}, which counts as a "
-            "result: ROC-AUC 0.5"
+            f"{counted(len(datasets), 'fit')} on {view.listed_datasets(datasets.unique(), 5)}, "
+            "which counts as a result: ROC-AUC 0.5"
         )
-    overflags = view.analysis.matrix("fpr").overflags
+    fpr = view.analysis.matrix("fpr")
     places = [
-        f"{view.names[detector]} on {listed(compress(view.headline_rows.datasets, column), 4)}"
-        for detector, column in zip(view.names, overflags.T, strict=True)
+        f"{view.names[detector]} on {view.listed_datasets(compress(fpr.datasets, column), 4)}"
+        for detector, column in zip(view.names, fpr.overflags.T, strict=True)
         if column.any()
     ]
     if places:
@@ -98,7 +114,7 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
         lacking = [view.title(m) for m in view.headline_metrics if unsaved[m].isna().all()]
         yield (
             f"The scores of {listed(view.names[key] for key in unsaved['detector'].unique())} were "
-            f"not saved, so they have no {listed(['curves', *lacking]).replace(' and ', ' or ')}"
+            f"not saved, so they have no {listed(['curves', *lacking], last='or')}"
         )
     for metric in view.headline_metrics:
         has_none = ran.drop(unsaved.index).groupby("detector")[metric].count() == 0
@@ -137,12 +153,16 @@ def _oracle_f1(view: ReportView) -> Iterator[str]:
 
 
 def _leaks(view: ReportView) -> Iterator[str]:
-    overlaps = sorted(train_overlaps(view).items(), key=lambda item: -item[1])
-    if large := [f"{name} ({share:.0%})" for name, share in overlaps if share >= _NOTABLE_OVERLAP]:
+    large = [
+        f"{view.dataset_names[key]} ({share:.0%})"
+        for key, share in sorted(view.train_overlaps.items(), key=lambda item: -item[1])
+        if share >= _NOTABLE_OVERLAP
+    ]
+    if large:
         yield f"Scored rows also occur in training on {listed(large, 6)}"
-    if easy := [p.name for p in view.results.datasets.values() if p.separating_features]:
+    if easy := [key for key, each in view.results.datasets.items() if each.separating_features]:
         yield (
-            f"A single feature separates the classes perfectly on {listed(easy, 6)}; "
+            f"A single feature separates the classes perfectly on {view.listed_datasets(easy, 6)}; "
             "the table of datasets names it"
         )
 

@@ -6,12 +6,12 @@ from math import isnan
 from runner.wording import counted
 
 
-def listed(names: Iterable[str], most: int = 8) -> str:
+def listed(names: Iterable[str], most: int = 8, last: str = "and") -> str:
     """Such as "a, b and c", or "a, b and 12 more"."""
     words = list(names)
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def sentence(text: str) -> str:

@@ -5,15 +5,13 @@ from dataclasses import replace
 from textwrap import fill
 
 from runner.report.formats.text import plain_text
-from runner.report.names import matches, shortened
-from runner.report.phrases import listed
+from runner.report.names import shortened
 from runner.report.table import Cell, Row, Table
-from runner.report.tables.means import baseline_legend, legend
+from runner.report.tables.means import baseline_legend, in_percent, legend
 from runner.report.tables.scaling import scaling_tables
 from runner.report.tables.summary import summary_table
-from runner.report.tables.sweeps import study_tables
+from runner.report.tables.sweeps import study_findings
 from runner.report.view import ReportView
-from runner.studies import Finding
 from runner.wording import counted, one_line
 
 _WIDTH = 96
@@ -23,10 +21,12 @@ _MOST_LINES = 12
 def terminal_summary(view: ReportView, notes: Sequence[str], comparisons: Sequence[str]) -> str:
     datasets = counted(len(view.headline_rows.datasets), "dataset")
     marks = legend(list(map(view.analysis.matrix, view.headline_metrics)), same_fits=True)
-    caption = view.caption(f"Mean over {datasets}; * is best.{marks}{baseline_legend(view)}")
+    unit = in_percent(view, view.headline_metrics)
+    best = "* is best, _ second" if view.options.second_best else "* is best"
+    caption = view.caption(f"Mean over {datasets}{unit}; {best}.{marks}{baseline_legend(view)}")
     failures = [
         f"{view.names[row.detector]}: {row.status} in {counted(row.fits, 'fit')} on "
-        f"{listed(row.datasets, 4)}: {row.message[:300]}"
+        f"{view.listed_datasets(row.datasets, 4)}: {row.message[:300]}"
         for row in view.failures.itertuples()
     ]
     parts = [
@@ -42,10 +42,7 @@ def terminal_summary(view: ReportView, notes: Sequence[str], comparisons: Sequen
 
 def _study_tables(view: ReportView) -> list[Table]:
     """A study's finding lies across its conditions, of which the leaderboard shows one."""
-    shown = (f"by_*/ranks_{view.leading_metrics[0]}", "scaling/*")
-    if view.results.study and view.results.study.finding is Finding.CHANGE:
-        shown = (f"by_*/*_{view.leading_metrics[0]}", "scaling/*")
-    return [t for t in (*study_tables(view), *scaling_tables(view)) if matches(t.path, shown)]
+    return [*study_findings(view, view.leading_metrics[0]), *scaling_tables(view)]
 
 
 def _brief(table: Table) -> Table:
@@ -56,9 +53,9 @@ def _brief(table: Table) -> Table:
 
 def _brief_row(row: Row) -> Row:
     name, *cells = row
-    lacks = dict.fromkeys(cell.note for cell in cells)
+    notes = dict.fromkeys(cell.note for cell in cells)
     short = [cell._replace(spread="", note="") for cell in cells]
-    return [Cell(shortened(name.text, 32)), *short, Cell(" ".join(filter(None, lacks)))]
+    return [Cell(shortened(name.text, 32)), *short, Cell(" ".join(filter(None, notes)))]
 
 
 def _section(heading: str, items: Sequence[str], most: int) -> str:

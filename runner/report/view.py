@@ -1,5 +1,6 @@
 """What every table and figure needs: the numbers, the names to show, and captions."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,8 +14,10 @@ from runner.analysis.tuning import tuned_detectors
 from runner.analysis.verdict import Verdict
 from runner.file_names import file_names
 from runner.metrics.thresholds import threshold_rules
+from runner.report.formats.latex_text import escaped
 from runner.report.names import dataset_names, display_names
 from runner.report.phrases import fixed, listed, spoken
+from runner.report.table import Typesetting
 from runner.results.contents import Results
 from runner.results.joining import narrowed
 from runner.results.saving import saves_scores
@@ -30,6 +33,8 @@ _SCORING_MARKS = {
 class ReportView:
     def __init__(self, results: Results) -> None:
         self.saves_scores = saves_scores(results)
+        # What `report.names` may name, even where it is not shown.
+        self.nameable = [*results.detectors, *results.datasets, *results.metrics]
         if shown := results.settings.report.options.detectors:
             results = narrowed(results, "detector", shown)
             in_order = {name: results.detectors[name] for name in shown}
@@ -65,7 +70,8 @@ class ReportView:
         return self.options.names.get(metric) or self.results.metrics[metric].name or metric
 
     def decimals(self, metric: str) -> int:
-        return self.results.metrics[metric].decimals or self.options.decimals
+        usual = 1 if self.options.percent else 3
+        return self.results.metrics[metric].decimals or self.options.decimals or usual
 
     def scale(self, metric: str) -> int:
         """What values are multiplied by to be shown. A metric with its own decimals is no share."""
@@ -75,6 +81,22 @@ class ReportView:
         """A value as the tables show it."""
         return fixed(value * self.scale(metric), self.decimals(metric))
 
+    def title_with_unit(self, metric: str) -> str:
+        return f"{self.title(metric)} (%)" if self.scale(metric) == 100 else self.title(metric)
+
+    def listed_datasets(self, keys: Iterable[str], most: int) -> str:
+        return listed((self.dataset_names[key] for key in keys), most)
+
+    @cached_property
+    def typesetting(self) -> Typesetting:
+        markup = {}
+        for key, card in self.results.detectors.items():
+            if card.latex and key not in self.options.names:
+                mark = self.labels[key].removeprefix(self.names[key])
+                markup[self.names[key]] = card.latex
+                markup[self.labels[key]] = card.latex + escaped(mark)
+        return Typesetting(self.options.width, markup)
+
     @property
     def leading_metrics(self) -> list[str]:
         """The first two headline metrics that need no threshold: for what cannot show them all."""
@@ -83,7 +105,7 @@ class ReportView:
 
     @cached_property
     def widest_verdict(self) -> Verdict:
-        """That of the headline metric with the most detectors, for what holds of all the tests."""
+        """The verdict that ranks the most detectors. Caveats about all the tests go by it."""
         verdicts = map(self.analysis.verdict, self.headline_metrics)
         return max(verdicts, key=lambda verdict: (len(verdict.detectors), verdict.datasets))
 
@@ -102,6 +124,11 @@ class ReportView:
     @cached_property
     def warnings(self) -> pd.DataFrame:
         return warnings_given(self.results)
+
+    @cached_property
+    def train_overlaps(self) -> dict[str, float]:
+        """For each dataset with a split, the mean share of scored rows that occur in training."""
+        return dict(self.headline_rows.rows.groupby("dataset")["train_overlap"].mean().dropna())
 
     @cached_property
     def has_folds(self) -> bool:
@@ -155,7 +182,7 @@ class ReportView:
         return "The times come from runs on different or unknown machines, and are not comparable."
 
     def caption(self, what: str, scenario: Scenario | None = None, *varying: str) -> str:
-        """`what`, then all that a reader needs to tell which experiment it comes from."""
+        """`what`, then the experiment it comes from, without the columns that are `varying`."""
         scenario, protocols = scenario or self.headline, self.results.protocols
         facts = [f"Protocol {scenario.protocol}: {protocols[scenario.protocol]}".rstrip(".")]
         if self._spans_protocols(varying):
@@ -167,6 +194,13 @@ class ReportView:
         facts += self.described(scenario, *varying)
         parts = [what, f"{'; '.join(facts)}.", self.tuning, self.who_saw_labels, self.marks]
         return " ".join(filter(None, parts))
+
+    def table_caption(
+        self, what: str, *notes: str, scenario: Scenario | None = None, varying: Iterable[str] = ()
+    ) -> str:
+        """A line that says what is shown, and then a line of the notes and the experiment."""
+        remarks = " ".join(filter(None, map(str.strip, notes)))
+        return f"{what}\n{self.caption(remarks, scenario, *varying)}"
 
     def stamp(self, *varying: str) -> str:
         """The scenario in a few words, so that a figure on its own still says what it shows."""
@@ -183,6 +217,7 @@ class ReportView:
         return len(self.results.protocols) > 1 and set(columns) <= set(varying)
 
     def described(self, scenario: Scenario, *varying: str) -> list[str]:
+        """A phrase for each level of the scenario. A clean level reads as "no corruption"."""
         shown = {key: text for key, text in scenario.columns.items() if key not in varying and text}
         study, unchanged = self.results.study, []
         if study and study.finding is Finding.CHANGE and study.series_column in shown:

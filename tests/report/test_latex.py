@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -11,21 +12,26 @@ THIRTEEN = [
     *("IForest", "LOF", "KNN", "OCSVM", "HBOS", "ECOD", "COPOD"),
     *("PCA", "CBLOF", "LODA", "MCD", "INNE", "GMM"),
 ]
+FOR_A_PAPER = {
+    **{"width": 7, "percent": True, "decimals": 1},
+    **{"second_best": True, "rank_row": True, "chance": False},
+}
 
 
 @pytest.fixture
 def compiled(need, tmp_path):
-    """Puts the tables of some results into a plain article, and gives pdflatex's log."""
+    """Puts the tables of some results into a paper, and gives pdflatex's log."""
     need(bool(shutil.which("pdflatex")), "pdflatex")
 
-    def compile_tables(results, *only):
+    def compile_tables(results, *only, paper="{article}"):
         inputs = []
         for path, content in Report(results).tables():
-            if path.endswith(".tex") and path.endswith(only or ""):
+            is_float = path.startswith("tables/") and re.search(r"(?<!_tabular)\.tex$", path)
+            if path.endswith(only) if only else is_float:
                 assert content.isascii()
                 (tmp_path / f"{len(inputs)}.tex").write_bytes(content)
                 inputs.append(rf"\input{{{len(inputs)}}}\clearpage")
-        head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+        head = rf"\documentclass{paper}\usepackage{{booktabs}}\begin{{document}}"
         (tmp_path / "paper.tex").write_text("\n".join([head, *inputs, r"\end{document}"]))
         command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "-halt-on-error", "paper"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -44,6 +50,51 @@ def test_tables_of_13_detectors_fit_the_page(compiled):
     datasets = [f"adbench_Cardiotocography{at}" for at in range(2)] + list("abcdefghijkl")
     results = drawn_results(datasets, THIRTEEN, contamination=[0.1, "oracle"], baseline="LOF")
     assert_fits(compiled(failing(results, "detector == 'MCD' and dataset == 'a' and seed == 0")))
+
+
+@pytest.mark.parametrize(
+    ("paper", "detectors", "deviation"),
+    [("[twocolumn]{article}", 9, True), ("[conference]{IEEEtran}", 13, False)],
+)
+def test_the_main_table_of_a_two_column_paper_is_one_block(
+    compiled, need, tmp_path, paper, detectors, deviation
+):
+    source = re.search(r"{(\w+)}", paper)[1] + ".cls"
+    need(subprocess.run(["kpsewhich", source], capture_output=True).returncode == 0, source)
+    datasets = [f"Cardiotocography{at}" for at in range(20)]
+    options = FOR_A_PAPER | {"deviation": deviation}
+    results = drawn_results(datasets, THIRTEEN[:detectors], baseline="LOF", report=options)
+    wanted = ("tables/roc_auc.tex", "tables/runtime.tex", "tables/runtime_tabular.tex")
+    assert_fits(compiled(results, *wanted, paper=paper))
+    main, runtime, bare = ((tmp_path / f"{at}.tex").read_text() for at in range(3))
+    assert main.count(r"\begin{tabular}") == main.count(r"\begin{table*}") == 1
+    assert re.findall(r"\\\\ % row (\d+)$", main, re.MULTILINE) == list(map(str, range(20)))
+    assert r"\begin{table}" in runtime
+    assert bare.splitlines()[1].startswith(r"\begin{tabular}") and r"\caption" not in bare
+
+
+def test_tables_stay_within_a_narrow_width(compiled, tmp_path):
+    results = drawn_results(detectors=THIRTEEN[:9], report={"width": 2.5})
+    results = failing(results, "fit == 1", message="it broke in many words " * 9)
+    wanted = ("summary", "tables/f1", "confusion", "failures", "pairs_f1", "ranks_f1")
+    assert_fits(
+        compiled(results, *(f"{name}.tex" for name in wanted), paper="[twocolumn]{article}")
+    )
+    assert "table*" not in (tmp_path / "0.tex").read_text()
+
+
+def test_only_a_cards_latex_is_markup():
+    cards = {
+        "knn": {"name": "KNN", "latex": "$k$-NN", "scoring": "batch"},
+        "other": {"name": "KNN-$2$"},
+        "renamed": {"latex": r"\emph{x}"},
+    }
+    results = drawn_results(detectors=cards, baseline="knn", report={"names": {"renamed": "$y$"}})
+    files = dict(Report(results).tables())
+    table = files["tables/f1.tex"].decode()
+    assert r"{$k$-NN$\dagger$} & KNN-{\char36}2{\char36} & {\char36}y{\char36}" in table
+    assert "worse than {$k$-NN} (" in table
+    assert b"k$" not in files["tables/f1.md"]
 
 
 def test_long_tables_continue_on_further_pages(compiled, tmp_path):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from io import BytesIO
 
@@ -107,6 +108,88 @@ def test_whatever_rests_on_failed_fits_says_how_many():
     captions += [files[f"tables/{name}_f1.md"] for name in ("ranks", "pairs")]
     captions += [each.caption for each in files.report.figures() if "critical" in each.path]
     assert all("3 failed or declined fits" in caption for caption in captions)
+
+
+def test_the_options_change_what_is_shown_but_no_csv():
+    table = {"a": [0.912, 0.7], "b": [0.8, 0.9], "c": [0.8002, 0.5], "d": [0.6, 0.4]}
+    options = {"percent": True, "decimals": 1, "deviation": False, "second_best": True}
+    options |= {"rank_row": True, "chance": False, "names": {"a": "A", "d0": "D", "roc_auc": "AUC"}}
+    settings = {"outlier_rate": ["native", 0.05], "costs": {"miss": 5, "false_alarm": 1}}
+    plain = Files(results_with(table, **settings))
+    files = Files(results_with(table, **settings, report=options))
+    assert files.row("roc_auc", "Dataset") == ["A", "b", "c", "d"]
+    assert files.row("roc_auc", "D") == ["**91.2**", "<ins>80.0</ins>", "<ins>80.0</ins>", "60.0"]
+    assert files.row("roc_auc", "Average rank") == ["**1.50**", "<ins>2.00</ins>", "2.50", "4.00"]
+    assert r"D & \textbf{91.2} & \underline{80.0} &" in files["tables/roc_auc.tex"]
+    assert "AUC (%) on each dataset" in files["tables/roc_auc.md"]
+    assert files.row("by_outlier_rate/roc_auc", "A") == ["<ins>80.6</ins>"] * 2
+    assert files.row("cost", "d1")[3] == plain.row("cost", "d1")[3].partition(" ±")[0]
+    assert "_80.6" in files.report.terminal_summary()
+    for path, text in files.items():
+        if path.endswith(".csv"):
+            assert text == plain[path]
+        elif path.startswith("tables/"):
+            assert not re.search(r"±|\\pm|Chance|Majority|\bd0\b", text), path
+
+
+def test_datasets_lose_their_collections_prefix_and_idle_names_are_noted():
+    keys = ["odds_wine", "odds_cardio", "adbench_cardio"]
+    results = drawn_results(keys, report={"names": {"odds_vine": "W", "a": "b"}}, seeds=[0])
+    for key in keys:
+        results.datasets[key] = replace(results.datasets[key], collection=key.partition("_")[0])
+    files = Files(failing(results, "dataset == 'odds_wine' and detector == 'c'"))
+    assert all(files.row("f1", name) for name in ("wine", "odds_cardio", "adbench_cardio"))
+    assert files.row("failures", "c")[-1] == "wine: it broke"
+    summary = " ".join(files.report.terminal_summary().split())
+    assert "'odds_vine', which is no detector, dataset or metric" in summary
+    assert "Did you mean 'odds_wine'?" in summary
+    assert "'a' is not shown as 'b'" in summary
+
+
+def test_run_times_are_compared_on_the_datasets_that_all_detectors_ran():
+    results = drawn_results()
+    timings = results.timings
+    timings.loc[timings["dataset"] == "y", "fit_seconds"] *= 3
+    timings.loc[timings["dataset"] == "z", "fit_seconds"] = 100
+    timings.loc[timings["detector"] == "b", ["from_store", "shared"]] = True, "neighbour search"
+    results = failing(results, "detector == 'c' and dataset == 'z'", "skipped")
+    files = Files(failing(results, "detector == 'c' and dataset == 'x' and seed == 0", "timeout"))
+    assert list(files.csv("runtime")["fit_seconds"]) == pytest.approx([0.02, 0.04, 0.06])
+    assert files.row("runtime", "a") == ["**0.0200**", "**0.0010**", "**0.0210**"]
+    assert files.row("runtime", "c")[-1] == "0.0610 (1 failed)"
+    for fact in ("has no time: z.", "lowers their times (4 fits of b)", "store: 4 fits of b"):
+        assert fact in files["tables/runtime.md"]
+
+
+def test_times_from_several_machines_say_so_and_have_no_winner():
+    results = drawn_results(["x"], scaling={"rows": [100, 200]}, seeds=[0])
+    results.frame.loc[results.frame["detector"] == "b", "origin"] = 1
+    results.origins.append(replace(results.origins[0], machine="there"))
+    files = Files(results)
+    assert all("not comparable" in files[f"tables/{t}.md"] for t in ("runtime", "scaling/rows"))
+    assert "**" not in files["tables/runtime.md"]
+
+
+def test_datasets_are_grouped_by_each_trait_that_parts_them():
+    quality = np.linspace(0.5, 0.94, 12)
+    results = results_with({"a": quality, "b": quality[::-1]}, seeds=[0])
+    for at, (key, profile) in enumerate(results.datasets.items()):
+        rows, features = 100 * (at + 1), 9 if at % 2 else 5
+        results.datasets[key] = replace(profile, rows=rows, features=features, outliers=rows // 10)
+    files = Files(results)
+    assert files.row("by_size/roc_auc", "Detector") == ["100–400", "500–800", "900–1,200"]
+    assert files.row("by_size/roc_auc", "a") == ["0.560", "**0.720**", "**0.880**"]
+    by_width = files.csv("by_width/roc_auc").loc["a", ["5", "9"]]
+    assert list(by_width) == pytest.approx([quality[::2].mean(), quality[1::2].mean()])
+    assert "tables/by_outlier_share/roc_auc.csv" not in files
+
+
+def test_shares_of_labels_read_as_percentages():
+    files = Files(
+        drawn_results(detectors={"a": {"needs_labels": True}, "b": {}}, labelled=[0.01, 1])
+    )
+    assert files.row("by_labelled/roc_auc", "Detector") == ["1%", "100%"]
+    assert "a saw the labels" in files["tables/by_labelled/roc_auc.md"]
 
 
 def test_a_detector_without_a_result_is_never_bold():

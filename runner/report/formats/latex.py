@@ -1,8 +1,10 @@
 """
-Tables as LaTeX that needs only booktabs, and fits the page of a plain `article`.
+Tables as LaTeX that needs only booktabs.
 
-Without other packages nothing can be scaled, rotated or broken across pages. So columns that do
-not fit side by side continue in a block below, and rows that do not fit continue in another float.
+Without other packages nothing can be scaled, rotated or broken across pages. So columns that would
+not fit even in small type continue in a block below, and rows that do not fit continue in another
+float. A count of characters decides that much. TeX then measures the table in the paper's own
+font, and takes the largest type and column gap that fit.
 """
 
 import re
@@ -11,122 +13,229 @@ from dataclasses import replace
 from math import ceil
 from string import ascii_lowercase
 
-from runner.report.formats.latex_text import escaped, estimated_width
+from runner.report.formats.latex_text import escaped, printed_length, with_markup
 from runner.report.table import Cell, Row, Table
+from runner.wording import one_line
 
-# In points.
-_PAGE_WIDTH, _PAGE_HEIGHT, _COLUMN_WIDTH = 345, 535, 225
-_GAP, _WIDEST_GAP = 4, 12  # between columns
-_RULES = 24  # around a block
-_CAPTION_LINE = 13
-_WIDEST_NAME, _WIDEST_VALUE, _NARROWEST_PROSE = 110, 140, 130
-_FONT_SIZES = (9, 8, 7)
-_SMALLER = 2  # deviations and notes, than the rest
+# Lengths are in points.
+_INCH = 72.27
+_ARTICLE_WIDTH, _ARTICLE_HEIGHT = 345, 535
+_NARROW_COLUMN, _WIDE_COLUMN = 225, 260  # of two-column papers
+_SMALL_DIGIT, _LARGE_DIGIT = 4.0, 4.7  # widths in 7-point and 9-point type
+_SCRIPT = 0.85  # the width of deviations and marks, beside that of the values
+_GAP = 4  # the least between columns
+_LINE, _CAPTION_LINE = 10.5, 13
+_RULES = 24  # the height of those of one block
+_NARROWEST_PROSE = 130
+
+# Sizes 6 and 5 are a reserve, for names in unusually wide letters.
+_FIT = r"""% The largest type (in points) and column gap that fit. TeX tries each in turn.
+\def\try#1#2{\ifdim\wd0>\linewidth\sbox0{%
+\fontsize{#1}{#1}\selectfont\def\arraystretch{1.16}\tabcolsep=#2pt\blocks}\fi}
+\sbox0{\hskip2\linewidth}\try96\try94\try93\try84\try83\try73\try72\try62\try51
+\usebox0"""
 
 
 def latex(table: Table) -> str:
+    """The floats of a table, with its caption and label."""
     table = _footnoted(table)
-    layout = _Layout(table)
-    environment = "table*" if layout.width > _COLUMN_WIDTH else "table"
+    layout, markup = _Layout(table), table.typesetting.markup
+    environment = "table" if layout.is_narrow else "table*"
     label = "tab:" + re.sub(r"[^A-Za-z0-9.]+", "-", table.path)
-    floats = []
-    for number, blocks in enumerate(layout.pages()):
-        caption = f"\\caption{{{escaped(table.caption, breakable=True)}}}\\label{{{label}}}"
-        if number:
-            again = escaped(f"{table.title}, continued.", breakable=True)
-            caption = f"\\addtocounter{{table}}{{-1}}\\caption[]{{{again}}}"
-        lines = [
-            f"\\begin{{{environment}}}[tp]",
-            caption,
-            r"\smallskip\centering",
-            f"\\fontsize{{{layout.size}}}{{{layout.size + 1.5}}}\\selectfont",
-            f"\\setlength{{\\tabcolsep}}{{{layout.gap / 2:g}pt}}",
-            f"\\def\\minor{{\\fontsize{{{layout.size - _SMALLER}}}{{{layout.size}}}\\selectfont}}",
-            "\n\\par\\medskip\n".join(blocks),
-            f"\\end{{{environment}}}\n",
-        ]
-        floats.append("\n".join(lines))
+    caption, _, notes = table.caption.partition("\n")
+    floats: list[str] = []
+    for tabulars in layout.pages():
+        lines = [f"\\begin{{{environment}}}[tp]"]
+        if floats:
+            continued = with_markup(f"{table.title}, continued.", markup)
+            lines.append(f"\\addtocounter{{table}}{{-1}}\\caption[]{{{continued}}}")
+        else:
+            lines.append(f"\\caption{{{with_markup(caption, markup)}}}\\label{{{label}}}")
+        lines.append(r"\smallskip\centering")
+        if width := table.typesetting.width:
+            lines.append(f"\\ifdim\\linewidth>{width:g}in \\linewidth={width:g}in \\fi")
+        blocks = "\\medskip\n".join(f"\\hbox{{%\n{tabular}}}" for tabular in tabulars)
+        lines += [f"\\def\\blocks{{\\vbox{{{blocks}}}}}", _FIT]
+        if notes and not floats:
+            text = with_markup(notes.strip(), markup)
+            lines.append(
+                f"\\par\\smallskip\\parbox{{\\linewidth}}{{\\scriptsize\\raggedright {text}\\par}}"
+            )
+        floats.append("\n".join([*lines, f"\\end{{{environment}}}\n"]))
     # LaTeX can hold back only a few floats at a time.
     return ("\\clearpage\n" if len(floats) > 2 else "").join(floats)
 
 
+def bare_tabular(table: Table) -> str:
+    """All of a table as one `tabular` in the surrounding type, with its caption as a comment."""
+    table = _footnoted(table)
+    columns, rows = range(len(table.header)), range(len(table.rows))
+    caption = with_markup(table.caption, table.typesetting.markup)
+    return f"% {caption}\n{_Layout(table).tabular(columns, rows)}%\n"
+
+
 def _footnoted(table: Table) -> Table:
-    """What a mean lacks moves to the caption: one such note would widen its whole column."""
-    letters: dict[str, str] = {}
+    """Counts of failed fits become letters, as one such note would widen its whole column."""
+    notes = dict.fromkeys(cell.note for row in (*table.rows, *table.footer) for cell in row)
+    letters = dict(zip(filter(None, notes), ascii_lowercase, strict=False))
 
-    def lettered(cell: Cell) -> Cell:
-        lack = cell.note.strip("()")
-        if not lack or (lack not in letters and len(letters) == len(ascii_lowercase)):
-            return cell
-        if lack not in letters:
-            letters[lack] = ascii_lowercase[len(letters)]
-        return cell._replace(note="", footnote=letters[lack])
+    def lettered(row: Row) -> Row:
+        return [
+            cell._replace(note="", footnote=letters[cell.note]) if cell.note in letters else cell
+            for cell in row
+        ]
 
-    rows, footer = (
-        [list(map(lettered, row)) for row in part] for part in (table.rows, table.footer)
+    key = " ".join(f"{letter}: {note.strip('()')}." for note, letter in letters.items())
+    return replace(
+        table,
+        rows=list(map(lettered, table.rows)),
+        footer=list(map(lettered, table.footer)),
+        caption=f"{table.caption}\n{key}".strip(),
     )
-    notes = [f"{letter}: {lack}." for lack, letter in letters.items()]
-    return replace(table, rows=rows, footer=footer, caption=" ".join([table.caption, *notes]))
+
+
+class _Column:
+    """Sets the cells of one column, so that their digits stand below each other."""
+
+    def __init__(self, table: Table, at: int, drops_zero: bool) -> None:
+        cells = [row[at] for row in (*table.rows, *table.footer)]
+        self._is_text, self._markup = table.is_text(at), table.typesetting.markup
+        self._drops_zero = drops_zero
+        self._longest_spread = max(map(self._spread, cells), key=len, default="")
+        self._longest_marks = max((c.mark + c.footnote for c in cells), key=len, default="")
+        values = max((printed_length(cell.text + cell.note) for cell in cells), default=0)
+        characters = max(
+            values + _SCRIPT * len(self._longest_spread), printed_length(table.header[at])
+        )
+        # In small type, on one line.
+        self.natural_width = _SMALL_DIGIT * (characters + _SCRIPT * len(self._longest_marks))
+        self.width = self.natural_width
+
+    @property
+    def wraps(self) -> bool:
+        return self.width < self.natural_width
+
+    def lines(self, cell: Cell) -> int:
+        if not self.wraps:
+            return 1
+        ragged = 1.15 * _LARGE_DIGIT * printed_length(cell.text + cell.spread + cell.note)
+        return ceil(ragged / self.width)
+
+    def specification(self, is_last: bool) -> str:
+        """For the preamble of a tabular. Marks hang into a gap that is widened for them."""
+        alignment = "l" if self._is_text else "r"
+        room = f"\\phantom{{{_raised(self._longest_marks)}}}" if self._longest_marks else ""
+        if is_last:
+            return f"{alignment}@{{{room}}}"
+        return f"{alignment}@{{{room}\\hspace{{2\\tabcolsep}}}}" if room else alignment
+
+    def heading(self, name: str, line_width: float) -> str:
+        return self._wrapped(self._name(name), line_width)
+
+    def cell(self, cell: Cell, line_width: float) -> str:
+        is_number = cell.order is not None
+        text = escaped(cell.text.replace("-", "−")) if is_number else self._name(cell.text)
+        if cell.bold:
+            text = f"\\textbf{{{text}}}"
+        if cell.underlined:
+            text = f"\\underline{{{text}}}"
+        if spread := self._spread(cell):
+            text += _small(spread)
+        if cell.note:
+            text += f" {escaped(cell.note)}"
+        if marks := cell.mark + cell.footnote:
+            text += f"\\rlap{{{_raised(marks)}}}"
+        if lacking := len(self._longest_spread) - len(spread):
+            padding = "0" * lacking if spread else self._longest_spread
+            text += f"\\phantom{{{_small(padding)}}}"
+        return self._wrapped(text, line_width)
+
+    def _spread(self, cell: Cell) -> str:
+        spread = cell.spread.removeprefix("0") if self._drops_zero else cell.spread
+        return f"±{spread}" if spread else ""
+
+    def _name(self, text: str) -> str:
+        if text in self._markup:
+            return f"{{{one_line(self._markup[text])}}}"
+        return escaped(text, breakable=self.wraps)
+
+    def _wrapped(self, text: str, line_width: float) -> str:
+        if not self.wraps:
+            return text
+        ragged = r"\raggedright" if self._is_text else r"\raggedleft"
+        share = self.width / line_width
+        return f"\\parbox[t]{{{share:.2f}\\linewidth}}{{{ragged}\\strut {text}\\strut}}"
+
+
+def _small(spread: str) -> str:
+    return "$\\scriptstyle{}$".format(spread.replace("±", r"\pm"))
+
+
+def _raised(marks: str) -> str:
+    return f"\\textsuperscript{{{escaped(marks)}}}"
 
 
 class _Layout:
-    """The largest font that needs the fewest blocks, and the columns of each block."""
+    """Which columns wrap, which stand in one block, and which rows share a page."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._header = [Cell(name) for name in table.header]
-        columns = zip(self._header, *table.rows, *table.footer, strict=True)
-        shapes = [{_shape(cell) for cell in column} for column in columns]
-        natural = {
-            size: [max(_width(cell, size) for cell in column) for column in shapes]
-            for size in _FONT_SIZES
-        }
-        self.size = min(natural, key=lambda size: len(self._split(self._fit(natural[size]))))
-        self._widths = self._fit(natural[self.size])
-        self._wraps = [a > b for a, b in zip(natural[self.size], self._widths, strict=True)]
-        self._blocks = self._split(self._widths)
-        self.width = max(_span(self._widths, block) for block in self._blocks)
-        page = _COLUMN_WIDTH if self.width <= _COLUMN_WIDTH else _PAGE_WIDTH
-        spare = (page - self.width) / max(map(len, self._blocks))
-        self.gap = min(int(_GAP + spare), _WIDEST_GAP)
+        # The deviation of a fraction is shortened, as in ±.012. That of a percentage is not.
+        spreads = {cell.spread for row in table.rows for cell in row if cell.spread}
+        drops_zero = all(re.fullmatch(r"0\.\d{3,}", spread) for spread in spreads)
+        self._columns = [_Column(table, at, drops_zero) for at in range(len(table.header))]
+        inches = table.typesetting.width
+        self._width = inches * _INCH if inches else _ARTICLE_WIDTH
+        self._limit_columns()
+        self._blocks = self._split_columns()
+        # A float of one column should not need the smallest type.
+        fits_a_column = 1.1 * max(map(self._span, self._blocks)) <= _NARROW_COLUMN
+        self.is_narrow = fits_a_column or self._width <= _WIDE_COLUMN
+        if fits_a_column:
+            self._width = min(self._width, _NARROW_COLUMN)
 
-    def _fit(self, natural: list[float]) -> list[float]:
-        """The width of each column. Long names wrap, and prose takes the room that is left."""
-        widths = [min(width, _WIDEST_VALUE) for width in natural]
-        names, prose = self._table.text_columns, self._table.prose_columns
-        widths[:names] = [min(width, _WIDEST_NAME) for width in widths[:names]]
-        if prose:
-            room = (_PAGE_WIDTH - _span(widths, range(len(widths) - prose))) / prose
+    def _span(self, block: Sequence[int]) -> float:
+        return sum(self._columns[at].width + _GAP for at in block) - _GAP
+
+    def _limit_columns(self) -> None:
+        """Long names and values wrap, and prose takes the room that is left."""
+        names = self._table.text_columns
+        first_prose = len(self._columns) - self._table.prose_columns
+        for at, column in enumerate(self._columns[:first_prose]):
+            share = 1 / (names + 2) if at < names else 0.4
+            column.width = min(column.width, share * self._width)
+        for column in self._columns[first_prose:]:
+            # The other columns are left room for larger type.
+            room = (self._width - 1.25 * self._span(range(first_prose))) / self._table.prose_columns
             if room < _NARROWEST_PROSE:  # then it gets a block of its own
-                room = _PAGE_WIDTH - _span(widths, range(names))
-            room -= _GAP * len(widths)  # and leaves the other columns some air
-            widths[-prose:] = [min(width, int(room)) for width in natural[-prose:]]
-        return widths
+                room = self._width - 1.25 * self._span(range(names))
+            column.width = min(column.width, room - 3 * _GAP)
 
-    def _split(self, widths: list[float]) -> list[list[int]]:
+    def _split_columns(self) -> list[list[int]]:
         """As few blocks as fit, as even as can be. Each repeats the columns that name the rows."""
         names = list(range(self._table.text_columns))
 
-        def filled(most: int) -> list[list[int]]:
+        def blocks_of(most: int) -> list[list[int]]:
             blocks = [names.copy()]
-            for column in range(len(names), len(widths)):
+            for column in range(len(names), len(self._columns)):
                 held = len(blocks[-1]) - len(names)
-                if held and (held == most or _span(widths, [*blocks[-1], column]) > _PAGE_WIDTH):
+                if held and (held == most or self._span([*blocks[-1], column]) > self._width):
                     blocks.append(names.copy())
                 blocks[-1].append(column)
             return blocks
 
-        return min(map(filled, range(1, len(widths) + 1)), key=len)
+        return min(map(blocks_of, range(1, len(self._columns) + 1)), key=len)
 
     def pages(self) -> Iterator[list[str]]:
         """The tabulars of each float."""
         table = self._table
-        caption_lines = ceil(1.08 * estimated_width(table.caption, 10) / _PAGE_WIDTH)
-        room: float = _PAGE_HEIGHT - _CAPTION_LINE * caption_lines
-        fresh = _PAGE_HEIGHT - 2 * _CAPTION_LINE
+        caption_lines = 2 + _LARGE_DIGIT * printed_length(table.caption) // self._width
+        room = _ARTICLE_HEIGHT - _CAPTION_LINE * caption_lines
+        fresh = _ARTICLE_HEIGHT - 2 * _CAPTION_LINE
+        header = list(map(Cell, table.header))
         page: list[str] = []
         for block in self._blocks:
-            frame = _RULES + sum(self._height(row, block) for row in (self._header, *table.footer))
+            frame = _RULES + sum(self._height(row, block) for row in (header, *table.footer))
             heights = [self._height(row, block) for row in table.rows]
             if page and frame + sum(heights) > room:
                 yield page
@@ -134,72 +243,29 @@ class _Layout:
             start, room = 0, room - frame
             for at, height in enumerate(heights):
                 if height > room and at > start:
-                    yield [self._tabular(block, range(start, at), ())]
+                    yield [self.tabular(block, range(start, at))]
                     start, room = at, fresh - frame
                 room -= height
-            page.append(self._tabular(block, range(start, len(heights)), table.footer))
+            page.append(self.tabular(block, range(start, len(heights))))
         yield page
 
-    def _height(self, row: Row, block: list[int]) -> float:
-        lines = (
-            ceil(1.15 * _width(row[at], self.size) / self._widths[at])
-            for at in block
-            if self._wraps[at]
-        )
-        return max([1, *lines]) * (self.size + 1.5)
+    def _height(self, row: Row, block: Sequence[int]) -> float:
+        return _LINE * max(1, *(self._columns[at].lines(row[at]) for at in block))
 
-    def _tabular(self, block: list[int], places: range, footer: Sequence[Row]) -> str:
+    def tabular(self, block: Sequence[int], rows: range) -> str:
+        """Of these columns and rows. The footer follows the table's last row."""
+        table, columns = self._table, {at: self._columns[at] for at in block}
+
         def line(row: Row) -> str:
-            return " & ".join(self._cell(row[at], at) for at in block) + r" \\"
+            cells = (column.cell(row[at], self._width) for at, column in columns.items())
+            return " & ".join(cells) + r" \\"
 
-        alignment = "".join("l" if self._table.is_text(at) else "r" for at in block)
-        lines = [f"\\begin{{tabular}}{{@{{}}{alignment}@{{}}}}", r"\toprule", line(self._header)]
+        preamble = "".join(column.specification(at == block[-1]) for at, column in columns.items())
+        header = (column.heading(table.header[at], self._width) for at, column in columns.items())
+        lines = [f"\\begin{{tabular}}{{@{{}}{preamble}}}", r"\toprule", " & ".join(header) + r" \\"]
         # The page finds the rows by these comments, to copy a sorted table in its order.
-        body = [f"{line(self._table.rows[at])} % row {at}" for at in places]
-        for part in filter(None, (body, list(map(line, footer)))):
+        body = [f"{line(table.rows[at])} % row {at}" for at in rows]
+        footer = list(map(line, table.footer)) if rows.stop == len(table.rows) else []
+        for part in filter(None, (body, footer)):
             lines += [r"\midrule", *part]
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
-
-    def _cell(self, cell: Cell, column: int) -> str:
-        wraps = self._wraps[column]
-        text = escaped(cell.text, wraps) if cell.order is None else _number(cell.text)
-        if cell.bold:
-            text = f"\\textbf{{{text}}}"
-        if cell.spread:
-            text += f"{{\\minor$\\pm${_short(cell.spread)}}}"
-        if cell.annotation:
-            text += f" {{\\minor {escaped(cell.annotation)}}}"
-        if cell.footnote:
-            text += f"\\rlap{{$^\\mathrm{{{cell.footnote}}}$}}"
-        if not wraps:
-            return text
-        ragged = r"\raggedright" if self._table.is_text(column) else r"\raggedleft"
-        return f"\\parbox[t]{{{self._widths[column]:.0f}pt}}{{{ragged}\\strut {text}\\strut}}"
-
-
-def _number(text: str) -> str:
-    return escaped(text.replace("-", "−"))
-
-
-_ZEROS = str.maketrans("123456789", "0" * 9)
-
-
-def _shape(cell: Cell) -> Cell:
-    """Digits are all as wide, so a long column has only a few widths to measure."""
-    text, spread = cell.text.translate(_ZEROS), _short(cell.spread).translate(_ZEROS)
-    return Cell(text, spread, cell.note, cell.bold, mark=cell.mark)
-
-
-def _width(cell: Cell, size: int) -> float:
-    minor = f"±{_short(cell.spread)}" * bool(cell.spread)
-    minor += f"  {cell.annotation}" * bool(cell.annotation)
-    major = estimated_width(cell.text, size) * (1.15 if cell.bold else 1)
-    return major + estimated_width(minor, size - _SMALLER)
-
-
-def _short(spread: str) -> str:
-    return spread[1:] if spread.startswith("0.") else spread
-
-
-def _span(widths: list[float], columns: Sequence[int]) -> float:
-    return sum(widths[at] + _GAP for at in columns) - _GAP

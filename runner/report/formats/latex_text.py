@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 
 from runner.wording import one_line
@@ -53,20 +54,6 @@ _ACCENTS = dict(
 _PLAIN = re.compile(r"[A-Za-z0-9 .,()/]*")
 _LONGEST_WORD = 14
 
-_EMS = {
-    0.28: ".,:;'!|[]il",
-    0.34: " -fj",
-    0.39: "()Irst",
-    0.45: "cez†‡",
-    0.5: "0123456789ago/*–↑↓",
-    0.56: "bdhknpquvxyJS_",
-    0.69: "EFLPZ",
-    0.73: "BCTw",
-    1.05: "mMW%#…",
-}
-# Small sizes are cut wider.
-_POINTS_PER_EM = {5: 7.0, 6: 7.4, 7: 8.0, 8: 8.5, 9: 9.3, 10: 10.0}
-
 
 @lru_cache(maxsize=4096)
 def escaped(text: str, breakable: bool = False) -> str:
@@ -98,13 +85,22 @@ def _character(character: str) -> str:
     return f"{{[U+{ord(character):04X}]}}"
 
 
-def estimated_width(text: str, size: int) -> float:
-    """In points, in Computer Modern of this size; rather too much than too little."""
-    return sum(map(_ems, text)) * _POINTS_PER_EM[size]
+def with_markup(prose: str, markup: Mapping[str, str]) -> str:
+    """Prose, escaped but for the names that have LaTeX of their own."""
+    if not markup:
+        return escaped(prose, breakable=True)
+    names = "|".join(map(re.escape, sorted(markup, key=len, reverse=True)))
+    pieces = re.split(rf"(?<![\w-])({names})(?![\w-])", prose)
+    return "".join(
+        f"{{{one_line(markup[piece])}}}" if piece in markup else escaped(piece, breakable=True)
+        for piece in pieces
+    )
 
 
-@lru_cache(maxsize=1024)
-def _ems(character: str) -> float:
-    if "[U+" in _character(character):
-        return 4.8
-    return next((ems for ems, characters in _EMS.items() if character in characters), 0.8)
+@lru_cache(maxsize=4096)
+def printed_length(text: str) -> float:
+    """Roughly how many digits are as wide as the text. A capital is as wide as one and a half."""
+    printed = "".join(
+        "[U+0000]" if "[U+" in _character(character) else character for character in text
+    )
+    return len(printed) + sum(map(str.isupper, printed)) / 2

@@ -17,7 +17,7 @@ def escaped(text: str) -> str:
 
 
 def markdown(table: Table) -> str:
-    header, *rows = _aligned(table, escaped, "**{}**")
+    header, *rows = _aligned(table, escaped, bold="**{}**", underlined="<ins>{}</ins>")
     rule = [
         ":".ljust(len(name), "-") if table.is_text(at) else ":".rjust(len(name), "-")
         for at, name in enumerate(header)
@@ -27,15 +27,19 @@ def markdown(table: Table) -> str:
 
 
 def plain_text(table: Table) -> str:
-    """The best value is starred."""
-    header, *rows = ("  ".join(row).rstrip() for row in _aligned(table, one_line, "*{}"))
+    """The best value has a `*` before it, and the second best a `_`."""
+    aligned = _aligned(table, one_line, bold="*{}", underlined="_{}")
+    header, *rows = ("  ".join(row).rstrip() for row in aligned)
     return "\n".join([header, "-" * len(header), *rows])
 
 
-def _aligned(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+def _aligned(
+    table: Table, escape: Callable[[str], str], *, bold: str, underlined: str
+) -> list[list[str]]:
     def written(cell: Cell) -> str:
         text = escape(cell.text) if cell.order is None else cell.text.replace("<", escape("<"))
         text = bold.format(text) if cell.bold else text
+        text = underlined.format(text) if cell.underlined else text
         text = f"{text} ± {cell.spread}" if cell.spread else text
         return f"{text} {cell.annotation}" if cell.annotation else text
 

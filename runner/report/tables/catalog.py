@@ -14,10 +14,10 @@ from runner.report.tables.inventory import (
 )
 from runner.report.tables.per_dataset import confusion_table, metric_table
 from runner.report.tables.published import published_tables
-from runner.report.tables.scaling import scaling_tables
+from runner.report.tables.scaling import runtime_table, scaling_tables
 from runner.report.tables.statistics import baseline_table, pairs_table, ranks_table
 from runner.report.tables.summary import summary_table
-from runner.report.tables.sweeps import sweep_tables
+from runner.report.tables.sweeps import dataset_group_tables, sweep_tables
 from runner.report.tables.tuning import tuning_tables
 from runner.report.view import ReportView
 
@@ -26,15 +26,17 @@ def all_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Ta
     """One at a time, as those of a large run would not fit in memory together."""
     headline = view.headline
     costs = ["cost"] if "cost" in view.results.frame else []
-    rating = [
+    rated = [
         name for name, card in view.results.metrics.items() if card.higher_is_better is not None
     ]
-    yield from _scenario_tables(view, headline, rating, "")
+    yield from _scenario_tables(view, headline, rated, "")
     for metric in view.headline_metrics:
         yield ranks_table(view, metric)
         yield pairs_table(view, metric)
     if view.settings.baseline in view.names:
         yield baseline_table(view, view.settings.baseline)
+    if runtime := runtime_table(view):
+        yield runtime
     yield datasets_table(view)
     if not view.failures.empty:
         yield failures_table(view)
@@ -43,6 +45,7 @@ def all_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Ta
     if view.results.settings.reading.results:
         yield origins_table(view)
     yield from sweep_tables(view)
+    yield from dataset_group_tables(view)
     yield from tuning_tables(view)
     yield from scaling_tables(view)
     yield from published_tables(view, agreements)

@@ -11,14 +11,8 @@ from runner.report.tables.means import whole
 from runner.report.view import ReportView
 
 
-def train_overlaps(view: ReportView) -> dict[str, float]:
-    """For each dataset with a split, the mean share of scored rows that also occur in training."""
-    rows = view.headline_rows.rows
-    return dict(rows.groupby("dataset")["train_overlap"].mean().dropna())
-
-
 def datasets_table(view: ReportView) -> Table:
-    overlaps = train_overlaps(view)
+    overlaps = view.train_overlaps
     profiles = list(view.results.datasets.values())
     records = pd.DataFrame(
         {
@@ -40,22 +34,25 @@ def datasets_table(view: ReportView) -> Table:
     )
     remarks = [_remarks(profile) for profile in profiles]
     columns = {
-        "Dataset": [Cell(profile.name) for profile in profiles],
+        "Dataset": [Cell(view.dataset_names[profile.name]) for profile in profiles],
         "Rows": [whole(profile.rows) for profile in profiles],
         "Features": [whole(profile.features) for profile in profiles],
         "Outliers": [whole(profile.outliers) for profile in profiles],
         "Share": list(map(_percent, records["outlier_share"])),
     }
     what = "The datasets as read, before any change of outlier rate."
+    overlap = ""
     if overlaps:
         columns["Overlap"] = list(map(_percent, records["train_overlap"]))
-        what += " Overlap is the share of scored rows that also occur in training."
+        overlap = "Overlap is the share of scored rows that also occur in training."
     if any(remarks):
         columns["Notes"] = list(map(Cell, remarks))
+    caption = view.table_caption(what, overlap, varying=["contamination"])
     return Table(
         path="datasets",
         title="Datasets",
-        caption=view.caption(what, None, "contamination").removesuffix(view.marks).strip(),
+        caption=caption.removesuffix(view.marks).strip(),  # it names no detector
+        typesetting=view.typesetting,
         header=list(columns),
         rows=list(zip(*columns.values(), strict=True)),
         records=records,
@@ -68,14 +65,15 @@ def failures_table(view: ReportView) -> Table:
     return Table(
         path="failures",
         title="Failures",
-        caption=view.caption(what, None, *view.headline.columns),
+        caption=view.table_caption(what, varying=view.headline.columns),
+        typesetting=view.typesetting,
         header=["Detector", "Status", "Fits", "Datasets and reason"],
         rows=[
             [
                 Cell(view.labels[row.detector]),
                 Cell(row.status),
                 whole(row.fits),
-                Cell(f"{listed(row.datasets, 4)}: {row.message[:400]}"),
+                Cell(f"{view.listed_datasets(row.datasets, 4)}: {row.message[:400]}"),
             ]
             for row in view.failures.itertuples()
         ],
@@ -90,13 +88,14 @@ def warnings_table(view: ReportView) -> Table:
     return Table(
         path="warnings",
         title="Warnings",
-        caption=view.caption(what, None, *view.headline.columns),
+        caption=view.table_caption(what, varying=view.headline.columns),
+        typesetting=view.typesetting,
         header=["Detector", "Fits", "Datasets and warning"],
         rows=[
             [
                 Cell(view.labels[row.detector]),
                 whole(row.fits),
-                Cell(f"{listed(row.datasets, 4)}: {row.warning[:400]}"),
+                Cell(f"{view.listed_datasets(row.datasets, 4)}: {row.warning[:400]}"),
             ]
             for row in view.warnings.itertuples()
         ],
@@ -114,7 +113,7 @@ def origins_table(view: ReportView) -> Table:
             "fits": fits[at, detector],
             "processor": origin.processor,
             "machine": origin.machine,
-            "versions": ", ".join(f"{name} {at}" for name, at in origin.versions.items()),
+            "versions": ", ".join(f"{name} {number}" for name, number in origin.versions.items()),
         }
         for detector in view.names
         for at, origin in enumerate(view.results.origins)
@@ -124,7 +123,8 @@ def origins_table(view: ReportView) -> Table:
     return Table(
         path="origins",
         title="Origins",
-        caption=view.caption(what, None, *view.headline.columns),
+        caption=view.table_caption(what, varying=view.headline.columns),
+        typesetting=view.typesetting,
         header=["Detector", "From", "Fits", "Versions"],
         rows=[
             [Cell(view.labels[row.detector]), Cell(row.origin), whole(row.fits), Cell(row.versions)]

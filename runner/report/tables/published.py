@@ -8,7 +8,7 @@ import pandas as pd
 
 from runner.analysis.agreement import Agreement, within
 from runner.file_names import file_names
-from runner.report.phrases import fixed, listed
+from runner.report.phrases import fixed, stand_ins
 from runner.report.table import Cell, Table
 from runner.report.tables import means
 from runner.report.view import ReportView
@@ -17,7 +17,7 @@ from runner.wording import counted
 
 def published_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Table]:
     stems = [PurePath(each.name).stem for each in agreements]
-    stems = [f"{s}_{at + 1}" if stems.count(s) > 1 else s for at, s in enumerate(stems)]
+    stems = [f"{stem}_{n}" if stems.count(stem) > 1 else stem for n, stem in enumerate(stems, 1)]
     files = file_names(stems)
     for stem, each in zip(stems, agreements, strict=True):
         if not each.cells.empty:
@@ -43,11 +43,11 @@ def agreement_sentence(view: ReportView, agreement: Agreement) -> str:
             f"{fixed(per_dataset, 3)} on average within a dataset."
         )
     if agreement.unmatched:
-        text += f" Not in that table: {listed(agreement.unmatched, 5)}."
+        text += f" Not in that table: {view.listed_datasets(agreement.unmatched, 5)}."
     if agreement.namesakes:
         text += (
             " Built by their cards' own recipes, and so perhaps not the data of that table: "
-            f"{listed(agreement.namesakes, 5)}."
+            f"{view.listed_datasets(agreement.namesakes, 5)}."
         )
     return text
 
@@ -84,7 +84,12 @@ def _matches(view: ReportView, agreement: Agreement, path: str) -> Table:
     return Table(
         path=path,
         title=f"Matches with {agreement.name}",
-        caption=view.caption(agreement_sentence(view, agreement)),
+        caption=view.table_caption(
+            f"Cells of this run that match {agreement.name}.",
+            agreement_sentence(view, agreement),
+            _failed_fits(view, agreement),
+        ),
+        typesetting=view.typesetting,
         header=[
             *("Detector", "Cells", f"Within {_plain(tight)}", "Share"),
             *(f"Within {_plain(tolerance)}" for tolerance in loose),
@@ -107,7 +112,7 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> Table:
     shown = dict(zip(ours.datasets, means.dataset_rows(ours, digits), strict=True))
     rows = [
         [
-            Cell(row.dataset),
+            Cell(view.dataset_names[row.dataset]),
             Cell(view.labels[row.detector]),
             means.number(row.published, digits),
             shown[row.dataset][ours.detectors.index(row.detector)]._replace(
@@ -118,19 +123,28 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> Table:
         ]
         for row in agreement.cells.itertuples()
     ]
-    what = (
-        f"{view.title(agreement.metric)} in {agreement.name} and in this run, as fractions. A cell "
-        f"matches where they differ by at most {_plain(agreement.tolerance)}."
+    caption = view.table_caption(
+        f"{view.title(agreement.metric)} in {agreement.name} and in this run, as fractions.",
+        f"A cell matches where they differ by at most {_plain(agreement.tolerance)}.",
+        _failed_fits(view, agreement),
     )
     return Table(
         path=path,
         title=f"Cells of {agreement.name}",
-        caption=view.caption(what),
+        caption=caption,
+        typesetting=view.typesetting,
         header=["Dataset", "Detector", "Published", "This run", "Difference", "Match"],
         rows=rows,
         records=agreement.cells.assign(metric=agreement.metric, **view.scenario_columns()),
         text_columns=2,
     )
+
+
+def _failed_fits(view: ReportView, agreement: Agreement) -> str:
+    ours = view.analysis.matrix(agreement.metric)
+    missing = pd.DataFrame(ours.missing, index=ours.datasets, columns=ours.detectors)
+    cells = agreement.cells.itertuples()
+    return stand_ins(sum(missing.at[cell.dataset, cell.detector] for cell in cells))
 
 
 def _plain(tolerance: float) -> str:

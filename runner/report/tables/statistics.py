@@ -8,6 +8,7 @@ from runner.report import caveats
 from runner.report.phrases import fixed, p_text, stand_ins
 from runner.report.table import Cell, Table
 from runner.report.tables import means
+from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
 from runner.wording import counted
 
@@ -16,39 +17,52 @@ _P_HEADERS = {"p_value": "p", "p_holm": "p (Holm)", "p_nemenyi": "p (Nemenyi)"}
 
 def ranks_table(view: ReportView, metric: str) -> Table:
     verdict, matrix = view.analysis.verdict(metric), view.analysis.matrix(metric)
-    overall = means.overall_cells(matrix, view.decimals(metric))
+    overall = NumberStyle.of_metric(view, metric).overall_cells(matrix)
     if view.settings.baseline:
         overall = means.with_baseline_marks(overall, matrix.detectors, verdict)
+    win_rate = NumberStyle(decimals=0, scale=100) if view.options.percent else NumberStyle(2)
     rows = [
         [
             Cell(view.labels[row.detector]),
             overall[matrix.detectors.index(row.detector)],
             means.number(row.average_rank, 2),
             Cell(_interval(row.rank_low, row.rank_high), order=row.rank_low),
-            means.number(row.win_rate, 2),
+            win_rate.number(row.win_rate),
         ]
         for row in verdict.ranks.itertuples()
     ]
-    what = (
+    caption = view.table_caption(
         f"Average rank by {view.title(metric)} over {counted(verdict.datasets, 'dataset')}; "
-        "1 is best. The interval is from a bootstrap over datasets. Win rate is the share of duels "
-        f"won, ties counting half.{means.legend([matrix])} "
-        f"{caveats.friedman_sentence(verdict, view.settings.alpha)} {caveats.shared_sources(view)}"
+        "1 is best.",
+        means.best_sentence(view, "best mean"),
+        "The interval is from a bootstrap over datasets.",
+        "Win rate is the share of duels won, ties counting half.",
+        means.legend([matrix]),
+        caveats.friedman_sentence(verdict, view.settings.alpha),
+        caveats.shared_sources(view),
+        means.baseline_legend(view),
     )
     test = verdict.friedman
     records = verdict.ranks.assign(
         datasets=verdict.datasets,
-        friedman_chi_square=test and test.chi_square,
-        iman_davenport_f=test and test.f,
-        friedman_p=test and test.p_value,
+        friedman_chi_square=test.chi_square if test else None,
+        iman_davenport_f=test.f if test else None,
+        friedman_p=test.p_value if test else None,
         **view.scenario_columns(),
     )
     interval = f"{100 * (1 - view.settings.alpha):g}% interval"
     return Table(
         path=f"ranks_{metric}",
         title=f"Ranks by {view.title(metric)}",
-        caption=view.caption(what.strip() + means.baseline_legend(view)),
-        header=["Detector", f"Mean {view.title(metric)}", "Average rank", interval, "Win rate"],
+        caption=caption,
+        typesetting=view.typesetting,
+        header=[
+            "Detector",
+            f"Mean {view.title_with_unit(metric)}",
+            "Average rank",
+            interval,
+            "Win rate (%)" if view.options.percent else "Win rate",
+        ],
         rows=rows,
         records=records,
     )
@@ -58,28 +72,24 @@ def pairs_table(view: ReportView, metric: str) -> Table:
     verdict = view.analysis.verdict(metric)
     pairs = verdict.pairs
     tests = [column for column in _P_HEADERS if column in pairs]
-    rows = [
-        [
-            *(Cell(view.labels[pair[side]]) for side in ("detector_a", "detector_b")),
-            *(means.whole(pair[outcome]) for outcome in ("wins", "ties", "losses")),
-            *(
-                Cell(p_text(pair[test]), bold=pair["significant"] and test == tests[-1], order=p)
-                for test, p in ((test, pair[test]) for test in tests)
-            ),
-        ]
-        for pair in pairs.to_dict("records")
-    ]
-    what = [
+    rows = []
+    for pair in pairs.to_dict("records"):
+        names = [Cell(view.labels[pair[side]]) for side in ("detector_a", "detector_b")]
+        counts = [means.whole(pair[outcome]) for outcome in ("wins", "ties", "losses")]
+        *others, deciding = (Cell(p_text(pair[test]), order=pair[test]) for test in tests)
+        rows.append([*names, *counts, *others, deciding._replace(bold=pair["significant"])])
+    caption = view.table_caption(
         f"Pairs of detectors by {view.title(metric)}: on how many of "
-        f"{counted(verdict.datasets, 'dataset')} A beats, ties with and loses to B. Bold: they "
-        f"differ by {caveats.posthoc_name(view)}.",
-        *(["The columns p and p (Holm) are Wilcoxon's."] if "p_nemenyi" in tests else []),
+        f"{counted(verdict.datasets, 'dataset')} A beats, ties with and loses to B.",
+        f"Bold: they differ by {caveats.posthoc_name(view)}.",
+        "The columns p and p (Holm) are Wilcoxon's." if "p_nemenyi" in tests else "",
         *caveats.pair_caveats(view, verdict),
-    ]
+    )
     return Table(
         path=f"pairs_{metric}",
         title=f"Pairs by {view.title(metric)}",
-        caption=view.caption(" ".join(what)),
+        caption=caption,
+        typesetting=view.typesetting,
         header=["A", "B", "Wins", "Ties", "Losses", *(_P_HEADERS[test] for test in tests)],
         rows=rows,
         records=pairs.drop(columns="direction").assign(**view.scenario_columns()),
@@ -105,16 +115,19 @@ def baseline_table(view: ReportView, baseline: str) -> Table:
         )
     verdict = view.widest_verdict
     limit = caveats.power_caveat(view, verdict) if verdict.testable else caveats.too_little(verdict)
-    what = (
-        f"Each detector against {view.names[baseline]}: the datasets on which it wins/ties/loses."
-        f"{means.baseline_legend(view)}{stand_ins(verdict.stand_ins)} {limit}"
+    caption = view.table_caption(
+        f"Each detector against {view.names[baseline]}: the datasets on which it wins/ties/loses.",
+        means.baseline_legend(view),
+        stand_ins(verdict.stand_ins),
+        limit,
     )
     duels = {metric: verdict.against_baseline for metric, verdict in verdicts.items()}
     records = pd.concat(duels, names=["metric"]).reset_index("metric")
     return Table(
         path="baseline",
         title=f"Against {view.names[baseline]}",
-        caption=view.caption(what.strip()),
+        caption=caption,
+        typesetting=view.typesetting,
         header=["Detector", *map(view.title, verdicts)],
         rows=[
             [Cell(view.labels[name]), *(column.get(name, Cell("n/a")) for column in columns)]

@@ -6,17 +6,9 @@ import pandas as pd
 from runner.analysis.scenario import Scenario
 from runner.report.table import Cell, Table
 from runner.report.tables import means
+from runner.report.tables.means import NumberStyle, chance_column, chance_title
 from runner.report.view import ReportView
 from runner.wording import counted
-
-
-def chance_column(view: ReportView, metric: str) -> str:
-    is_majority = view.results.metrics[metric].chance == "majority_accuracy"
-    return "majority_accuracy" if is_majority else f"chance_{metric}"
-
-
-def chance_title(view: ReportView, metric: str) -> str:
-    return "Majority" if chance_column(view, metric) == "majority_accuracy" else "Chance"
 
 
 def leaderboard(view: ReportView, scenario: Scenario) -> pd.DataFrame:
@@ -27,7 +19,8 @@ def leaderboard(view: ReportView, scenario: Scenario) -> pd.DataFrame:
     for metric, matrix in matrices.items():
         board[metric] = matrix.overall
     with_chance = [m for m in matrices if view.results.metrics[m].chance is not None]
-    for metric in sorted(with_chance, key=lambda metric: chance_title(view, metric) == "Chance"):
+    majority_first = sorted(with_chance, key=lambda m: chance_title(view, m) != "Majority")
+    for metric in majority_first:
         board[chance_column(view, metric)] = analysis.chance(metric, scenario)
     ranks = analysis.verdict(view.headline_metrics[0], scenario).average_ranks
     board["average_rank"] = board["detector"].map(ranks)
@@ -36,8 +29,8 @@ def leaderboard(view: ReportView, scenario: Scenario) -> pd.DataFrame:
     counts = analysis.matrix("tp", scenario)
     board["datasets"] = len(counts.datasets)
     board["missing_fits"] = counts.missing.sum(axis=0)
-    worst_last = [m.overall if m.lower_is_better else -m.overall for m in matrices.values()]
-    return board.iloc[np.lexsort(worst_last[::-1])]
+    ascending = [matrix.lower_is_better for matrix in matrices.values()]
+    return board.sort_values(list(matrices), ascending=ascending, kind="stable")
 
 
 def summary_table(view: ReportView, scenario: Scenario, folder: str = "") -> Table:
@@ -46,33 +39,48 @@ def summary_table(view: ReportView, scenario: Scenario, folder: str = "") -> Tab
     records = board.assign(**view.scenario_columns(scenario))
     columns, chances, matrices = [], [], []
     for metric in view.headline_metrics:
-        matrix, decimals = analysis.matrix(metric, scenario), view.decimals(metric)
+        matrix, style = analysis.matrix(metric, scenario), NumberStyle.of_metric(view, metric)
         matrices.append(matrix)
-        column = means.overall_cells(matrix, decimals)
+        column = style.overall_cells(matrix)
         if view.settings.baseline:
             verdict = analysis.verdict(metric, scenario)
             column = means.with_baseline_marks(column, matrix.detectors, verdict)
         columns.append(column)
         records[metric] = means.recorded_overall(matrix)
         chance = analysis.chance(metric, scenario)
-        chances.append(Cell("") if np.isnan(chance) else means.number(chance, decimals))
+        chances.append(Cell("") if np.isnan(chance) else style.number(chance))
 
     datasets = counted(len(analysis.scenarios[scenario].datasets), "dataset")
-    spread = f" ± its standard deviation between {view.runs}" if means.has_spread(columns) else ""
     what = (
-        f"Mean over {datasets}{spread}; the best is bold. The last row is a random ranking, and "
-        f"for accuracy, always guessing the larger class."
-        f"{means.legend(matrices, same_fits=True)}{means.baseline_legend(view)}"
+        f"Each metric's mean over {datasets}{means.in_percent(view, view.headline_metrics)}"
+        f"{means.spread_phrase(view, columns)}. {means.best_sentence(view, 'best of each column')}"
+    )
+    guesses = _guesses(view)
+    caption = view.table_caption(
+        what,
+        *(f"{title}: {meaning}." for title, meaning in guesses.items()),
+        means.legend(matrices, same_fits=True),
+        means.baseline_legend(view),
+        scenario=scenario,
     )
     return Table(
         path=f"{folder}summary",
         title="Summary",
-        caption=view.caption(what, scenario),
+        caption=caption,
+        typesetting=view.typesetting,
         header=["Detector", *map(view.title, view.headline_metrics)],
         rows=[
             [Cell(view.labels[detector]), *(column[at] for column in columns)]
             for at, detector in board["detector"].items()
         ],
-        footer=[[Cell("Chance / majority"), *chances]],
+        footer=[[Cell(" / ".join(guesses).capitalize()), *chances]] if guesses else [],
         records=records,
     )
+
+
+def _guesses(view: ReportView) -> dict[str, str]:
+    """The kinds of guessing in the summary's last row, and what each means."""
+    cards = view.results.metrics
+    titles = {chance_title(view, m) for m in view.headline_metrics if cards[m].chance is not None}
+    meanings = {"Chance": "a random ranking", "Majority": "always guessing the larger class"}
+    return {title: meanings[title] for title in meanings if title in titles and view.options.chance}

@@ -1,6 +1,6 @@
-"""Tables of detectors by the levels of one thing that a run varies."""
+"""Tables of detectors by the levels of one thing: what a run varies, or a trait of its datasets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import pandas as pd
 
@@ -9,11 +9,14 @@ from runner.analysis.overview import Sweep
 from runner.analysis.studies import changes_from_first, study_sweeps
 from runner.file_names import file_names
 from runner.report.phrases import spoken, stand_ins
-from runner.report.table import Cell, Table
+from runner.report.table import Cell, Row, Table
 from runner.report.tables import means
-from runner.report.tables.summary import chance_column, chance_title
+from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
 from runner.studies import Finding
+from runner.wording import counted
+
+_SMALLEST_GROUP = 4  # datasets
 
 
 def sweep_tables(view: ReportView) -> Iterator[Table]:
@@ -23,95 +26,101 @@ def sweep_tables(view: ReportView) -> Iterator[Table]:
         if metric in view.results.metrics and view.analysis.uses_threshold(metric)
     ]
     for column in ("contamination", "outlier_rate", "labelled"):
-        if (
-            column in view.headline.columns
-            and len((sweep := view.analysis.sweep(column)).scenarios) > 1
-        ):
+        if column not in view.headline.columns:
+            continue
+        sweep = view.analysis.sweep(column)
+        if len(sweep.scenarios) > 1:
             metrics = at_thresholds if column == "contamination" else view.headline_metrics
             yield from (_means_by_level(view, column, sweep, metric) for metric in metrics)
-    yield from study_tables(view)
-
-
-def study_tables(view: ReportView) -> Iterator[Table]:
+    for metric in view.leading_metrics:
+        yield from study_findings(view, metric)
     for name, sweep in study_sweeps(view.analysis, Finding.QUALITY).items():
-        yield from (_ranks_by_level(view, name, sweep, metric) for metric in view.leading_metrics)
         yield from (_means_by_level(view, name, sweep, metric) for metric in view.headline_metrics)
+
+
+def study_findings(view: ReportView, metric: str) -> Iterator[Table]:
+    """For each series of a study: the ranks at its levels, or the changes from the first."""
+    for name, sweep in study_sweeps(view.analysis, Finding.QUALITY).items():
+        yield _ranks_by_level(view, name, sweep, metric)
     for name, sweep in study_sweeps(view.analysis, Finding.CHANGE).items():
-        yield from (_changes(view, name, sweep, metric) for metric in view.leading_metrics)
+        yield _changes(view, name, sweep, metric)
 
 
 def _means_by_level(view: ReportView, name: str, sweep: Sweep, metric: str) -> Table:
-    levels = [
-        view.analysis.matrix(metric, scenario).on(sweep.datasets) for scenario in sweep.scenarios
-    ]
-    decimals = view.decimals(metric)
-    columns = [means.overall_cells(matrix, decimals) for matrix in levels]
-    records = _records(view, sweep, levels)
-    footer = []
-    if view.results.metrics[metric].chance is not None:
-        chances = [view.analysis.chance(metric, at, sweep.datasets) for at in sweep.scenarios]
-        title = Cell(chance_title(view, metric))
-        footer = [[title, *(means.number(chance, decimals) for chance in chances)]]
-        for level, chance in zip(sweep.levels, chances, strict=True):
-            records[f"{level}_{chance_column(view, metric)}"] = chance
-    heading = f"{view.title(metric)} by {spoken(name)}"
-    what = f"{heading}: {_averaged(view, sweep, columns)}. The best of each column is bold."
-    what += means.legend(levels)
+    first = sweep.scenarios[0]
+    levels = _matrices(view, sweep, metric)
+    columns = [NumberStyle.of_metric(view, metric).overall_cells(each) for each in levels.values()]
+    chances = {
+        level: view.analysis.chance(metric, scenario, sweep.datasets)
+        for level, scenario in zip(sweep.levels, sweep.scenarios, strict=True)
+    }
+    notes = [means.legend(list(levels.values()))]
     if sweep.column == "contamination":
         rules = [view.rules[level] for level in sweep.levels if not view.rules[level].is_level]
-        what += "".join(f" {rule.label}: the {rule.description}." for rule in rules)
+        notes += [f"{rule.label}: the {rule.description}." for rule in rules]
+    varied = "the share of training outliers labelled" if name == "labelled" else spoken(name)
+    what = f"{view.title_with_unit(metric)} by {varied}: {_averaged(view, sweep, columns)}"
+    records = _records(view, levels).assign(**_chance_records(view, metric, chances))
     return Table(
         path=f"by_{file_names([name])[name]}/{metric}",
-        title=heading,
-        caption=view.caption(what, sweep.scenarios[0], sweep.column),
+        title=f"{view.title(metric)} by {varied}",
+        caption=view.table_caption(what, *notes, scenario=first, varying=[sweep.column]),
+        typesetting=view.typesetting,
         header=_header(view, sweep),
-        rows=_rows(view, columns),
-        footer=footer,
-        records=records.assign(**view.scenario_columns(sweep.scenarios[0], sweep.column)),
+        rows=means.detector_rows(view, columns),
+        footer=_chance_rows(view, metric, chances.values()),
+        records=records.assign(**view.scenario_columns(first, sweep.column)),
     )
 
 
 def _ranks_by_level(view: ReportView, name: str, sweep: Sweep, metric: str) -> Table:
-    ranks = [view.analysis.verdict(metric, scenario).average_ranks for scenario in sweep.scenarios]
+    first = sweep.scenarios[0]
+    verdicts = [view.analysis.verdict(metric, scenario) for scenario in sweep.scenarios]
+    ranks = [verdict.average_ranks for verdict in verdicts]
     records = pd.DataFrame(dict(zip(sweep.levels, ranks, strict=True)), index=list(view.labels))
-    columns = [
-        means.with_best([means.number(rank, 2) for rank in column], 2, lower_is_better=True)
-        for _, column in records.items()
-    ]
-    heading = f"Average rank in {view.title(metric)} by {spoken(name)}"
-    missing = sum(view.analysis.verdict(metric, each).stand_ins for each in sweep.scenarios)
-    what = f"{heading}; 1 is best.{stand_ins(missing)}"
+    columns = [NumberStyle.of_ranks(view).lowest_first(column) for _, column in records.items()]
+    title = f"Average rank in {view.title(metric)} by {spoken(name)}"
+    caption = view.table_caption(
+        f"{title}; 1 is best. {means.best_sentence(view, 'best of each column')}",
+        stand_ins(sum(verdict.stand_ins for verdict in verdicts)),
+        scenario=first,
+        varying=[sweep.column],
+    )
     records = records.reset_index(names="detector")
     return Table(
         path=f"by_{file_names([name])[name]}/ranks_{metric}",
-        title=heading,
-        caption=view.caption(what, sweep.scenarios[0], sweep.column),
+        title=title,
+        caption=caption,
+        typesetting=view.typesetting,
         header=_header(view, sweep),
-        rows=_rows(view, columns),
-        records=records.assign(**view.scenario_columns(sweep.scenarios[0], sweep.column)),
+        rows=means.detector_rows(view, columns),
+        records=records.assign(**view.scenario_columns(first, sweep.column)),
     )
 
 
 def _changes(view: ReportView, kind: str, sweep: Sweep, metric: str) -> Table:
-    clean, decimals = sweep.scenarios[0], view.decimals(metric)
-    levels = changes_from_first(view.analysis, sweep, metric)
-    levels[0] = view.analysis.matrix(metric, clean).on(sweep.datasets)
-    columns = [means.overall_cells(levels[0], decimals)]
-    columns += [means.overall_cells(level, decimals, sign="+") for level in levels[1:]]
-    heading = f"Change in {view.title(metric)} with {spoken(kind)}"
-    what = (
-        f"{view.title(metric)} at the clean level, and its change at each further level of "
-        f"{spoken(kind)}: {_averaged(view, sweep, columns)}. The best of each column is bold."
+    clean, style = sweep.scenarios[0], NumberStyle.of_metric(view, metric)
+    measured = list(_matrices(view, sweep, metric).values())
+    changes = changes_from_first(view.analysis, sweep, metric)[1:]
+    columns = [style.overall_cells(measured[0])]
+    columns += [style.overall_cells(change, sign="+") for change in changes]
+    caption = view.table_caption(
+        f"{view.title_with_unit(metric)} at the clean level, and its change at each further level "
+        f"of {spoken(kind)}: {_averaged(view, sweep, columns)}",
+        means.legend(measured),
+        chance_caveat(view, metric, [sweep]),
+        scenario=clean,
+        varying=[sweep.column],
     )
-    measured = [view.analysis.matrix(metric, each).on(sweep.datasets) for each in sweep.scenarios]
-    what += means.legend(measured) + chance_caveat(view, metric, [sweep])
-    records = _records(view, sweep, levels).rename(columns={sweep.levels[0]: "clean"})
+    levels = {"clean": measured[0], **dict(zip(sweep.levels[1:], changes, strict=True))}
+    records = _records(view, levels).rename(columns={"clean_std": f"{sweep.levels[0]}_std"})
     return Table(
         path=f"by_{view.results.study_columns[0]}/{file_names([kind])[kind]}_{metric}",
-        title=heading,
-        caption=view.caption(what, clean, sweep.column),
+        title=f"Change in {view.title_with_unit(metric)} with {spoken(kind)}",
+        caption=caption,
+        typesetting=view.typesetting,
         header=["Detector", f"Clean ({sweep.levels[0]})", *sweep.levels[1:]],
-        rows=_rows(view, columns),
+        rows=means.detector_rows(view, columns),
         records=records.assign(**view.scenario_columns(clean, sweep.column)),
     )
 
@@ -124,28 +133,112 @@ def chance_caveat(view: ReportView, metric: str, sweeps: Iterable[Sweep]) -> str
     return ""
 
 
-def _averaged(view: ReportView, sweep: Sweep, columns: list[list[Cell]]) -> str:
-    spread = f" ± its standard deviation between {view.runs}" if means.has_spread(columns) else ""
-    return f"mean over the datasets run at every level ({len(sweep.datasets)}){spread}"
+def dataset_group_tables(view: ReportView) -> Iterator[Table]:
+    """The leading metrics by the size, the width and the outlier share of the datasets."""
+    if view.results.study:  # it fits data that it derives, of other sizes and shares
+        return
+    profiles = {key: view.results.datasets[key] for key in view.headline_rows.datasets}
+    traits = [
+        ("size", "number of rows", "{:,}", {key: p.rows for key, p in profiles.items()}),
+        ("width", "number of features", "{:,}", {key: p.features for key, p in profiles.items()}),
+    ]
+    if view.headline.columns["outlier_rate"] == "native":
+        shares = {key: profile.outliers / profile.rows for key, profile in profiles.items()}
+        traits.append(("outlier_share", "share of outliers", "{:.1%}", shares))
+    for name, trait, digits, values in traits:
+        if groups := _dataset_groups(pd.Series(values), digits):
+            for metric in view.leading_metrics:
+                yield _means_by_group(view, f"by_{name}/{metric}", trait, groups, metric)
+
+
+def _dataset_groups(values: pd.Series, digits: str) -> dict[str, list[str]]:
+    """Thirds, or else halves, each under its range of values. Equal values are never parted."""
+    for count in (3, 2):
+        if len(values) < count * _SMALLEST_GROUP:
+            continue
+        place = (values.rank() - 0.5) / len(values)  # from 0 to 1
+        groups = {}
+        for _, group in values.groupby(place * count // 1):
+            ends = dict.fromkeys(digits.format(end) for end in (group.min(), group.max()))
+            groups["–".join(ends)] = list(group.index)
+        if len(groups) == count and min(map(len, groups.values())) >= _SMALLEST_GROUP:
+            return groups
+    return {}
+
+
+def _means_by_group(
+    view: ReportView, path: str, trait: str, groups: Mapping[str, Collection[str]], metric: str
+) -> Table:
+    levels = {name: view.analysis.matrix(metric).on(group) for name, group in groups.items()}
+    columns = [NumberStyle.of_metric(view, metric).overall_cells(each) for each in levels.values()]
+    chances = {
+        name: view.analysis.chance(metric, view.headline, group) for name, group in groups.items()
+    }
+    caption = view.table_caption(
+        f"{view.title_with_unit(metric)} by the datasets' {trait}: mean over each group"
+        f"{means.spread_phrase(view, columns)}. {means.best_sentence(view, 'best of each column')}",
+        "The groups hold different datasets, so compare detectors within a column.",
+        means.legend(list(levels.values())),
+    )
+    sizes = [Cell("Datasets"), *(means.whole(len(group)) for group in groups.values())]
+    records = _records(view, levels).assign(
+        **_chance_records(view, metric, chances),
+        **{f"{name}_datasets": len(group) for name, group in groups.items()},
+    )
+    return Table(
+        path=path,
+        title=f"{view.title(metric)} by {trait}",
+        caption=caption,
+        typesetting=view.typesetting,
+        header=["Detector", *groups],
+        rows=means.detector_rows(view, columns),
+        footer=[*_chance_rows(view, metric, chances.values()), sizes],
+        records=records.assign(**view.scenario_columns()),
+    )
+
+
+def _matrices(view: ReportView, sweep: Sweep, metric: str) -> dict[str, MetricMatrix]:
+    return {
+        level: view.analysis.matrix(metric, scenario).on(sweep.datasets)
+        for level, scenario in zip(sweep.levels, sweep.scenarios, strict=True)
+    }
+
+
+def _averaged(view: ReportView, sweep: Sweep, columns: Iterable[Row]) -> str:
+    return (
+        f"mean over the {counted(len(sweep.datasets), 'dataset')} run at every level"
+        f"{means.spread_phrase(view, columns)}. {means.best_sentence(view, 'best of each column')}"
+    )
 
 
 def _header(view: ReportView, sweep: Sweep) -> list[str]:
     if sweep.column == "contamination":
         return ["Detector", *(view.rules[level].heading for level in sweep.levels)]
+    if sweep.column == "labelled":
+        return ["Detector", *(f"{100 * float(level):g}%" for level in sweep.levels)]
     return ["Detector", *sweep.levels]
 
 
-def _rows(view: ReportView, columns: list[list[Cell]]) -> list[list[Cell]]:
-    return [list(row) for row in zip(map(Cell, view.labels.values()), *columns, strict=True)]
+def _chance_rows(view: ReportView, metric: str, chances: Iterable[float]) -> list[Row]:
+    if view.results.metrics[metric].chance is None or not view.options.chance:
+        return []
+    cells = map(NumberStyle.of_metric(view, metric).number, chances)
+    return [[Cell(means.chance_title(view, metric)), *cells]]
 
 
-def _records(view: ReportView, sweep: Sweep, levels: list[MetricMatrix]) -> pd.DataFrame:
-    by_level = dict(zip(sweep.levels, levels, strict=True))
+def _chance_records(view: ReportView, metric: str, chances: dict[str, float]) -> dict[str, float]:
+    if view.results.metrics[metric].chance is None:
+        return {}
+    column = means.chance_column(view, metric)
+    return {f"{level}_{column}": chance for level, chance in chances.items()}
+
+
+def _records(view: ReportView, levels: Mapping[str, MetricMatrix]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "detector": list(view.labels),
-            **{level: means.recorded_overall(matrix) for level, matrix in by_level.items()},
-            **{f"{level}_std": matrix.overall_std for level, matrix in by_level.items()},
-            "missing_fits": sum(matrix.missing.sum(axis=0) for matrix in levels),
+            **{level: means.recorded_overall(matrix) for level, matrix in levels.items()},
+            **{f"{level}_std": matrix.overall_std for level, matrix in levels.items()},
+            "missing_fits": sum(matrix.missing.sum(axis=0) for matrix in levels.values()),
         }
     )

@@ -10,6 +10,7 @@ from runner.analysis.tuning import case_columns, grid_values
 from runner.report.phrases import listed
 from runner.report.table import Cell, Table
 from runner.report.tables import means
+from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
 from runner.wording import counted
 
@@ -29,15 +30,17 @@ def _chosen_settings(view: ReportView) -> Table:
         grid = view.results.detectors[detector].grid
         uses = Counter(point_name(grid_values(params, grid)) for params in chosen)
         text = listed((f"{name} ({count}×)" for name, count in uses.most_common()), 10)
-        table.append([Cell(dataset), Cell(view.labels[detector]), Cell(text)])
-    what = (
-        f"The grid settings chosen, and for how many of the {view.runs}. The CSV has every "
-        "choice, in every setting."
+        table.append([Cell(view.dataset_names[dataset]), Cell(view.labels[detector]), Cell(text)])
+    caption = view.table_caption(
+        f"The grid settings chosen, and for how many of the {view.runs}.",
+        "The CSV has every choice, in every setting.",
+        varying=["contamination"],
     )
     return Table(
         path="tuning/chosen",
         title="Chosen settings",
-        caption=view.caption(what, None, "contamination"),
+        caption=caption,
+        typesetting=view.typesetting,
         header=["Dataset", "Detector", "Chosen"],
         rows=table,
         records=choices.assign(tuning=view.experiment.tuning),
@@ -48,13 +51,17 @@ def _chosen_settings(view: ReportView) -> Table:
 
 def _sensitivity(view: ReportView, detector: str) -> Table:
     matrix, metric = by_grid_point(view.analysis, detector), view.experiment.tuning_metric
-    overall = means.overall_cells(matrix, view.decimals(metric))
+    overall = NumberStyle.of_metric(view, metric).overall_cells(matrix)
     heading = f"Settings of {view.names[detector]}"
-    what = (
-        f"{view.title(metric)} of each setting of {view.names[detector]} on the test rows: "
-        f"mean over {counted(len(matrix.datasets), 'dataset')}. A setting picked from this table "
-        f"is tuned on test labels.{means.legend([matrix])}"
+    caption = view.table_caption(
+        f"{view.title_with_unit(metric)} of each setting of {view.names[detector]}: mean over "
+        f"{counted(len(matrix.datasets), 'dataset')}{means.spread_phrase(view, [overall])}. "
+        f"{means.best_sentence(view, 'best')}",
+        "These are the test rows, so a setting picked from this table is tuned on test labels.",
+        means.legend([matrix]),
+        varying=[] if view.analysis.uses_threshold(metric) else ["contamination"],
     )
+    caption = caption.removesuffix(view.marks).strip()  # no name in it has a mark
     records = pd.DataFrame(
         {
             "setting": matrix.detectors,
@@ -66,8 +73,9 @@ def _sensitivity(view: ReportView, detector: str) -> Table:
     return Table(
         path=f"tuning/sensitivity_{view.detector_files[detector]}",
         title=heading,
-        caption=view.caption(what, None, "contamination"),
-        header=["Setting", view.title(metric)],
+        caption=caption,
+        typesetting=view.typesetting,
+        header=["Setting", view.title_with_unit(metric)],
         rows=list(zip(map(Cell, matrix.detectors), overall, strict=True)),
         records=records.assign(**view.scenario_columns(None, "contamination")),
     )
