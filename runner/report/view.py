@@ -202,6 +202,10 @@ class ReportView:
         remarks = " ".join(filter(None, map(str.strip, notes)))
         return f"{what}\n{self.caption(remarks, scenario, *varying)}"
 
+    def ignored_by(self, metric: str) -> list[str]:
+        """The columns of a scenario that make no difference to the metric."""
+        return [] if self.analysis.uses_threshold(metric) else ["contamination"]
+
     def stamp(self, *varying: str) -> str:
         """The scenario in a few words, so that a figure on its own still says what it shows."""
         facts = [] if self._spans_protocols(varying) else [self.headline.protocol]

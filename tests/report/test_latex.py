@@ -1,10 +1,12 @@
 import re
 import shutil
 import subprocess
+from itertools import chain
 
 import pytest
 
 from runner.report.contents import Report
+from runner.report.formats.files import table_files
 from runner.report.formats.latex_text import escaped
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 
@@ -25,8 +27,8 @@ def compiled(need, tmp_path):
 
     def compile_tables(results, *only, paper="{article}"):
         inputs = []
-        for path, content in Report(results).tables():
-            is_float = path.startswith("tables/") and re.search(r"(?<!_tabular)\.tex$", path)
+        for path, content in chain.from_iterable(map(table_files, Report(results).all_tables())):
+            is_float = path.endswith(".tex") and not path.endswith("_tabular.tex")
             if path.endswith(only) if only else is_float:
                 assert content.isascii()
                 (tmp_path / f"{len(inputs)}.tex").write_bytes(content)
@@ -63,7 +65,9 @@ def test_the_main_table_of_a_two_column_paper_is_one_block(
     need(subprocess.run(["kpsewhich", source], capture_output=True).returncode == 0, source)
     datasets = [f"Cardiotocography{at}" for at in range(20)]
     options = FOR_A_PAPER | {"deviation": deviation}
-    results = drawn_results(datasets, THIRTEEN[:detectors], baseline="LOF", report=options)
+    results = drawn_results(
+        datasets, THIRTEEN[:detectors], metrics=["roc_auc"], baseline="LOF", report=options
+    )
     wanted = ("tables/roc_auc.tex", "tables/runtime.tex", "tables/runtime_tabular.tex")
     assert_fits(compiled(results, *wanted, paper=paper))
     main, runtime, bare = ((tmp_path / f"{at}.tex").read_text() for at in range(3))
@@ -98,7 +102,9 @@ def test_only_a_cards_latex_is_markup():
 
 
 def test_long_tables_continue_on_further_pages(compiled, tmp_path):
-    results = drawn_results([f"set{at}" for at in range(150)], ["a", "b"], seeds=[0])
+    results = drawn_results(
+        [f"set{at}" for at in range(150)], ["a", "b"], seeds=[0], metrics=["f1"]
+    )
     assert_fits(compiled(results, "tables/f1.tex"))
     source = (tmp_path / "0.tex").read_text()
     assert all(source.count(f"set{at} &") == 1 for at in range(150))

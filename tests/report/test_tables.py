@@ -252,6 +252,7 @@ def test_significance_marks_and_caveats():
 def test_oracle_tuning_is_labelled_in_every_caption_and_figure():
     files = Files(drawn_results(detectors={"a": {"grid": {"k": [1, 2]}}, "b": {}}, tuning="oracle"))
     figures = files.report.figures()
+    assert "on the test labels, which is optimistic" in files.pop("methods.tex")
     texts = [text for path, text in files.items() if path.endswith((".md", ".tex"))]
     texts += [text for figure in figures for text in (figure.caption, figure.stamp)]
     assert all("oracle tuning" in text for text in texts)

@@ -76,7 +76,7 @@ def _metric_caption(view: ReportView, metric: str, scenario: Scenario, has_sprea
         means.legend([matrix]),
         means.baseline_legend(view),
         scenario=scenario,
-        varying=[] if view.analysis.uses_threshold(metric) else ["contamination"],
+        varying=view.ignored_by(metric),
     )
 
 

@@ -41,6 +41,7 @@ def ranks_table(view: ReportView, metric: str) -> Table:
         caveats.friedman_sentence(verdict, view.settings.alpha),
         caveats.shared_sources(view),
         means.baseline_legend(view),
+        varying=view.ignored_by(metric),
     )
     test = verdict.friedman
     records = verdict.ranks.assign(
@@ -84,6 +85,7 @@ def pairs_table(view: ReportView, metric: str) -> Table:
         f"Bold: they differ by {caveats.posthoc_name(view)}.",
         "The columns p and p (Holm) are Wilcoxon's." if "p_nemenyi" in tests else "",
         *caveats.pair_caveats(view, verdict),
+        varying=view.ignored_by(metric),
     )
     return Table(
         path=f"pairs_{metric}",

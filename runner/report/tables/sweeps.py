@@ -1,12 +1,14 @@
 """Tables of detectors by the levels of one thing: what a run varies, or a trait of its datasets."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
 from runner.analysis.matrix import MetricMatrix
 from runner.analysis.overview import Sweep
 from runner.analysis.studies import changes_from_first, study_sweeps
+from runner.data.profile import DatasetProfile
 from runner.file_names import file_names
 from runner.report.phrases import spoken, stand_ins
 from runner.report.table import Cell, Row, Table
@@ -17,6 +19,22 @@ from runner.studies import Finding
 from runner.wording import counted
 
 _SMALLEST_GROUP = 4  # datasets
+
+
+class _Trait(NamedTuple):
+    """Something that datasets are grouped by."""
+
+    name: str
+    words: str
+    digits: str  # the format of a value
+    value: Callable[[DatasetProfile], float]
+
+
+_TRAITS = (
+    _Trait("size", "number of rows", ",", lambda data: data.rows),
+    _Trait("width", "number of features", ",", lambda data: data.features),
+    _Trait("outlier_share", "share of outliers", ".1%", lambda data: data.outliers / data.rows),
+)
 
 
 def sweep_tables(view: ReportView) -> Iterator[Table]:
@@ -64,7 +82,9 @@ def _means_by_level(view: ReportView, name: str, sweep: Sweep, metric: str) -> T
     return Table(
         path=f"by_{file_names([name])[name]}/{metric}",
         title=f"{view.title(metric)} by {varied}",
-        caption=view.table_caption(what, *notes, scenario=first, varying=[sweep.column]),
+        caption=view.table_caption(
+            what, *notes, scenario=first, varying=[sweep.column, *view.ignored_by(metric)]
+        ),
         typesetting=view.typesetting,
         header=_header(view, sweep),
         rows=means.detector_rows(view, columns),
@@ -84,7 +104,7 @@ def _ranks_by_level(view: ReportView, name: str, sweep: Sweep, metric: str) -> T
         f"{title}; 1 is best. {means.best_sentence(view, 'best of each column')}",
         stand_ins(sum(verdict.stand_ins for verdict in verdicts)),
         scenario=first,
-        varying=[sweep.column],
+        varying=[sweep.column, *view.ignored_by(metric)],
     )
     records = records.reset_index(names="detector")
     return Table(
@@ -110,7 +130,7 @@ def _changes(view: ReportView, kind: str, sweep: Sweep, metric: str) -> Table:
         means.legend(measured),
         chance_caveat(view, metric, [sweep]),
         scenario=clean,
-        varying=[sweep.column],
+        varying=[sweep.column, *view.ignored_by(metric)],
     )
     levels = {"clean": measured[0], **dict(zip(sweep.levels[1:], changes, strict=True))}
     records = _records(view, levels).rename(columns={"clean_std": f"{sweep.levels[0]}_std"})
@@ -137,18 +157,13 @@ def dataset_group_tables(view: ReportView) -> Iterator[Table]:
     """The leading metrics by the size, the width and the outlier share of the datasets."""
     if view.results.study:  # it fits data that it derives, of other sizes and shares
         return
-    profiles = {key: view.results.datasets[key] for key in view.headline_rows.datasets}
-    traits = [
-        ("size", "number of rows", "{:,}", {key: p.rows for key, p in profiles.items()}),
-        ("width", "number of features", "{:,}", {key: p.features for key, p in profiles.items()}),
-    ]
-    if view.headline.columns["outlier_rate"] == "native":
-        shares = {key: profile.outliers / profile.rows for key, profile in profiles.items()}
-        traits.append(("outlier_share", "share of outliers", "{:.1%}", shares))
-    for name, trait, digits, values in traits:
-        if groups := _dataset_groups(pd.Series(values), digits):
-            for metric in view.leading_metrics:
-                yield _means_by_group(view, f"by_{name}/{metric}", trait, groups, metric)
+    profiles = [view.results.datasets[key] for key in view.headline_rows.datasets]
+    for trait in _TRAITS:
+        if trait.name == "outlier_share" and view.headline.columns["outlier_rate"] != "native":
+            continue
+        values = pd.Series({profile.name: trait.value(profile) for profile in profiles})
+        if groups := _dataset_groups(values, trait.digits):
+            yield from (_means_by_group(view, trait, groups, m) for m in view.leading_metrics)
 
 
 def _dataset_groups(values: pd.Series, digits: str) -> dict[str, list[str]]:
@@ -156,10 +171,10 @@ def _dataset_groups(values: pd.Series, digits: str) -> dict[str, list[str]]:
     for count in (3, 2):
         if len(values) < count * _SMALLEST_GROUP:
             continue
-        place = (values.rank() - 0.5) / len(values)  # from 0 to 1
+        quantiles = (values.rank() - 0.5) / len(values)
         groups = {}
-        for _, group in values.groupby(place * count // 1):
-            ends = dict.fromkeys(digits.format(end) for end in (group.min(), group.max()))
+        for _, group in values.groupby((quantiles * count).astype(int)):
+            ends = dict.fromkeys(format(end, digits) for end in (group.min(), group.max()))
             groups["–".join(ends)] = list(group.index)
         if len(groups) == count and min(map(len, groups.values())) >= _SMALLEST_GROUP:
             return groups
@@ -167,7 +182,7 @@ def _dataset_groups(values: pd.Series, digits: str) -> dict[str, list[str]]:
 
 
 def _means_by_group(
-    view: ReportView, path: str, trait: str, groups: Mapping[str, Collection[str]], metric: str
+    view: ReportView, trait: _Trait, groups: Mapping[str, Collection[str]], metric: str
 ) -> Table:
     levels = {name: view.analysis.matrix(metric).on(group) for name, group in groups.items()}
     columns = [NumberStyle.of_metric(view, metric).overall_cells(each) for each in levels.values()]
@@ -175,10 +190,11 @@ def _means_by_group(
         name: view.analysis.chance(metric, view.headline, group) for name, group in groups.items()
     }
     caption = view.table_caption(
-        f"{view.title_with_unit(metric)} by the datasets' {trait}: mean over each group"
+        f"{view.title_with_unit(metric)} by the datasets' {trait.words}: mean over each group"
         f"{means.spread_phrase(view, columns)}. {means.best_sentence(view, 'best of each column')}",
         "The groups hold different datasets, so compare detectors within a column.",
         means.legend(list(levels.values())),
+        varying=view.ignored_by(metric),
     )
     sizes = [Cell("Datasets"), *(means.whole(len(group)) for group in groups.values())]
     records = _records(view, levels).assign(
@@ -186,8 +202,8 @@ def _means_by_group(
         **{f"{name}_datasets": len(group) for name, group in groups.items()},
     )
     return Table(
-        path=path,
-        title=f"{view.title(metric)} by {trait}",
+        path=f"by_{trait.name}/{metric}",
+        title=f"{view.title(metric)} by {trait.words}",
         caption=caption,
         typesetting=view.typesetting,
         header=["Detector", *groups],

@@ -59,7 +59,7 @@ def _sensitivity(view: ReportView, detector: str) -> Table:
         f"{means.best_sentence(view, 'best')}",
         "These are the test rows, so a setting picked from this table is tuned on test labels.",
         means.legend([matrix]),
-        varying=[] if view.analysis.uses_threshold(metric) else ["contamination"],
+        varying=view.ignored_by(metric),
     )
     caption = caption.removesuffix(view.marks).strip()  # no name in it has a mark
     records = pd.DataFrame(
