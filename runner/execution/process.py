@@ -207,9 +207,9 @@ def _start(pipe: Connection) -> None:
     with importing_quickly():
         for module in _PRELOADED:
             import_module(module)
+    import_module("runner.versions").numerical_versions()  # once, and not in each fork
     # A progress bar would otherwise make a semaphore, which a killed process leaks.
     import_module("tqdm").tqdm.set_lock(threading.RLock())
-    sys.dont_write_bytecode = True
     with suppress(EOFError, OSError):
         while True:
             if (request := pipe.recv()) is None:

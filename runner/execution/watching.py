@@ -246,7 +246,7 @@ def _is_loading_library() -> bool:
         is_importing = frame.f_code.co_filename == "<frozen importlib._bootstrap>"
         if is_importing or _module_of(frame) in _CODE_READERS:
             return True
-        if not is_installed(frame.f_code.co_filename):
+        if GRAPH.is_own(_module_of(frame), frame.f_code.co_filename):
             return False
     return False
 

@@ -19,6 +19,7 @@ from runner.detectors.fitter import Fitter
 from runner.detectors.requests import FitRequest, grid_points
 from runner.execution.pool import Pool
 
+DEFAULTS = composed_config([], Catalog())
 DETECTOR = """
 import json, os, pathlib, subprocess, sys, tempfile, time, warnings
 import numpy as np
@@ -61,9 +62,11 @@ class Project:
 
     def fit(self, detectors, rows=None, seeds=(0,), **options):
         """Each `Finished`, in the order of the detectors, their grids and the seeds."""
-        config = composed_config([], Catalog()) | {"store": str(self.store)} | options
+        config = DEFAULTS | {"store": str(self.store)} | options
         settings = ExecutionSettings(**{key: config[key] for key in ExecutionSettings.model_fields})
-        cards, pickles = detector_cards(detectors, [], Catalog())
+        cards, pickles = detectors, {}
+        if not all(isinstance(card, dict) for card in detectors.values()):
+            cards, pickles = detector_cards(detectors, [], Catalog())
         cards = {name: DetectorCard(**card) for name, card in cards.items()}
         self.fitter = Fitter(cards, pickles, settings, self.pool)
         requests = [
