@@ -1,16 +1,32 @@
-"""Fetch the files of public collections, and check that they are the pinned ones."""
+"""Fetch the files of public collections, and check that they are the pinned ones.
+
+requests is imported late, as most runs download nothing.
+"""
 
 import hashlib
 import sys
-import zipfile
+import time
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tqdm import tqdm
 
 from runner.config.cards import DatasetCard
 from runner.data.dataset import Dataset
+from runner.data.files import read_dataset
 from runner.errors import UserError
 
 _CHUNK_BYTES = 2**16
+_SECONDS_OF_SILENCE = 30
+_RETRIES = 6
+_LONGEST_WAIT_SECONDS = 300
 _REPLACE_IT = "Remove it to download it again, or choose another data_dir."
+
+
+class _BadDownload(Exception):
+    """Its text says why a download is given up."""
 
 
 def fetch(card: DatasetCard, data_dir: Path, *, offline: bool) -> Path | None:
@@ -20,8 +36,11 @@ def fetch(card: DatasetCard, data_dir: Path, *, offline: bool) -> Path | None:
     path = data_dir / card.file
     try:
         if path.is_file():
-            if card.sha256:
-                _check_hash(path, card.sha256)
+            if card.sha256 and (found := _sha256(path)) != card.sha256.lower():
+                raise UserError(  # and not overwritten, as it may be the user's own
+                    f"{path} is not the expected file: its SHA-256 is {found}, not {card.sha256}. "
+                    f"{_REPLACE_IT}"
+                )
             return path
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
@@ -29,72 +48,129 @@ def fetch(card: DatasetCard, data_dir: Path, *, offline: bool) -> Path | None:
         return None
     if card.url is None:
         raise UserError(f"{path} is absent, and its dataset card has no `url` to get it from.")
-    _download(card.url, path, card.sha256)
+    _download(card.url, card, path)
     return path
 
 
 def check_counts(card: DatasetCard, dataset: Dataset, path: Path) -> None:
     """Refuse data whose size is not the one that its card pins."""
+    if differences := _count_differences(card, dataset):
+        fix = _REPLACE_IT if card.url else "Check the file, or correct the card."
+        raise UserError(f"{path} has {differences}. {fix}")
+
+
+def _count_differences(card: DatasetCard, dataset: Dataset) -> str:
     counts = {
         "rows": (dataset.X.shape[0], card.rows),
         "features": (dataset.X.shape[1], card.features),
         "outliers": (int(dataset.y.sum()), card.outliers),
     }
-    differences = [
+    return " and ".join(
         f"{found:,} {noun} where the card says {pinned:,}"
         for noun, (found, pinned) in counts.items()
         if pinned not in (None, found)
-    ]
-    if differences:
-        fix = _REPLACE_IT if card.url else "Check the file, or correct the card."
-        raise UserError(f"{path} has {' and '.join(differences)}. {fix}")
+    )
 
 
-def _check_hash(path: Path, sha256: str) -> None:
-    # Left to itself, pooch would overwrite a file that differs, and it may be the user's own.
+def _sha256(path: Path) -> str:
     with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
-    if found != sha256.lower():
-        raise UserError(
-            f"{path} is not the expected file: its SHA-256 is {found}, not {sha256}. {_REPLACE_IT}"
-        )
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _download(url: str, path: Path, sha256: str | None) -> None:
-    """pooch writes to a temporary file, which takes the final name only once it has passed."""
-    import pooch  # only now, as it is slow to import, and warns in a notebook
-    import requests
-
+def _download(url: str, card: DatasetCard, path: Path) -> None:
+    """The file arrives in a folder of its own, and takes its place only once it has passed."""
     if not url.startswith(("http://", "https://")):
         raise UserError(f"Cannot download {url}: a `url` must start with https:// or http://.")
-
-    def transfer(source: str, temporary: str, _: object) -> None:
-        print(f"Downloading {source}", file=sys.stderr)
-        Path(temporary).unlink()  # only its owner could read it, and a data_dir may be shared
-        pooch.HTTPDownloader(sys.stderr.isatty(), _CHUNK_BYTES)(source, temporary, None)
-        # A server that states no length ends a cut transfer just as it ends a whole one.
-        if path.suffix == ".npz" and not zipfile.is_zipfile(temporary):
-            raise requests.exceptions.ChunkedEncodingError
-
-    pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(url, sha256, fname=path.name, path=path.parent, downloader=transfer)
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot download {url}: {_explain(error, path)}") from error
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".download-", dir=path.parent) as folder:
+            arrived = Path(folder, path.name)
+            _transfer(url, arrived)
+            _check_arrived(arrived, card)
+            arrived.replace(path)
+    except _BadDownload as error:
+        raise UserError(
+            f"Cannot download {url}: {error} Try again, put the file at {path} yourself, "
+            "or run without it: offline=true."
+        ) from error
+    except OSError as error:
+        raise UserError(
+            f"Cannot download {url}: the folder {path.parent} cannot be written to "
+            f"({error.strerror}). Choose another data_dir."
+        ) from error
 
 
-def _explain(error: Exception, path: Path) -> str:
+def _transfer(url: str, path: Path) -> None:
     import requests
 
-    by_hand = f"Try again, put the file at {path} yourself, or run without it: offline=true."
-    match error:
-        case requests.HTTPError(response=requests.Response(status_code=status, reason=reason)):
-            return f"the server answered {status} {reason}. {by_hand}"
-        case requests.exceptions.ChunkedEncodingError():
-            return f"the file did not arrive whole. {by_hand}"
-        case requests.RequestException():
-            return f"the server could not be reached, or stopped answering. {by_hand}"
-        case OSError():
-            return f"the folder {path.parent} cannot be written to. Choose another data_dir."
-        case _:
-            return f"what arrived does not have the expected SHA-256, and was discarded. {by_hand}"
+    print(f"Downloading {url}", file=sys.stderr)
+    try:
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_retries()))
+            response = session.get(url, stream=True, timeout=_SECONDS_OF_SILENCE)
+            with response:
+                if not response.ok:
+                    raise _BadDownload(
+                        f"the server answered {response.status_code} {response.reason}."
+                    )
+                _save(response, path)
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise _BadDownload("the file did not arrive whole.") from error
+    except requests.RequestException as error:
+        raise _BadDownload("the server could not be reached, or stopped answering.") from error
+
+
+def _save(response: Any, path: Path) -> None:
+    length = response.headers.get("Content-Length", "")
+    size = int(length) if length.isdecimal() else None
+    bar = tqdm(total=size, unit="B", unit_scale=True, disable=not sys.stderr.isatty())
+    with bar, path.open("wb") as file:
+        for chunk in response.iter_content(_CHUNK_BYTES):
+            bar.update(file.write(chunk))
+
+
+def _retries() -> Any:
+    """urllib3 decides what to try again and when. This says so, and limits the wait."""
+    from urllib3 import BaseHTTPResponse, Retry
+    from urllib3.exceptions import InvalidHeader
+
+    class AnnouncedRetry(Retry):
+        def sleep(self, response: BaseHTTPResponse | None = None) -> None:
+            seconds, cause = self.get_backoff_time(), "the connection failed"
+            if response is not None:
+                cause = f"the server answered {response.status} {response.reason}"
+                with suppress(InvalidHeader):
+                    seconds = self.get_retry_after(response) or seconds
+            if seconds > _LONGEST_WAIT_SECONDS:
+                raise _BadDownload(f"{cause}, and asks to wait {seconds / 60:.0f} minutes.")
+            if seconds:
+                print(f"Waiting {seconds:.0f} s to try again, as {cause}.", file=sys.stderr)
+                time.sleep(seconds)
+
+    return AnnouncedRetry(
+        total=_RETRIES,
+        connect=1,  # a machine without a network should hear so at once
+        read=2,
+        other=0,
+        status_forcelist=(408, 429, 500, 502, 503, 504),
+        backoff_factor=2,
+        raise_on_status=False,
+    )
+
+
+def _check_arrived(path: Path, card: DatasetCard) -> None:
+    """Without a checksum, only reading it tells the data from a sign-in page or a cut transfer."""
+    if card.sha256:
+        if _sha256(path) != card.sha256.lower():
+            raise _BadDownload(
+                "what arrived does not have the expected SHA-256, and was discarded."
+            )
+        return
+    try:
+        dataset = read_dataset(path, path.stem, card)
+    except UserError as error:
+        cause = str(error).replace(str(path), path.name)
+        raise _BadDownload(f"what arrived does not open, and was discarded. {cause}") from error
+    if differences := _count_differences(card, dataset):
+        raise _BadDownload(f"what arrived has {differences}, and was discarded.")

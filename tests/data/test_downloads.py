@@ -5,7 +5,10 @@ import io
 import socket
 import sys
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -22,10 +25,22 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Behaves as the path asks: /whole, /missing, /cut or /cut-without-length."""
+    """Gives the server's `refusals` first, then its `body` or what the path asks for."""
 
     def do_GET(self):
         self.server.paths.append(self.path)
+        if self.server.refusals:
+            status, retry_after = self.server.refusals.pop(0)
+            self.send_response(status)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
+            self.end_headers()
+            return
+        if self.server.body is not None:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(self.server.body)
+            return
         if self.path == "/missing":
             self.send_error(404)
             return
@@ -43,7 +58,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.paths = []
+        running.paths, running.refusals, running.body = [], [], None
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
@@ -122,7 +137,7 @@ def test_another_file_of_the_same_name_is_named_and_kept(server, tmp_path, offli
         ("missing", SHA256, "404 Not Found"),
         ("cut", SHA256, "did not arrive whole"),
         ("cut", None, "did not arrive whole"),
-        ("cut-without-length", None, "did not arrive whole"),
+        ("cut-without-length", None, "does not open"),
     ],
 )
 def test_a_failed_download_says_why_and_leaves_no_file(server, tmp_path, route, sha256, cause):
@@ -131,6 +146,66 @@ def test_a_failed_download_says_why_and_leaves_no_file(server, tmp_path, route, 
         fetch(card, tmp_path, offline=False)
     assert card.url in str(error.value)
     assert not files_in(tmp_path)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    seconds = []
+    monkeypatch.setattr("runner.data.downloads.time", SimpleNamespace(sleep=seconds.append))
+    return seconds
+
+
+def test_a_busy_server_is_waited_for(server, tmp_path, waits, capsys):
+    in_a_minute = formatdate(time.time() + 60, usegmt=True)
+    server.refusals = [(429, "7"), (503, None), (503, in_a_minute), (429, "soon")]
+    assert fetch(card_at(server.server_port), tmp_path, offline=False).read_bytes() == CONTENT
+    assert waits == [7, 4, pytest.approx(50, abs=10), 16]
+    assert "Waiting 7 s to try again, as the server answered 429" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("refusal", "requests", "cause"),
+    [
+        ((503, None), 7, "503 Service Unavailable"),
+        ((429, "3600"), 1, "asks to wait 60 minutes"),
+        ((403, None), 1, "403 Forbidden"),
+    ],
+)
+def test_waiting_has_an_end(server, tmp_path, waits, refusal, requests, cause):
+    server.refusals = [refusal] * 20
+    with pytest.raises(UserError, match=cause):
+        fetch(card_at(server.server_port), tmp_path, offline=False)
+    assert len(server.paths) == requests
+    assert sum(waits) < 300
+    assert not files_in(tmp_path)
+
+
+TABLE = b"a,b,state\n" + b"".join(
+    b"%.1f,%d,%s\n" % (row / 2, row % 7, b"ok" if row % 10 else b"leak") for row in range(50)
+)
+
+
+@pytest.mark.parametrize(
+    ("file", "body", "cause"),
+    [
+        ("t.csv", b"", "empty"),
+        ("t.csv", b"<!DOCTYPE html>\n<html><body>Please sign in</body></html>", "does not open"),
+        ("t.mat", b"<html>Please sign in</html>", "does not open"),
+        ("t.csv", b"\n".join(TABLE.splitlines()[:41]), "40 rows where the card says 50"),
+    ],
+)
+def test_without_a_checksum_only_a_file_that_opens_is_kept(server, tmp_path, file, body, cause):
+    url = f"http://127.0.0.1:{server.server_port}/t"
+    card = DatasetCard(file=file, url=url, label="state", outlier="leak", rows=50)
+    server.body = body
+    with pytest.raises(UserError, match=cause) as error:
+        fetch(card, tmp_path, offline=False)
+    assert ".download-" not in str(error.value)
+    assert not list(tmp_path.iterdir())
+
+    server.body = TABLE
+    path = fetch(card.model_copy(update={"file": "t.csv"}), tmp_path, offline=False)
+    assert path.read_bytes() == TABLE
 
 
 def test_an_unreachable_server_suggests_working_offline(tmp_path, monkeypatch):
