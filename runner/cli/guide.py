@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from runner.config.catalog import Catalog, read_yaml
+from runner.config.catalog import Catalog, read_yaml, target_of
 from runner.config.locations import RESOURCES
 from runner.errors import UserError, did_you_mean
 
@@ -33,11 +33,13 @@ In zsh, quote an argument that has brackets: 'detectors=[iforest,lof]'."""
 
 _FLAGS = """\
 Flags:
-  -m, --multirun     one run and report for each of key=a,b,c
+  -m, --multirun     one run and report for each of key=a,b,c, range(1,5) or glob(*)
   --config-dir DIR   your own detectors/, datasets/, metrics/, protocol/, study/ and experiment/
-  --cfg job          print the composed settings, and run nothing
+  --cfg job          print the composed settings, and run nothing; -p KEY prints one of them
+  --version          print the version
 
 Keys, with their defaults. Reach into a card with ++detectors.lof.grid.n_neighbors=[5,20].
+A value may use others, as in 'out=runs/${protocol.name}/${now:%Y-%m-%d}'.
 
 protocol: holdout       # or transductive, novelty, cv, given, group, time"""
 
@@ -71,8 +73,9 @@ _SCORING = {
 def _detectors(catalog: Catalog) -> Rows:
     for name, path in catalog.files("detectors").items():
         card = _card_in(path)
-        remarks = [_headline(path) or str(card.get("target", ""))]
-        remarks += [_SCORING[card["scoring"]]] if card.get("scoring") in _SCORING else []
+        remarks = [_headline(path) or target_of(card)]
+        if card.get("scoring") in _SCORING:
+            remarks.append(_SCORING[card["scoring"]])
         remarks += [f"{key}={card[key]}" for key in ("max_rows", "max_features") if key in card]
         yield name, "; ".join(remarks)
 

@@ -1,41 +1,66 @@
 """From Hydra's configs and a command's overrides to checked settings."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
-from hydra.core.config_store import ConfigStore
-from hydra.core.plugins import Plugins
-from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
-from hydra.version import setbase
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from runner.config.catalog import Catalog, member_cards, read_yaml
-from runner.config.overrides import Override
+from runner.config.catalog import Catalog, member_cards, read_yaml, with_plain_target
+from runner.config.hydra_calls import (
+    composed_by_hydra,
+    interpolated,
+    is_for_hydra,
+    is_honoured,
+    leaves,
+    names_its_job,
+)
+from runner.config.overrides import GROUPS, Override, quoted
 from runner.config.settings import CARD_GROUPS, Settings
 from runner.config.validation import check_key, validated
 from runner.errors import UserError
 
-_SINGLE_GROUPS = ("experiment", "protocol", "study")
 _TUNED_KEYS = {"params", "grid", "name", "max_rows", "max_features"}
 
 
+class NeedsMultirun(UserError):
+    """The settings describe several runs, where one was asked for."""
+
+
 def compose_settings(overrides: Sequence[Override], catalog: Catalog) -> Settings:
-    return settings_of(composed_config(overrides, catalog), [each.key for each in overrides])
+    return settings_of(composed_config(overrides, catalog), keys_typed(overrides))
+
+
+def keys_typed(overrides: Sequence[Override]) -> list[str]:
+    return [override.key for override in overrides if not is_for_hydra(override)]
+
+
+def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
+    """The config of a single run. Its `${...}` wait for `settings_of`, so values may be changed."""
+    config = job_config(overrides, catalog)
+    if config["hydra"]["mode"] == "MULTIRUN":
+        raise NeedsMultirun("hydra.mode=MULTIRUN asks for a sweep, which only a command can run.")
+    for override in overrides:
+        if override.key.startswith("hydra.sweep"):
+            raise NeedsMultirun(f"{override.key} is for a sweep. Add -m, or set hydra.run.dir.")
+    place_in_hydras_folder(config, overrides, "hydra.run.dir", config["hydra"]["run"]["dir"])
+    return config
 
 
 def settings_of(config: Mapping[str, Any], typed_keys: Iterable[str]) -> Settings:
     """`typed_keys` count as the user's choice even where they hold the default."""
     typed = set(typed_keys)
-    if config.get("test_data") and "protocol" not in typed:
-        config = merged(config, {"protocol": Catalog().card("protocol", "given")})
-    settings = validated(config)
+    if any(key.partition(".")[0] == "hydra" for key in typed):
+        raise UserError("Hydra's own settings are for the command line. Here, use out= and name=.")
+    values = _finished(config)
+    for key, value in leaves(values):
+        is_open = isinstance(value, str) and value == "???"  # Hydra's mark of a required value
+        if is_open and key not in typed and not key.endswith("missing"):
+            raise UserError(f"{key} is left open with ???. Give it a value: {key}=...")
+    if values.get("test_data") and "protocol" not in typed:
+        given = merged(values["protocol"] or {}, Catalog().card("protocol", "given"))
+        values = _finished({**config, "protocol": given})
+    settings = validated(values)
     if not settings.reading.results:
         return settings
     chosen = _chosen(settings.as_config(), validated(default_config()).as_config(), typed)
@@ -43,7 +68,33 @@ def settings_of(config: Mapping[str, Any], typed_keys: Iterable[str]) -> Setting
 
 
 def default_config() -> dict[str, Any]:
-    return composed_config([], Catalog())
+    return _finished(composed_config([], Catalog()))
+
+
+def _finished(config: Mapping[str, Any]) -> dict[str, Any]:
+    """With interpolations filled in, and cards as the schema wants them."""
+    values = interpolated(config)
+    for group in ("protocol", "study"):
+        values[group] = with_plain_target(values.get(group), group, group)
+    for group in ("detectors", "metrics"):
+        if isinstance(cards := values.get(group), dict):
+            values[group] = {
+                name: with_plain_target(card, group, f"{group}.{name}")
+                for name, card in cards.items()
+            }
+    if config_dir := config.get("hydra", {}).get("runtime", {}).get("config_dir"):
+        cards = values["datasets"]
+        values["datasets"] = {name: _located(cards[name], Path(config_dir)) for name in cards}
+    if "seeds" in values:
+        values["seeds"] = _digits_as_numbers(values["seeds"])
+    return values
+
+
+def _digits_as_numbers(value: Any) -> Any:
+    """An environment variable is text, and the schema takes only a number for a seed."""
+    if isinstance(value, list):
+        return list(map(_digits_as_numbers, value))
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 
 def _chosen(config: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -> dict[str, Any]:
@@ -60,32 +111,88 @@ def _chosen(config: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -
     return chosen
 
 
-def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
-    by_name = _saved_names(overrides, catalog)
-    overrides = [_checked(each, catalog) for each in overrides if each.key not in by_name]
-    additions = [each for each in overrides if each.prefix == "+" and each.key in CARD_GROUPS]
-    others = [str(each) for each in overrides if not each.is_text and each not in additions]
-    config = _composed(others, catalog)
-    for addition in additions:  # Hydra drops `+detectors=` where `detectors=` is given too
-        added = _composed([*others, str(addition).removeprefix("+")], catalog)
-        config = merged(config, {addition.key: added[addition.key]})
+def job_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
+    """The config of one run or one job of a sweep, whose folder is still to be settled."""
+    checked = [_checked(each, catalog) for each in overrides if _has_effect(each)]
+    by_name = _saved_names(checked, catalog)
+    config = _with_cards([each for each in checked if each.key not in by_name], catalog)
     if "experiment" in config:
         raise UserError("An experiment's file must start with the line `# @package _global_`.")
-    for override in overrides:
+    for override in checked:
         if override.is_text:
-            section, _, key = override.key.rpartition(".")
-            (config[section] if section else config)[key] = override.value
+            config = _with_text(config, override)
     config |= by_name
 
-    typed = {override.key: override for override in overrides}
-    if "experiment" in typed and config["name"] == "run":
-        config["name"] = typed["experiment"].text
+    typed = {override.key: override for override in checked}
+    if config.get("name") == "run" and "name" not in typed:
+        if names_its_job(config):
+            config["name"] = "${hydra:job.name}"
+        elif "experiment" in typed:
+            config["name"] = typed["experiment"].items[0]
     if "data" in typed and "experiment" in typed and "datasets" not in typed:
         config["datasets"] = {}  # the experiment is wanted on these files, not beside them
     for group in CARD_GROUPS:
         config[group] = config.get(group) or {}
-    config["detectors"] = _without_stubs(config["detectors"], overrides, catalog)
-    config["datasets"] = _located(_expanded(config["datasets"]), catalog)
+    for group in ("protocol", "study"):
+        if isinstance(card := config.get(group), dict):
+            card.setdefault("name", config["hydra"]["runtime"]["choices"].get(group) or group)
+    config["detectors"] = _without_stubs(config["detectors"], checked, catalog)
+    config["datasets"] = _expanded(config["datasets"])
+    _record_command(config["hydra"], overrides)
+    return config
+
+
+def place_in_hydras_folder(
+    config: dict[str, Any], overrides: Sequence[Override], key: str, folder: str | None
+) -> bool:
+    """Make the `folder` that Hydra's `key` gives the report's, unless `out` has the last word."""
+    typed = {override.key for override in overrides}
+    if {key, "out"} <= typed:
+        raise UserError(f"out= and {key}= both place the report. Give one of them.")
+    is_used = bool(folder) and (key in typed or config.get("out") is None)
+    if is_used:
+        config["out"] = folder
+    config["hydra"]["runtime"]["output_dir"] = folder or "${out}"
+    return is_used
+
+
+def _record_command(hydra: dict[str, Any], overrides: Sequence[Override]) -> None:
+    """Hydra saw only some of the overrides, and those rewritten."""
+    task = [override for override in overrides if not is_for_hydra(override)]
+    hydra["overrides"] = {"task": list(map(str, task))}
+    style = hydra["job"]["config"]["override_dirname"]
+    shown = sorted(
+        str(override)
+        for override in task
+        if override.key not in style["exclude_keys"] and "override_dirname" not in override.text
+    )
+    name = style["item_sep"].join(re.sub(r"[/\\]", "_", each) for each in shown)
+    hydra["job"]["override_dirname"] = name.replace("=", style["kv_sep"])
+
+
+def _with_text(config: Mapping[str, Any], override: Override) -> dict[str, Any]:
+    if override.path[:2] == ["report", "names"] and override.value in (None, {}):
+        names = config["report"]["names"] if len(override.path) > 2 else {}
+        kept = {name: shown for name, shown in names.items() if name != override.path[-1]}
+        return {**config, "report": config["report"] | {"names": kept}}
+    nested = override.value
+    for part in reversed(override.path):
+        nested = {part: nested}
+    return merged(config, nested)
+
+
+def _with_cards(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
+    """What Hydra composes of the overrides that are not taken as typed."""
+    overrides = [each for each in overrides if not each.is_text]
+    for override in overrides:
+        if override.key in GROUPS and override.prefix != "~":
+            _check_choices(override, catalog)
+    additions = [each for each in overrides if each.prefix == "+" and each.key in CARD_GROUPS]
+    others = [each for each in overrides if each not in additions]
+    config = composed_by_hydra(others, catalog)
+    for addition in additions:  # Hydra drops `+detectors=` where `detectors=` is given too
+        added = composed_by_hydra([*others, replace(addition, prefix="")], catalog)
+        config = merged(config, {addition.key: added[addition.key]})
     return config
 
 
@@ -113,32 +220,47 @@ def merged(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, An
     return result
 
 
+def _has_effect(override: Override) -> bool:
+    return not is_for_hydra(override) or is_honoured(override.key, override.text)
+
+
 def _checked(override: Override, catalog: Catalog) -> Override:
-    """Hydra accepts `+timout=3`, and names no alternatives to a typo in a list."""
+    """The override as Hydra needs it. Left to itself, Hydra would accept `+timout=3`."""
     key = override.key
-    if key not in (*CARD_GROUPS, *_SINGLE_GROUPS):
+    if "@" in override.path[0]:
+        raise UserError(f"'{override}': Hydra's @package is not supported in a command.")
+    if override.path[0] not in (*GROUPS, "hydra"):  # a card's keys wait for its `_target_`
         check_key(key)
+    if override.is_sweep:
+        values = ",".join(choice.text for choice in override.choices(catalog))
+        raise NeedsMultirun(
+            f"'{override}' gives several values. Write a list, {key}=[{values}], "
+            "or add -m for one run and report per value."
+        )
     if override.is_text or override.prefix == "~":
         return override
     if not override.text:
         raise UserError(f"{key}= needs a value.")
-    if len(choices := override.choices()) > 1:
-        values = ",".join(choice.text for choice in choices)
-        raise UserError(
-            f"'{override}' gives several values. Write a list, {key}=[{values}], "
-            "or add -m for one run and report per value."
-        )
+    if key not in GROUPS:
+        return replace(override, prefix="++").in_hydras_grammar()
+
+    # These decide what is composed, so they can read the environment but no other key.
+    names = [quoted(str(name)) for name in dict.fromkeys(interpolated({key: override.items})[key])]
     if key in CARD_GROUPS:
-        names = list(dict.fromkeys(override.items))
-        for name in names:
-            if path := catalog.require(key, name):
-                _check_card_file(path)
-        return Override(override.prefix[:1], key, f"[{','.join(map(repr, names))}]")
-    if key in _SINGLE_GROUPS:
-        if (path := catalog.require(key, override.text)) and key == "experiment":
+        return Override(override.prefix[:1], key, f"[{','.join(names)}]")
+    if len(names) != 1:
+        raise UserError(f"A run has one {key}. For several runs, write -m {key}=a,b.")
+    return Override("+" if key == "experiment" else "", key, names[0])
+
+
+def _check_choices(override: Override, catalog: Catalog) -> None:
+    """Hydra names no alternatives to a typo in a list."""
+    for name in override.items:
+        path = catalog.require(override.key, name)
+        if path and override.key in CARD_GROUPS:
+            _check_card_file(path)
+        elif path and override.key == "experiment":
             _check_experiment_file(path)
-        return Override("+" if key == "experiment" else "", key, override.text)
-    return Override("++", key, override.text)
 
 
 def _check_card_file(path: Path) -> None:
@@ -162,36 +284,6 @@ def _check_experiment_file(path: Path) -> None:
             )
 
 
-def _composed(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
-    # Hydra's public entry points keep global state, which would clash with a caller's own Hydra
-    # app, and @hydra.main crashes on Python 3.14.
-    setbase("1.3")
-    Plugins.instance()
-    search_path = ConfigSearchPathImpl()
-    search_path.append("hydra", "pkg://hydra.conf")
-    for root in catalog.roots:
-        search_path.append("main", f"file://{root}")
-    search_path.append("schema", "structured://")
-    for name, card in catalog.members().items():
-        ConfigStore.instance().store(group="datasets", name=name, node={name: card})
-    try:
-        config = ConfigLoaderImpl(search_path).load_configuration(
-            "config", overrides, RunMode.RUN, validate_sweep_overrides=False
-        )
-        OmegaConf.set_struct(config, False)
-        choices = config.pop("hydra").runtime.choices
-        for group in ("protocol", "study"):
-            if isinstance(config.get(group), DictConfig) and "name" not in config[group]:
-                config[group].name = choices.get(group) or group
-        return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-        if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
-            group, _, name = str(error.missing_cfg_file).rpartition("/")
-            catalog.require(group, name)
-        cause = " ".join(str(error).split("\n\n")[0].split())
-        raise UserError(f"Cannot compose the configuration: {cause}") from None
-
-
 def _without_stubs(
     cards: dict[str, Any], overrides: Sequence[Override], catalog: Catalog
 ) -> dict[str, Any]:
@@ -199,16 +291,16 @@ def _without_stubs(
     selection = [override for override in overrides if override.key == "detectors"]
     if not selection:
         return cards
-    mentioned = {name for override in selection for name in override.items} | {
-        override.key.split(".")[1] for override in overrides if "detectors." in override.key
-    }
+    mentioned = {name for override in selection for name in override.items}
+    mentioned |= {each.path[1] for each in overrides if each.key.startswith("detectors.")}
     is_replaced = any(not override.prefix for override in selection)
 
-    def is_stub(name: str, card: Any) -> bool:
-        is_deselected = is_replaced and name in catalog.files("detectors")
-        return is_deselected or (isinstance(card, dict) and set(card) <= _TUNED_KEYS)
+    def is_stub(name: str) -> bool:
+        if is_replaced and name in catalog.files("detectors"):
+            return True
+        return isinstance(cards[name], dict) and set(cards[name]) <= _TUNED_KEYS
 
-    return {n: card for n, card in cards.items() if n in mentioned or not is_stub(n, card)}
+    return {name: cards[name] for name in cards if name in mentioned or not is_stub(name)}
 
 
 def _expanded(cards: dict[str, Any]) -> dict[str, Any]:
@@ -219,11 +311,13 @@ def _expanded(cards: dict[str, Any]) -> dict[str, Any]:
     return expanded
 
 
-def _located(cards: dict[str, Any], catalog: Catalog) -> dict[str, Any]:
+def _located(card: Any, config_dir: Path) -> Any:
     """A card's relative path is from the working directory or, failing that, from the card."""
-    for card in cards.values():
-        if catalog.config_dir and isinstance(card, dict) and isinstance(card.get("path"), str):
-            folders = (Path(), catalog.config_dir / "datasets", catalog.config_dir)
-            paths = (folder / card["path"] for folder in folders)
-            card["path"] = next((str(path) for path in paths if path.exists()), card["path"])
-    return cards
+    if not isinstance(card, dict):
+        return card
+    located = dict(card)
+    for key in ("path", "test_path"):
+        if isinstance(card.get(key), str):
+            paths = (folder / card[key] for folder in (Path(), config_dir / "datasets", config_dir))
+            located[key] = next((str(path) for path in paths if path.exists()), card[key])
+    return located

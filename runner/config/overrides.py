@@ -1,44 +1,37 @@
-"""The `key=value` arguments of a command, and the jobs that a sweep makes of them."""
+"""The `key=value` arguments of a command, and the values that a sweep goes through."""
 
-import csv
-from dataclasses import dataclass
-from itertools import product
-from typing import Any
+import re
+from dataclasses import dataclass, replace
+from glob import glob
+from typing import Any, Self
 
+from hydra.core.override_parser import types as grammar
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from runner.config.catalog import Catalog
+from runner.config.settings import CARD_GROUPS
 from runner.errors import UserError
 
-# Paths and column names are taken as typed. Hydra's grammar would refuse `é` or `(`, and would
-# read the label value `007` as 7.
+SINGLE_GROUPS = ("experiment", "protocol", "study")
+GROUPS = (*CARD_GROUPS, *SINGLE_GROUPS)
+
+# Paths, names and label values are taken as typed. Hydra's grammar would refuse `é` or `(`, and
+# would read the label value `1.50` as 1.5.
 _TEXT_LISTS = {
-    "data",
-    "results",
-    "outlier",
-    "inlier",
-    "drop",
-    "keep",
-    "categorical",
-    "missing",
-    "compare_to",
-    "report.detectors",
+    *("data", "results", "compare_to", "images", "embedder", "report.detectors"),
+    *("outlier", "inlier", "drop", "keep", "categorical", "missing", "text"),
 }
 _TEXTS = {
-    "verify",
-    "out",
-    "store",
-    "data_dir",
-    "scores",
-    "test_data",
-    "protocol.column",
-    "report.style",
-    "label",
-    "sheet",
-    "decimal",
-    "baseline",
-    "name",
+    *("verify", "out", "store", "data_dir", "scores", "test_data", "report.style"),
+    *("label", "sheet", "decimal", "baseline", "name", "protocol.column"),
+    *("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.name"),
 }
+_NAMES = "report.names"
+_GLOBBED_PATHS = {"data", "test_data", "scores", "results", "images"}
+_NAME_AND_COLON = r"""('[^']*'|"[^"]*"|[^:'"][^:]*?)\s*:\s*"""  # of an entry in {wine: Wine}
+_OPEN_QUOTE = re.compile(rf"""(?:{_NAME_AND_COLON})?('[^']*|"[^"]*)""")
+_SWEEP_CALL = re.compile(r"(choice|range|glob|interval|sort|shuffle|tag|int|float|str)\(.*\)")
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,7 @@ class Override:
     text: str
 
     @classmethod
-    def parse(cls, argument: str) -> "Override":
+    def parse(cls, argument: str) -> Self:
         left, equals, text = argument.partition("=")
         key = left.lstrip("+~")
         if not key or not (equals or left.startswith("~")):
@@ -62,45 +55,130 @@ class Override:
         return f"{self.prefix}{self.key}={self.text}" if self.text else self.prefix + self.key
 
     @property
+    def path(self) -> list[str]:
+        """The parts of the key. A name in `report.names` is one part, even if it has dots."""
+        return self.key.split(".", 2 if self.key.startswith(f"{_NAMES}.") else -1)
+
+    @property
     def is_text(self) -> bool:
-        return self.key in _TEXTS | _TEXT_LISTS
+        return self.key in _TEXTS | _TEXT_LISTS or ".".join(self.path[:2]) == _NAMES
 
     @property
     def value(self) -> Any:
         """What a text key is set to."""
+        if self.text in ("", "null"):
+            return None
+        if self.key == _NAMES:
+            return self._names()
         if self.key in _TEXT_LISTS and _is_list(self.text):
             return self.items
-        return None if self.text in ("", "null") else _unquoted(self.text)
+        return _unquoted(self.text)
 
     @property
     def items(self) -> list[str]:
-        return _split(self.text[1:-1]) if _is_list(self.text) else [_unquoted(self.text)]
+        items = _split(self.text[1:-1]) if _is_list(self.text) else [self.text]
+        return [_unquoted(item) for item in items]
 
-    def choices(self) -> list["Override"]:
-        """Each value that `-m` sweeps over."""
-        if not self.is_text:
-            try:
-                parsed = OverridesParser.create().parse_overrides([str(self)])[0]
-                if not parsed.is_sweep_override():
-                    return [self]
-                texts = list(parsed.sweep_string_iterator())
-            except HydraException:
-                raise UserError(f"Cannot read '{self}'. Check its brackets and quotes.") from None
-        elif _is_list(self.text):
-            texts = [f"[{inner}]" for inner in self.text[1:-1].split("],[")]
-        else:
-            texts = _split(self.text) if self.text.strip(",") else [self.text]
-        return [Override(self.prefix, self.key, text) for text in texts]
+    def _names(self) -> Any:
+        if self.text.startswith("${"):
+            return self.text
+        pairs = [re.fullmatch(f"{_NAME_AND_COLON}(.+)", item) for item in _split(self.text[1:-1])]
+        if not (self.text.startswith("{") and self.text.endswith("}") and all(pairs)):
+            raise UserError(
+                f"Cannot read '{self}'. Write {_NAMES}={{wine:Wine,lof:LOF}} or {_NAMES}.wine=Wine."
+            )
+        return {_unquoted(pair[1]): _unquoted(pair[2]) for pair in pairs if pair}
+
+    def in_hydras_grammar(self) -> Self:
+        """With quotes around a lone word or interpolation that Hydra takes only in quotes."""
+        is_lone = self.text.startswith("${") or not re.search(r"""[][{}(),'"]""", self.text)
+        if is_lone and _parsed(self.text) is None and len(_split(self.text)) == 1:
+            return replace(self, text=quoted(self.text))
+        if _parsed(self.text) is None:
+            raise self._unreadable()
+        return self
+
+    @property
+    def is_sweep(self) -> bool:
+        """Whether this can only be a sweep. A text key's commas are text unless -m is given."""
+        is_call = _SWEEP_CALL.fullmatch(self.text)
+        if self.is_text and not is_call:
+            return False
+        if parsed := _parsed(self.text):
+            return parsed.is_sweep_override()
+        return self.text.startswith("choice(") or (self.key in GROUPS and len(self._listed()) > 1)
+
+    def choices(self, catalog: Catalog) -> list[Self]:
+        """Each value that `-m` goes through."""
+        if not (texts := self._swept_texts(catalog)):
+            raise UserError(f"'{self}' gives no value to run.")
+        return [replace(self, text=text) for text in texts]
+
+    def _swept_texts(self, catalog: Catalog) -> list[str]:
+        call = _SWEEP_CALL.fullmatch(self.text)
+        parsed = _parsed(self.text)
+        if self.is_text or (self.key in GROUPS and not parsed):
+            if not call:
+                return self._listed()
+            if call[1] == "choice":
+                return _split(self.text.removeprefix("choice(").removesuffix(")"))
+        if parsed is None:
+            if call:
+                raise self._unreadable()
+            return self._listed()
+        if not parsed.is_sweep_override():
+            return [self.text]
+        if parsed.is_interval_sweep():
+            raise UserError(
+                f"'{self}' needs a sweeper that samples, and Hydra's sweeper plugins are not "
+                "supported. Give the values with choice() or range()."
+            )
+        if isinstance(pattern := parsed.value(), grammar.Glob):
+            return self._globbed(pattern, catalog)
+        if self.is_text:
+            return [_as_typed(element) for element in parsed.sweep_iterator()]
+        return list(parsed.sweep_string_iterator())
+
+    def _listed(self) -> list[str]:
+        return _split(self.text) or [self.text]  # as in `decimal=,`
+
+    def _globbed(self, pattern: grammar.Glob, catalog: Catalog) -> list[str]:
+        if self.key in GROUPS:
+            return pattern.filter(catalog.names(self.key))
+        if self.key not in _GLOBBED_PATHS:
+            raise UserError(
+                f"glob() chooses among cards or files, and {self.key}= takes neither. "
+                f"Write {self.key}=a,b."
+            )
+        paths = {path for each in pattern.include for path in glob(each)}  # noqa: PTH207
+        return [f"'{path}'" for path in grammar.Glob(["*"], pattern.exclude).filter(sorted(paths))]
+
+    def _unreadable(self) -> UserError:
+        return UserError(
+            f"Cannot read '{self}'. Check its brackets, and put text that has accents, brackets "
+            """or commas in quotes of its own, as in "key='text'"."""
+        )
 
 
-def sweep(overrides: list[Override]) -> list[tuple[str, list[Override]]]:
-    """Every combination of the swept values, with a label of what sets it apart."""
-    choices = [override.choices() for override in overrides]
-    swept = [at for at, values in enumerate(choices) if len(values) > 1]
-    return [
-        (",".join(f"{job[at].key}={job[at].text}" for at in swept), list(job))
-        for job in product(*choices)
-    ]
+def quoted(text: str) -> str:
+    """Any text as one value of Hydra's grammar."""
+    return grammar.QuotedString(text, grammar.Quote.single).with_quotes()
+
+
+def _parsed(text: str) -> grammar.Override | None:
+    """None where Hydra's grammar does not take this value."""
+    try:
+        return OverridesParser.create().parse_override(f"key={text}")
+    except HydraException:
+        return None
+
+
+def _as_typed(element: Any) -> str:
+    if isinstance(element, grammar.QuotedString):
+        return f"'{element.text}'"
+    if isinstance(element, list):
+        return f"[{','.join(map(_as_typed, element))}]"
+    return "null" if element is None else str(element)
 
 
 def _is_list(text: str) -> bool:
@@ -108,9 +186,22 @@ def _is_list(text: str) -> bool:
 
 
 def _split(text: str) -> list[str]:
-    quote = "'" if text.lstrip().startswith("'") or ",'" in text.replace(" ", "") else '"'
-    items = next(csv.reader([text], quotechar=quote, skipinitialspace=True), [])
-    return [_unquoted(item.strip()) for item in items if item.strip()]
+    """The items between commas. A comma in quotes, a list or an interpolation is no separator."""
+    items: list[str] = []
+    for piece in text.split(","):
+        if items and _is_unfinished(items[-1].strip()):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return [item.strip() for item in items if item.strip()]
+
+
+def _is_unfinished(item: str) -> bool:
+    if _OPEN_QUOTE.fullmatch(item):
+        return True
+    if item.startswith("[") and item.count("[") > item.count("]"):
+        return True
+    return (item.startswith("{") or "${" in item) and item.count("{") > item.count("}")
 
 
 def _unquoted(text: str) -> str:

@@ -69,11 +69,27 @@ def parsed(config: Mapping[str, Any]) -> Settings:
     """Settings whose values are each valid, whether or not they can be run here."""
     for key in config:
         check_key(str(key))
+    _refuse_split_key(config.get("protocol"))
     parts: dict[str, Any] = {
         part: validated_as(schema, {key: config[key] for key in keys_of(schema) if key in config})
         for part, schema in PARTS.items()
     }
     return Settings(**parts).changed(study=_study(parts["experiment"]))
+
+
+def _refuse_split_key(protocol: Any) -> None:
+    """Protocol cards of version 0.1 named their kind with `split`."""
+    if not (isinstance(protocol, Mapping) and "split" in protocol):
+        return
+    catalog, split = Catalog(), str(protocol["split"])
+    name = "adbench_paper" if split == "adbench" else split
+    target = "my_module.MySplitter"
+    if name in catalog.files("protocol"):
+        target = catalog.card("protocol", name)["target"]
+    raise UserError(
+        f"The protocol '{protocol.get('name')}' has `split: {split}`, but a protocol names its "
+        f"class. Replace that line with `target: {target}`."
+    )
 
 
 def validated_as(schema: type[S], config: Mapping[str, Any]) -> S:
@@ -96,6 +112,8 @@ def _explained(errors: Sequence[Mapping[str, Any]], schema: type[Section]) -> st
             f"The detector '{parts[1]}' has no target. Select its card with detectors=[...], "
             "or name its class in the card, as in `target: my_module.MyDetector`."
         )
+    if first["type"] == "missing" and key.endswith(".target"):
+        return f"{key} is missing. Name the class in the card, as in `target: my_module.MyClass`."
     if first["type"] == "missing":
         return f"{key} is missing."
     if first["type"] in ("too_short", "value_error") and first["input"] in ([], {}):

@@ -4,7 +4,7 @@ import pytest
 
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
-from runner.config.overrides import Override, sweep
+from runner.config.overrides import Override
 from runner.config.settings import PARTS
 from runner.config.validation import keys_of
 from runner.errors import UserError
@@ -77,7 +77,7 @@ def test_collections_and_their_members():
 
 def test_paths_and_labels_are_taken_as_typed():
     settings = compose(
-        "data=[mes données (1).csv, 'a,b.csv']", "out=répertoire/${x}", "outlier=007", "decimal=,"
+        "data=[mes données (1).csv, 'a,b.csv']", r"out=répertoire/\${x}", "outlier=007", "decimal=,"
     )
     assert settings.reading.data == ["mes données (1).csv", "a,b.csv"]
     assert (settings.report.out, settings.reading.outlier, settings.reading.decimal) == (
@@ -92,14 +92,6 @@ def test_data_takes_the_place_of_an_experiments_datasets():
     assert list(compose("+experiment=all", "data=x.csv", "datasets=[wine]").reading.datasets) == [
         "wine"
     ]
-
-
-def test_sweeps():
-    typed = ["protocol=holdout,cv", "data=é.csv,b.csv", "seeds=[0,1]", "max_rows=range(50,52)"]
-    jobs = sweep([Override.parse(each) for each in typed])
-    assert len(jobs) == 8
-    assert jobs[-1][0] == "protocol=cv,data=b.csv,max_rows=51"
-    assert compose_settings(jobs[-1][1], Catalog()).experiment.seeds == [0, 1]
 
 
 def test_a_users_card_replaces_ours(tmp_path):
