@@ -114,7 +114,9 @@ def _chosen(config: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -
 def job_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
     """The config of one run or one job of a sweep, whose folder is still to be settled."""
     checked = [_checked(each, catalog) for each in overrides if _has_effect(each)]
-    by_name = _saved_names(checked, catalog)
+    by_name: dict[str, Any] = _saved_names(checked, catalog)
+    if any(each.key == "study" and each.items == ["null"] for each in checked):
+        by_name["study"] = None  # Hydra takes no null for a group
     config = _with_cards([each for each in checked if each.key not in by_name], catalog)
     if "experiment" in config:
         raise UserError("An experiment's file must start with the line `# @package _global_`.")
@@ -242,7 +244,7 @@ def _checked(override: Override, catalog: Catalog) -> Override:
     if not override.text:
         raise UserError(f"{key}= needs a value.")
     if key not in GROUPS:
-        return replace(override, prefix="++").in_hydras_grammar()
+        return replace(override.in_hydras_grammar(), prefix="++")
 
     # These decide what is composed, so they can read the environment but no other key.
     names = [quoted(str(name)) for name in dict.fromkeys(interpolated({key: override.items})[key])]

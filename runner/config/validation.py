@@ -40,6 +40,8 @@ def check_key(key: str, *schemas: type[Section]) -> None:
     while depth < len(parts):
         if (part := parts[depth]) not in known:
             hint = did_you_mean(part, known)
+            if "params" in known:
+                hint += f" An argument goes in {'.'.join([*parts[:depth], 'params', part])}."
             raise UserError(f"There is no key '{'.'.join(parts[: depth + 1])}'. {hint}")
         kind = known[part]
         depth += 2 if get_origin(kind) is dict else 1  # past the name of a card

@@ -109,6 +109,7 @@ def test_a_users_card_replaces_ours(tmp_path):
         ("+timout=3", "Did you mean 'timeout'?"),
         ("costs.mis=3", "Did you mean 'miss'?"),
         ("++detectors.lof.gird.k=[1]", "Did you mean 'grid'?"),
+        ("detectors.lof.n_neighbors=3", "detectors.lof.params.n_neighbors"),
         ("++detectors.lfo.params.k=1", "'lfo' has no target"),
         ("detectors=[lof,iforrest]", "Did you mean 'iforest'?"),
         ("detectors=[LOF]", "Did you mean 'lof'?"),

@@ -98,6 +98,7 @@ def test_a_files_interpolation_sees_typed_values_and_keywords():
         ("drop=[x[1],l'été],c", [["x[1]", "l'été"], ["c"]]),
         ("data=glob(*.csv,exclude=b*)", [["a (1).csv"], ["é,.csv"]]),
         ("decimal=,", [","]),
+        ("study=null", [None]),
         ("seeds=range(2)", [[0], [1]]),
         ("seeds=[0,1],[2]", [[0, 1], [2]]),
     ],
