@@ -32,11 +32,11 @@ def _digest(figure: Figure) -> str:
     buffer = BytesIO()
     pickler = pickle.Pickler(buffer)
     pickler.fast = True  # no memo, which would tell equal values from identical ones
-    pickler.dump(figure)
+    pickler.dump((figure.chart, figure.stamp, figure.style))
     return sha256(buffer.getbuffer()).hexdigest()
 
 
 @cache
 def _drawing_code() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    sources = sorted(Path(__file__).parent.glob("*.py"))
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

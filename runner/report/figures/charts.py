@@ -1,0 +1,125 @@
+"""What a figure shows, as plain data that a worker can draw and a cache can compare."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from runner.arrays import Flags, Floats
+
+
+class Key(NamedTuple):
+    """A detector or a dataset: its name, and what decides its look."""
+
+    name: str
+    place: int
+    color: str | None = None  # instead of the colour of its place
+    detail: str = ""
+    role: Literal["usual", "background", "emphasis", "reference"] = "usual"
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.detail}".rstrip()
+
+
+class Scale(NamedTuple):
+    """An axis. Matplotlib chooses the limits and ticks that are not given."""
+
+    label: str
+    limits: tuple[float, float] | None = None
+    ticks: Sequence[tuple[float, str]] = ()
+    log: bool = False
+
+
+def named_scale(label: str, names: Sequence[str]) -> Scale:
+    """The names at 0, 1, 2 and so on."""
+    return Scale(label, (-0.4, len(names) - 0.6), list(enumerate(names)))
+
+
+class Line(NamedTuple):
+    key: Key
+    x: Floats
+    y: Floats
+
+
+class Guide(NamedTuple):
+    """A thin grey line, such as the chance level. With a label, it is in the legend."""
+
+    x: Floats
+    y: Floats
+    label: str = ""
+
+
+class Panel(NamedTuple):
+    x: Scale
+    y: Scale
+    lines: Sequence[Line]
+    guides: Sequence[Guide] = ()
+    title: str = ""
+
+
+class LineChart(NamedTuple):
+    panels: Sequence[Panel]
+    keys: Sequence[Key]  # the legend
+    columns: int = 1
+    aspect: float | None = 0.8  # of a panel; None gives each name on the y axis a line of text
+    marks: Literal["lines", "curves", "points"] = "lines"  # on curves, few points get a marker
+    title: str = ""
+
+
+class BoxPlot(NamedTuple):
+    label: str
+    keys: Sequence[Key]
+    values: Sequence[Floats]
+
+
+class RankAxis(NamedTuple):
+    """Demšar's critical-difference diagram."""
+
+    label: str
+    keys: Sequence[Key]  # best first
+    ranks: Floats
+    ends: tuple[int, int]  # of the axis
+    bars: Sequence[tuple[float, float]]  # the ranks at which each starts and ends
+    critical_difference: float | None
+
+
+class RankRows(NamedTuple):
+    """The diagram with a row for each detector, which can show any verdict."""
+
+    label: str
+    keys: Sequence[Key]  # best first
+    ranks: Floats  # (detectors, 3): the average, and the ends of its interval
+    groups: Sequence[Sequence[int]]  # rows that are not shown to differ
+    critical_difference: float | None
+
+
+class HeatMap(NamedTuple):
+    label: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Floats
+    texts: Sequence[Sequence[str]]
+    worst: float  # the values at the two ends of the colour map
+    best: float
+    row_label: str = ""
+    column_label: str = ""
+
+
+class Tile(NamedTuple):
+    row: int
+    column: int
+    points: Floats
+    labels: Flags
+    extent: tuple[float, float, float, float]
+    scores: Floats | None
+    threshold: float
+
+
+class Gallery(NamedTuple):
+    """Decision surfaces: a row for each illustration, and a column for each detector."""
+
+    rows: Sequence[str]
+    columns: Sequence[str]
+    tiles: Sequence[Tile]
+
+
+Chart = LineChart | BoxPlot | RankAxis | RankRows | HeatMap | Gallery
