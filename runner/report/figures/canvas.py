@@ -140,7 +140,7 @@ class Canvas(Figure):
             for _ in range(2):  # how far they stick out depends on the width that is left
                 self.lay_out(aspect, height)
         for axes in self.grid:
-            across, up = axes.bbox.size / self.dpi
+            across, up = np.divide(axes.bbox.size, self.dpi)
             self.shrink([axes.title], across)
             self.shrink([axes.xaxis.label], across + 0.1)
             self.shrink([axes.yaxis.label], up + 0.1)
@@ -206,10 +206,10 @@ class Canvas(Figure):
 
 def _overhang(axes: Axes) -> Any:
     """How many pixels its texts and insets reach past its left, bottom, right and top."""
-    extras = [*axes.texts, *axes.child_axes, *filter(None, [axes.get_legend()])]  # type: ignore[attr-defined]
+    extras = [*axes.texts, *axes.child_axes, *filter(None, [axes.get_legend()])]
     extras = [artist for artist in extras if artist.get_in_layout()]
     outer = axes.get_tightbbox(bbox_extra_artists=extras, for_layout_only=True) or axes.bbox
-    return (outer.extents - axes.bbox.extents) * [-1, -1, 1, 1]
+    return np.subtract(outer.extents, axes.bbox.extents) * [-1, -1, 1, 1]
 
 
 class _Layout(LayoutEngine):

@@ -1,6 +1,7 @@
 """Drawing grids of cells: heat maps, and the gallery of decision surfaces."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, rcParams
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
+from runner.arrays import Floats
 from runner.report.figures.canvas import COLUMN, PAGE, Canvas, points, row_height
 from runner.report.figures.charts import Gallery, HeatMap, Tile
 
@@ -47,7 +49,7 @@ def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
     canvas.shrink(axes.get_xticklabels(), 0.3 * PAGE)
 
     # In inches from the right edge, and as tall as the cells.
-    inches = canvas.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)
+    inches = canvas.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
     beside = blended_transform_factory(inches, axes.transAxes)
     bar = canvas.colorbar(
         mesh,
@@ -67,11 +69,11 @@ def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
         np.ndindex(chart.values.shape), texts, is_dark, strict=True
     ):
         if size >= _SMALLEST_FONT:
-            place = {"ha": "center", "va": "center_baseline", "in_layout": False}
+            place: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
             axes.text(column, row, text, size=size, color="white" if dark else "black", **place)
 
 
-def _beyond(values: np.ndarray, low: float, high: float) -> str:
+def _beyond(values: Floats, low: float, high: float) -> str:
     """The end of the colour bar that stands for further values too."""
     if (values < low).any():
         return "min"
@@ -104,7 +106,7 @@ def _draw_tile(axes: Axes, tile: Tile) -> None:
         # By rank, as scores of different detectors share no scale.
         ranks = np.searchsorted(np.sort(tile.scores, axis=None), tile.scores) / tile.scores.size
         shades = colormaps["Blues_r"].resampled(_SHADES)
-        plane = {"origin": "lower", "extent": tile.extent}
+        plane: dict[str, Any] = {"origin": "lower", "extent": tile.extent}
         axes.imshow(
             0.4 + 0.55 * ranks, shades, vmin=0, vmax=1, aspect="auto", interpolation="none", **plane
         )

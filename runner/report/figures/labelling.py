@@ -36,8 +36,7 @@ class Labeller:
 
     def metric(self, metric: str) -> str:
         """The label of an axis whose values are multiplied by `view.scale`."""
-        title = shortened(self._view.title(metric), 40)
-        return title if self._view.scale(metric) == 1 else f"{title} (%)"
+        return shortened(self._view.title_with_unit(metric), 44)
 
     def varying(self, metrics: Iterable[str], *columns: str) -> tuple[str, ...]:
         """`columns`, and the threshold too where none of the metrics depends on it."""
@@ -77,9 +76,9 @@ def short_names(names: Mapping[str, str], length: int = 26) -> dict[str, str]:
 
 def failure_notes(shown: Sequence[MetricMatrix]) -> dict[str, str]:
     """For each detector, a note such as "(2 failed)", or nothing."""
-    failed = sum(matrix.failed.sum(axis=0) for matrix in shown)
-    skipped = sum(matrix.skipped.sum(axis=0) for matrix in shown)
-    return dict(zip(shown[0].detectors, map(without_result, failed, skipped), strict=True))  # type: ignore[call-overload]
+    failed = np.sum([matrix.failed.sum(axis=0) for matrix in shown], axis=0)
+    skipped = np.sum([matrix.skipped.sum(axis=0) for matrix in shown], axis=0)
+    return dict(zip(shown[0].detectors, map(without_result, failed, skipped), strict=True))
 
 
 def missing_fits(shown: Iterable[MetricMatrix]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
@@ -30,8 +31,10 @@ def draw_rank_axis(canvas: Canvas, chart: RankAxis) -> None:
     for start, end in chart.bars:
         level = next((at for at, last in enumerate(ends) if start - last > margin), len(ends))
         ends[level : level + 1] = [end]
-        bar = {"color": rcParams["text.color"], "linewidth": 2.4, "solid_capstyle": "butt"}
-        axes.plot([start, end], [0.6 + level * _BAR_STEP] * 2, zorder=3, gid="bar", **bar)
+        y, ink = 0.6 + level * _BAR_STEP, rcParams["text.color"]
+        axes.plot(
+            [start, end], [y, y], color=ink, lw=2.4, solid_capstyle="butt", zorder=3, gid="bar"
+        )
 
     first_row = 1 + len(ends) * _BAR_STEP
     for at, (key, rank) in enumerate(zip(chart.keys, chart.ranks, strict=True)):
@@ -39,9 +42,14 @@ def draw_rank_axis(canvas: Canvas, chart: RankAxis) -> None:
             edge, y, side, offset = low - margin, first_row + at, "right", -4
         else:
             edge, y, side, offset = high + margin, first_row + count - 1 - at, "left", 4
-        stem = look(key) | {"linestyle": "-", "linewidth": 0.8, "markevery": [2], "clip_on": False}
+        stem: dict[str, Any] = look(key) | {
+            "linestyle": "-",
+            "linewidth": 0.8,
+            "markevery": [2],
+            "clip_on": False,
+        }
         axes.plot([rank, rank, edge], [0, y, y], **stem)
-        place = {"ha": side, "va": "center_baseline", "annotation_clip": False}
+        place: dict[str, Any] = {"ha": side, "va": "center_baseline", "annotation_clip": False}
         axes.annotate(
             key.label, (edge, y), (offset, 0), textcoords="offset points", size=size, **place
         )
@@ -66,7 +74,7 @@ def draw_rank_rows(canvas: Canvas, chart: RankRows) -> None:
     count, step = len(chart.keys), (len(chart.keys) - 1) / 18
     axes = _rows(canvas, chart.keys, 1.6 + 0.06 * len(chart.groups))
     for row, (key, (average, *interval)) in enumerate(zip(chart.keys, chart.ranks, strict=True)):
-        style = look(key) | {"linestyle": "-", "markevery": [1], "markersize": 4.5}
+        style: dict[str, Any] = look(key) | {"linestyle": "-", "markevery": [1], "markersize": 4.5}
         axes.plot([interval[0], average, interval[1]], [row] * 3, **style)
     ink = rcParams["text.color"]
     for at, group in enumerate(chart.groups):
