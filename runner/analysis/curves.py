@@ -1,8 +1,8 @@
 """What kept scores say about every threshold, at fixed points so that seeds can be averaged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,12 +44,20 @@ def by_share_flagged(ranking: Ranking) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """One detector on one dataset: mean curves, and the thresholds of its first fit."""
+    """One detector on one dataset: its curves, averaged over its fits."""
 
     roc: Floats
     precision: Floats
     by_share: dict[str, Floats]
-    first_fit: dict[str, Any]
+    first_fit: int
+
+
+class Stop(NamedTuple):
+    """A threshold, and what it flags."""
+
+    tp: int
+    fp: int
+    threshold: str  # with digits enough that exactly these rows score above it
 
 
 def ranked_fits(analysis: Analysis, datasets: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -57,7 +65,7 @@ def ranked_fits(analysis: Analysis, datasets: list[str]) -> Iterator[tuple[str, 
     rows = analysis.scenarios[analysis.headline].rows
     rows = rows[rows["dataset"].isin(datasets) & (rows["status"] == "ok") & rows["roc_auc"].notna()]
     rows = rows[rows["fit"].isin(list(analysis.results.scores))]
-    columns = ["fit", "params", "seed", "fold", "tp", "fp"]
+    columns = ["fit", "params", "seed", "fold"]
     for (dataset, detector), fits in rows.groupby(["dataset", "detector"])[columns]:
         yield dataset, detector, fits
 
@@ -71,15 +79,12 @@ def tradeoffs(analysis: Analysis, datasets: list[str]) -> dict[str, dict[str, Tr
     """By dataset, then detector, both in the run's order."""
     found: dict[str, dict[str, Tradeoff]] = {dataset: {} for dataset in datasets}
     for dataset, detector, fits in ranked_fits(analysis, datasets):
-        each_fit: list[Any] = []
-        for fit in fits["fit"]:  # one at a time, as a ranking is as long as its dataset
-            ranking = ranking_of(analysis, fit)
-            if not each_fit:
-                first_fit = _stops(ranking, fits.iloc[0])
-            each_fit.append((roc(ranking), precision(ranking), by_share_flagged(ranking)))
+        # One at a time, as a ranking is as long as its dataset.
+        rankings = (ranking_of(analysis, fit) for fit in fits["fit"])
+        each_fit = [(roc(each), precision(each), by_share_flagged(each)) for each in rankings]
         *curves, by_share = (np.mean(part, axis=0) for part in zip(*each_fit, strict=True))
         shares = dict(zip(SHARE_METRICS, by_share, strict=True))
-        found[dataset][detector] = Tradeoff(curves[0], curves[1], shares, first_fit)
+        found[dataset][detector] = Tradeoff(curves[0], curves[1], shares, int(fits["fit"].iloc[0]))
     order = analysis.results.detectors
     return {
         dataset: {key: by_detector[key] for key in order if key in by_detector}
@@ -88,23 +93,27 @@ def tradeoffs(analysis: Analysis, datasets: list[str]) -> dict[str, dict[str, Tr
     }
 
 
-def _stops(ranking: Ranking, fit: pd.Series) -> dict[str, Any]:
-    """Some of a fit's thresholds, from flagging nothing to all. `start` is the one it used."""
-    tp, fp = np.r_[0, ranking.tp], np.r_[0, ranking.fp]
-    flagged = tp + fp
-    wanted = np.r_[
-        fit["tp"] + fit["fp"],
-        np.linspace(0, 1, _STOPS) ** 2 * flagged[-1],
-    ]
-    at = np.asarray(np.searchsorted(flagged, wanted))
-    # With the corners of the ROC curve, where there are few.
-    corners = np.flatnonzero(np.diff(tp)) if ranking.outliers <= _STOPS // 2 else at[:0]
-    kept = np.unique(np.r_[at, corners, corners + 1])
-    return {
-        "tp": tp[kept].tolist(),
-        "fp": fp[kept].tolist(),
-        "cuts": [f"{cut:.4g}" for cut in np.r_[np.inf, ranking.thresholds][kept]],
-        "start": int(np.searchsorted(kept, at[0])),
-        "seed": int(fit["seed"]),
-        "params": fit["params"],
-    }
+def stop_at(ranking: Ranking, threshold: float) -> Stop:
+    flagged = int(np.count_nonzero(ranking.thresholds > threshold))  # of the distinct scores
+    if flagged == 0:
+        tp, fp, above = 0, 0, np.inf
+    else:
+        tp, fp, above = (each[flagged - 1] for each in (ranking.tp, ranking.fp, ranking.thresholds))
+    below = ranking.thresholds[flagged] if flagged < len(ranking.thresholds) else -np.inf
+    roundings = (f"{threshold:.{digits}g}" for digits in range(4, 17))
+    text = next((text for text in roundings if below <= float(text) < above), str(float(threshold)))
+    return Stop(int(tp), int(fp), text)
+
+
+def stops(ranking: Ranking, including: Iterable[Stop] = ()) -> list[Stop]:
+    """Some thresholds, from flagging no row to flagging all, each with its own counts."""
+    flagged = np.r_[0, ranking.tp + ranking.fp]
+    places = np.searchsorted(flagged, np.linspace(0, 1, _STOPS) ** 2 * flagged[-1])
+    if ranking.outliers <= _STOPS // 2:  # then the corners of the ROC curve are few
+        corners = np.flatnonzero(np.diff(np.r_[0, ranking.tp]))
+        places = np.r_[places, corners, corners + 1]
+    above, below = ranking.thresholds[:-1], ranking.thresholds[1:]
+    midway = above / 2 + below / 2
+    cuts = np.r_[np.inf, np.where(midway < above, midway, below), -np.inf]
+    found = [*(stop_at(ranking, cut) for cut in cuts[np.unique(places)]), *including]
+    return sorted({(stop.tp, stop.fp): stop for stop in found}.values())

@@ -15,7 +15,8 @@ from runner.report.formats.files import table_files
 from runner.report.guide import figure_captions, readme
 from runner.report.methods import Methods, methods_files
 from runner.report.notes import notes
-from runner.report.page.html import excerpt, html_page
+from runner.report.page.html import html_page
+from runner.report.page.sections import PageContents
 from runner.report.references import broken_entry_notes
 from runner.report.table import Table
 from runner.report.tables.catalog import all_tables
@@ -35,7 +36,7 @@ class Report:
         self._results = results  # whole, even where the report shows only some detectors
         self._view = view = ReportView(results)
         self._agreements = [agreement(view.analysis, t) for t in results.published]
-        self._excerpts: list[Table] = []  # what the page shows of each table, once all are built
+        self._on_page: PageContents | None = None  # known once all the tables are built
 
     def figures(self) -> list[Figure]:
         return self._figures
@@ -52,35 +53,38 @@ class Report:
 
     def tables(self) -> Iterator[tuple[str, bytes]]:
         """The path and content of every file other than the figures and the page."""
-        view, paths = self._view, [figure.path for figure in self._figures]
-        for path, content in result_files(self._results):
-            paths.append(path)
+        view, on_page = self._view, PageContents(self._view)
+        for path, content in self._other_files():
+            on_page.files.append(path)
             yield path, content
-        if text := tracebacks(view):
-            paths.append(path := "tracebacks.txt")
-            yield path, text.encode(errors="backslashreplace")
-        excerpts = []
         for table in self.all_tables():
-            paths.append(path := f"tables/{table.path}")
-            excerpts.append(excerpt(table))
-            yield from table_files(table)
-        self._excerpts = excerpts
-        if self._figures:
-            paths.append(path := "figures/captions.md")
-            yield path, figure_captions(self._figures).encode()
-        if view.options.export_curves:
-            paths.append("curves/")
-            yield from curve_files(view)
-        for path, content in methods_files(self._methods):
-            paths.append(path)
-            yield path, content
+            files = dict(table_files(table))
+            on_page.add(table, list(files))
+            yield from files.items()
+        tables = (f"tables/{path}" for path in on_page.tables)
+        paths = [*on_page.files, *tables, *(figure.path for figure in self._figures)]
         yield "README.md", readme(view, self._notes, paths).encode()
+        self._on_page = on_page
+
+    def _other_files(self) -> Iterator[tuple[str, bytes]]:
+        yield from result_files(self._results)
+        yield from methods_files(self._methods)
+        if text := tracebacks(self._view):
+            yield "tracebacks.txt", text.encode(errors="backslashreplace")
+        if self._figures:
+            yield "figures/captions.md", figure_captions(self._figures).encode()
+        if self._view.options.export_curves:
+            yield from curve_files(self._view)
 
     def page(self, images: Mapping[str, Mapping[str, bytes]]) -> bytes:
         """index.html. `images` holds what `render` gave for each figure's path."""
-        tables = self._excerpts or list(map(excerpt, self.all_tables()))
+        if self._on_page is None:
+            for _ in self.tables():
+                pass
+        assert self._on_page is not None
         drawn = [(f, images[f.path]["page"]) for f in self._figures if f.path in images]
-        return html_page(self._view, self._notes, tables, drawn).encode(errors="xmlcharrefreplace")
+        page = html_page(self._on_page, drawn, self._notes, self._methods)
+        return page.encode(errors="xmlcharrefreplace")
 
     def leaderboard(self) -> pd.DataFrame:
         """Detectors by the headline metrics in the headline scenario, best first."""

@@ -17,6 +17,12 @@ _SCALERS = {
     "robust": "scaled by their median and interquartile range",
 }
 _PYOD, _SCIKIT_LEARN = "zhao2019pyod", "pedregosa2011scikit"
+# Whose implementation a target is, and what to cite for it.
+_LIBRARIES = {
+    "pyod.": ["PyOD", _PYOD],
+    "sklearn.": ["scikit-learn", _SCIKIT_LEARN],
+    "runner.detectors.methods.": ["outlierbench"],
+}
 _ADBENCH = ("ADBench", "han2022adbench")
 # What a built-in protocol or study is based on, by the name of its card.
 _BASED_ON = {
@@ -141,17 +147,21 @@ class Methods:
 
     def _implementations(self) -> Iterator[str]:
         cards = self._view.results.detectors
-        for start, library, works in (
-            ("pyod.", "PyOD", [_PYOD]),
-            ("sklearn.", "scikit-learn", [_SCIKIT_LEARN]),
-            ("runner.detectors.methods.", "outlierbench", []),
-        ):
-            if own := [key for key, card in cards.items() if card.target.startswith(start)]:
-                whom = "all detectors" if 1 < len(own) == len(cards) else self._names(own)
-                yield (
-                    f"For {whom} we used {library}{self._cite(*works)}, with default parameters "
-                    "unless stated"
-                )
+        uses = []
+        for start, (library, *works) in _LIBRARIES.items():
+            own = [key for key, card in cards.items() if card.target.startswith(start)]
+            others = [key for key in cards if key not in own]
+            if len(own) > len(others) + 2:
+                whom = f"all detectors but {self._names(others)}" if others else "all detectors"
+            else:
+                whom = self._names(own)
+            if own:
+                uses.append(f"from {library}{self._cite(*works)} for {whom}")
+        if uses:
+            yield (
+                f"We took the implementation {', and '.join(uses)}, with default parameters unless "
+                "stated"
+            )
 
     def _basis(self, card_name: str) -> str:
         if card_name not in _BASED_ON:
@@ -224,11 +234,11 @@ class Methods:
 
     def _thresholds(self) -> Iterator[str]:
         view = self._view
-        if not (titles := list(filter(view.analysis.uses_threshold, view.headline_metrics))):
+        if not (of_flags := list(filter(view.analysis.uses_threshold, view.headline_metrics))):
             return
         scenarios = [view.headline, *view.analysis.scenarios]
         main, *others = [view.rules[at] for at in dict.fromkeys(s.contamination for s in scenarios)]
-        metrics = listed(map(view.title, titles), 20)
+        metrics = listed(map(view.title, of_flags), 20)
         if any(rule.asked_share(0.5) for rule in (main, *others)):
             yield (
                 f"For {metrics}, a row was flagged where its score exceeded the "

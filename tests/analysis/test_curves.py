@@ -30,14 +30,33 @@ def test_metrics_at_a_share_are_those_of_flagging_that_share():
     assert curves.by_share_flagged(Ranking(LABELS, SCORES))[:, at] == pytest.approx(expected)
 
 
-def test_the_mean_curve_is_over_seeds_and_the_slider_starts_at_the_tables_threshold():
+def test_the_mean_curve_is_over_seeds():
     results = drawn_results(seeds=[0, 1, 2])
     tradeoff = tradeoffs(Analysis(results), ["y"])["y"]["b"]
     rows = results.frame.query("dataset == 'y' and detector == 'b'")
     area = np.trapezoid(tradeoff.roc, curves.FALSE_POSITIVE_RATES)
     assert area == pytest.approx(rows["roc_auc"].mean(), abs=0.002)
-    stops = tradeoff.first_fit
-    assert [stops[count][stops["start"]] for count in ("tp", "fp")] == [*rows.iloc[0][["tp", "fp"]]]
+    assert tradeoff.first_fit == rows["fit"].iloc[0]
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [SCORES, SCORES.round(), 1000 + SCORES * 1e-9, 1 + np.arange(400) % 9 * np.spacing(1)],
+    ids=["distinct", "tied", "close", "adjacent"],
+)
+def test_each_stop_shows_a_threshold_that_flags_exactly_its_rows(scores):
+    ranking = Ranking(LABELS, scores)
+    used = curves.stop_at(ranking, np.percentile(scores, 87.3))
+    stops = curves.stops(ranking, [used])
+    assert used in stops and (stops[0][:2], stops[-1][:2]) == ((0, 0), (60, 340))
+    for stop in stops:
+        flags = scores > float(stop.threshold)
+        assert (flags[LABELS].sum(), flags[~LABELS].sum()) == (stop.tp, stop.fp)
+
+
+def test_a_threshold_in_a_gap_is_shown_as_itself():
+    ranking = Ranking(np.array([True, False, False]), np.array([132.0, 7.0, 1.0]))
+    assert curves.stop_at(ranking, 85.3612) == (1, 0, "85.36")
 
 
 def test_exponents_recover_a_power_law_despite_one_slow_fit():

@@ -1,119 +1,310 @@
+import base64
 import os
+import re
 import shutil
+import subprocess
+from html import unescape
 from importlib.util import find_spec
+from urllib.parse import unquote
 
 import pytest
 
 from runner.report.contents import Report
 from runner.report.figures.rendering import render
-from runner.report.page import html
-from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
+from runner.report.page import sections
+from runner.report.page.explanations import lead
+from runner.report.view import ReportView
+from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing, results_with
 
 CSS = "css selector"
 FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    "--disable-features=BackForwardCache",  # so that Back loads the page again, as it may
 )
+TWINS = [f"a_long_name_that_differs_only_in_its_middle_{at}_and_not_at_its_end" for at in (1, 2)]
+DETECTORS = [*AWKWARD_NAMES, *TWINS]
+DATASETS = AWKWARD_NAMES[:3]
 
 
 @pytest.fixture(scope="module")
 def results():
-    cards = {name: {"citation": f"On {name}."} for name in AWKWARD_NAMES}
-    drawn = drawn_results(AWKWARD_NAMES[:3], cards, name="<b>title</b>")
-    return failing(drawn, "detector == '=1+1' and dataset == '=1+1'", message="<img src=x>")
+    drawn = drawn_results(
+        DATASETS,
+        {name: {"citation": f"On {name}."} for name in DETECTORS},
+        name="<b>title</b>",
+        metrics=["roc_auc", "f1"],
+        baseline="a|b",
+        contamination=[0.1, 0.05],
+        outlier_rate=["native", 0.05],
+        costs={"miss": 10, "false_alarm": 1},
+        report={"second_best": True},
+    )
+    broken = "detector == '=1+1' and dataset == '=1+1' and (outlier_rate == 'native' or seed == 1)"
+    return failing(drawn, broken, message="<img src=x>")
 
 
 @pytest.fixture(scope="module")
-def report(results):
-    return Report(results)
+def folder(results, tmp_path_factory):
+    """The report's folder, with only the figures of the ROC curves."""
+    folder, report = tmp_path_factory.mktemp("page"), Report(results)
+    images = {figure.path: render(figure) for figure in report.figures() if "/roc/" in figure.path}
+    files = dict(report.tables()) | {"index.html": report.page(images), "manifest.json": b""}
+    files |= {f"{path}.{form}": images[path][form] for path in images for form in ("png", "pdf")}
+    for path, content in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+    return folder
 
 
 @pytest.fixture(scope="module")
-def page(need, report, tmp_path_factory):
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    need(bool(browser and driver and find_spec("selenium")), "Chromium, ChromeDriver and selenium")
+def browser(need, tmp_path_factory):
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    need(bool(chromium and driver and find_spec("selenium")), "Chromium, ChromeDriver and selenium")
     from selenium import webdriver
 
-    folder = tmp_path_factory.mktemp("page")
-    images = {figure.path: render(figure) for figure in report.figures() if "/roc" in figure.path}
-    (folder / "index.html").write_bytes(report.page(images))
     options = webdriver.ChromeOptions()
-    options.binary_location = browser
+    options.binary_location = chromium
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in (*FLAGS, f"--user-data-dir={folder / 'profile'}", *["--no-sandbox"] * as_root):
+    for flag in (*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"):
         options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
-        page.set_window_size(1300, 900)
-        page.get((folder / "index.html").as_uri())
-        yield page
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, folder, wait_until):
+    browser.get("about:blank")
+    set_width(browser, 1300)
+    browser.get((folder / "index.html").as_uri())
+    wait_until(lambda: not texts(browser, "[aria-busy]"))
+    yield browser
+    assert not browser.get_log("browser")
+
+
+def set_width(page, width):
+    screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+
+def each(page, selector, expression):
+    script = f"return [...document.querySelectorAll(arguments[0])].map(it => {expression})"
+    return page.execute_script(script, selector)
 
 
 def texts(page, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map(each => each.textContent)"
-    return page.execute_script(script, selector)
+    return each(page, selector, "it.textContent")
 
 
 def click(page, selector):
     page.execute_script("arguments[0].click()", page.find_element(CSS, selector))
 
 
+def pick(page, **labels):
+    for name, label in labels.items():
+        options = page.find_elements(CSS, f"#{name} option")
+        next(
+            option for option in options if option.get_attribute("value").startswith(label)
+        ).click()
+
+
+def copied(page, button):
+    page.execute_script("navigator.clipboard.writeText = async text => { window.copied = text }")
+    click(page, button)
+    return page.execute_script("return window.copied")
+
+
+def counts_of(row):
+    return [str(int(row[count])) for count in ("tn", "fp", "fn", "tp")]
+
+
+def fit_of(results, dataset, detector, contamination="0.1"):
+    frame = results.frame.query("outlier_rate == 'native' and seed == 0")
+    return frame.set_index(["dataset", "detector", "contamination"]).loc[
+        (dataset, detector, contamination)
+    ]
+
+
 def test_the_page_stands_alone_and_names_stay_text(page):
-    assert not page.get_log("browser")
-    assert not texts(page, "[src]:not([src^='data:']), [href]:not([href^='#'], [href^='data:'])")
-    assert (
-        page.execute_script("return [...document.images].map(i => i.naturalWidth > 0)") == [1] * 4
-    )
+    assert not texts(page, "[src]:not([src^='data:']), link:not([href^='data:'])")
+    assert each(page, "img", "it.naturalWidth > 0") == [True] * 3
     assert texts(page, "h1") == ["<b>title</b>"]
-    assert set(texts(page, "[data-path=summary] tbody .name")) == set(AWKWARD_NAMES)
-    assert texts(page, "#methods li")[1] == "On <img src=x>."
+    for section in ("#leaderboard", "#picked"):
+        assert set(texts(page, f"{section} [data-path=summary] tbody .name")) == set(DETECTORS)
 
 
-def test_the_metric_switch_shows_one_leaderboard(page):
-    click(page, "#metric button:nth-child(4)")
+def test_the_metric_picker_shows_one_leaderboard(page):
+    pick(page, metric="F1")
     shown = [table for table in page.find_elements(CSS, "[data-path^=ranks_]") if table.text]
     assert [table.get_attribute("data-path") for table in shown] == ["ranks_f1"]
 
 
-def test_tables_sort_both_ways_with_failures_last(page, results):
-    means = results.frame.query("detector == '=1+1'").groupby("dataset")["roc_auc"].mean()
+def test_any_setting_has_its_tables_by_dataset(page, results, wait_until):
+    pick(page, table="F1", data="outlier rate 0.05", rule="contamination 0.05")
+    wait_until(lambda: texts(page, "[data-path='outlier_rate_0.05/contamination_0.05/f1']"))
+    rows = results.frame.query("outlier_rate == '0.05' and contamination == '0.05'")
+    expected = rows[rows["detector"] == DETECTORS[0]].groupby("dataset")["f1"].mean()[DATASETS]
+    shown = each(page, "#picked tbody td:nth-child(2)", "Number(it.dataset.order)")
+    assert shown == pytest.approx(list(expected))
+
+    pick(page, table="ROC-AUC")  # which needs no threshold
+    wait_until(lambda: texts(page, "#picked [data-path='outlier_rate_0.05/roc_auc']"))
+
+
+def test_every_file_has_a_link_and_every_link_a_file(page, folder):
+    script = """
+        const tables = await Promise.all(all("[data-table]").map(unpacked));
+        document.body.insertAdjacentHTML("beforeend", tables.join(""));
+    """
+    page.execute_script(script)
+    links = set(map(unquote, each(page, "a:not([href^='#'])", "it.getAttribute('href')")))
+    assert [link for link in links if not (folder / link).exists()] == []
+    files = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    in_folders = {file for file in files if file.startswith("scores/")} | {"figures/captions.md"}
+    assert files - links == {"index.html", *in_folders} and {"scores/", "figures/"} <= links
+
+
+def test_tables_sort_both_ways(page, results):
+    rows = results.frame.query("detector == '=1+1' and outlier_rate == 'native'")
+    means = rows.groupby("dataset")["roc_auc"].mean().fillna(0.5)  # as a guess would score
     for ascending in (False, True):
         click(page, "[data-path=roc_auc] th:nth-child(4) button")
         expected = list(means.sort_values(ascending=ascending).index)
         assert texts(page, "[data-path=roc_auc] tbody .name") == expected
 
 
-def test_copy_as_latex_gives_the_tables_file(page, report):
-    page.execute_script("navigator.clipboard.writeText = async text => { window.copied = text }")
-    click(page, "[data-path=summary] .copy")
-    expected = dict(report.tables())["tables/summary.tex"].decode()
-    assert page.execute_script("return window.copied") == expected
+def test_copy_as_latex_follows_the_sorted_order(page, folder):
+    table, source = "#ranks [data-path=f1]", (folder / "tables/f1.tex").read_text()
+    assert copied(page, f"{table} .copy") == source
+    assert source.count("% row 0\n") > 1  # its columns take several blocks
+
+    click(page, f"{table} th:first-child button")
+    order = [str(DATASETS.index(name)) for name in texts(page, f"{table} tbody .name")]
+    latex = copied(page, f"{table} .copy")
+    assert order != ["0", "1", "2"]
+    assert re.findall(r"% row (\d+)", latex) == order * source.count("% row 0\n")
+    for block, original in zip(*(t.split(r"\toprule") for t in (latex, source)), strict=True):
+        assert sorted(block.splitlines()) == sorted(original.splitlines())
 
 
-def test_the_slider_moves_the_matrix_and_the_point(page, results):
+def test_back_shows_what_the_pickers_say(page, results, wait_until):
+    pick(page, metric="F1", table="F1", dataset="<img", detector="a|b", mark="contamination 0.05")
+    page.get("about:blank")
+    page.back()
+    wait_until(lambda: texts(page, "main:not([aria-busy])"))
+    assert each(page, "#metric, #table, #dataset, #detector", "it.value") == [
+        *("F1", "F1", "<img src=x>", "a|b")
+    ]
+    assert each(page, ".metric, .dataset", "it.hidden") == [True, False, True, False, True]
+    assert each(page, "#picked .table", "it.dataset.path") == ["f1"]
+    assert texts(page, "#confusion b") == counts_of(fit_of(results, "<img src=x>", "a|b", "0.05"))
+
+
+def test_the_slider_starts_at_the_threshold_of_results_csv(page, results):
     from selenium.webdriver import Keys
-    from selenium.webdriver.support.select import Select
 
-    Select(page.find_element(CSS, "#dataset")).select_by_index(1)
-    Select(page.find_element(CSS, "#detector")).select_by_index(3)
-    row = results.frame.query("dataset == '<img src=x>' and detector == 'a|b'").iloc[0]
-    assert texts(page, "#confusion b") == [str(row[count]) for count in ("tn", "fp", "fn", "tp")]
+    pick(page, dataset="<img", detector="a|b")
+    row = fit_of(results, "<img src=x>", "a|b")
+    assert texts(page, "#fit") == ["a|b on <img src=x>"]
+    assert texts(page, "#flagged")[0].startswith(f"Score > {row['threshold']:.4g}: ")
+    assert texts(page, "#confusion b") == counts_of(row)
     point = page.find_element(CSS, "#point")
     assert float(point.get_attribute("cy")) == pytest.approx(100 - 100 * row["recall"])
 
-    page.find_element(CSS, "#threshold").send_keys(Keys.END)
+    page.find_element(CSS, "#stop").send_keys(Keys.END)
     assert texts(page, "#confusion b") == ["0", "68", "0", "12"]
     assert (point.get_attribute("cx"), point.get_attribute("cy")) == ("100", "0")
+    assert each(page, "#mark", "it.value") == ["picked by hand"]
 
 
-def test_nothing_spills_over_a_phones_width(page):
-    phone = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-    width = page.execute_script("return document.documentElement.scrollWidth")
-    page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert width <= 375
+def test_the_slider_shows_costs_and_the_least_cost_threshold(page, results):
+    pick(page, detector="$x$", mark="threshold of least cost")
+    row = fit_of(results, DATASETS[0], "$x$", "least_cost")
+    assert texts(page, "#confusion b") == counts_of(row)
+    assert texts(page, "#cost")[0].startswith(f"Cost {row['cost']:g}, at 10 for a miss")
+
+    pick(page, mark="least cost on these very rows")
+    scored = results.scores[row["fit"]]
+    labels, scores = scored.labels, scored.scores
+    least = min(10 * sum(scores[labels] < cut) + sum(scores[~labels] >= cut) for cut in scores)
+    assert texts(page, "#cost")[0].startswith(f"Cost {least},")
+
+
+def test_references_are_copied_with_their_numbers(page, folder):
+    script = "getSelection().selectAllChildren(byId('methods')); return String(getSelection())"
+    assert "[2] On <img src=x>." in page.execute_script(script)
+    bibtex = copied(page, "#methods .copy:last-of-type")
+    assert bibtex == (folder / "references.bib").read_text()
+
+
+def test_failures_name_their_setting_and_seeds(page):
+    assert each(
+        page, "[data-path=failed_fits] tbody tr", "[...it.cells].map(c => c.textContent)"
+    ) == [
+        ["=1+1", "=1+1", "outlier rate 0.05", "1", "error: <img src=x>"],
+        ["=1+1", "=1+1", "outlier rate native", "0, 1", "error: <img src=x>"],
+    ]
+
+
+def test_the_leaderboard_explains_its_lead_and_its_counts(page):
+    assert "Its lead is not significant over any other" in texts(page, "#leaderboard .lead")[0]
+    assert texts(page, "[data-path=baseline] caption") == ["Datasets won / tied / lost"]
+
+
+def test_a_lead_is_significant_only_over_those_it_beats():
+    steps = [at / 1000 for at in range(10)]
+    values = {
+        "low": [0.5 + step for step in steps],
+        "top": [0.9 + step for step in steps],
+        "close": [0.9 + step + (-0.02 if at % 2 else 0.01) for at, step in enumerate(steps)],
+    }
+    assert lead(ReportView(results_with(values)), "roc_auc").startswith(
+        "top has the best mean ROC-AUC. Its lead is significant over low, but not over close."
+    )
+
+
+def test_a_phone_is_told_of_hidden_columns_and_shows_whole_names(page, wait_until):
+    set_width(page, 390)
+    each(page, "details", "it.open = true")
+    cue = page.find_element(CSS, "[data-path=pairs_roc_auc] .cue")
+    wait_until(lambda: cue.text.startswith("Scroll for"))
+    assert "p (Holm)" in cue.text
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 390
+    names = "#leaderboard td.name, #leaderboard td.name *"
+    assert not any(each(page, names, "it.scrollWidth > it.clientWidth + 1"))
+    assert max(each(page, names, "it.offsetWidth")) < 390 / 3
+
+
+def test_printing_to_a4_keeps_every_column(page, need, tmp_path, wait_until):
+    need(bool(shutil.which("pdftotext")), "pdftotext")
+    pick(page, table="Confusion")
+    wait_until(lambda: texts(page, "#picked [data-path=confusion]"))
+    matrices = each(page, "#picked td[data-order]", "it.firstChild.textContent")
+    pdf = page.execute_cdp_cmd("Page.printToPDF", {"paperWidth": 8.27, "paperHeight": 11.69})
+    (tmp_path / "page.pdf").write_bytes(base64.b64decode(pdf["data"]))
+    text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "page.pdf", "-"], text=True)
+    assert len(matrices) == 32
+    assert [each for each in matrices if each.replace(" ", "") not in text.replace(" ", "")] == []
+    assert not texts(page, ".paper")
+
+
+def test_whatever_the_report_has_is_on_the_page():
+    cards = {"a": {"grid": {"k": [1, 2]}, "needs_labels": True}, "b": {}}
+    changes = {"labelled": [0.1, 0.5], "anomaly_types": ["local", "global"], "baseline": "b"}
+    report = Report(drawn_results(detectors=cards, seeds=[0], metrics=["mcc"], **changes))
+    png = {"page": bytes(24)}
+    html = unescape(report.page({figure.path: png for figure in report.figures()}).decode())
+    shown = set(re.findall(r'data-(?:path|table)="(.*?)"', html))
+    assert shown == {table.path for table in report.all_tables()}
+    figures = re.findall(r'href="(figures/.*?)\.pdf"', html)
+    assert sorted(figures) == sorted(figure.path for figure in report.figures())
+    headings = re.findall("<h2>(.*?)</h2>", html)
+    assert {"Study: anomaly types", "Labels for training", "Tuning"} <= set(headings)
+    assert "More" not in headings
 
 
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
-    monkeypatch.setattr(html, "_MOST_CELLS", 10)
+    monkeypatch.setattr(sections, "_MOST_CELLS", 10)
     assert b"Only the first 2 of 3 rows; tables/f1.csv has all" in Report(drawn_results()).page({})

@@ -80,7 +80,7 @@ def test_the_paragraph_names_only_what_the_run_used():
     cards = {"a": {"target": "pyod.models.knn.KNN", "params": {"method": "mean", "n_jobs": 1}}}
     results = drawn_results(detectors=cards | {"b": {}}, metrics=["pr_auc"], posthoc="nemenyi")
     text = methods_of(results).paragraph
-    for said in ("a (method=mean) and b.", "For a we used PyOD [1]", "report PR-AUC", "Nemenyi"):
+    for said in ("a (method=mean) and b.", "from PyOD [1] for a,", "report PR-AUC", "Nemenyi"):
         assert said in text
     for unsaid in ("ROC", "flagged", "Here N", "Friedman", "Wilcoxon", "gave no result"):
         assert unsaid not in text

@@ -1,0 +1,105 @@
+"use strict";
+// The pickers of metric, table and fit. Each draws all that it shows from its controls alone.
+const showOnly = (selector, at) => all(selector).forEach((each, i) => (each.hidden = i !== at));
+const BY_HAND = "picked by hand";
+
+function unpacked(holder) {
+  const bytes = Uint8Array.from(atob(holder.textContent), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).text();
+}
+
+// What was last chosen, by the control's id. It is kept in the history, for Back and for reloading.
+const choices = { ...history.state };
+const remember = () => history.replaceState(choices, "");
+
+// Fills a picker with [label, value] pairs, keeps its choice if it can, and returns that value.
+function offer(id, options) {
+  const at = Math.max(0, options.findIndex(([label]) => label === choices[id]));
+  const select = byId(id);
+  select.replaceChildren(...options.map(([label]) => new Option(label, label)));
+  select.selectedIndex = at;
+  return options[at][1];
+}
+
+// For a picker whose options never change: the place of its choice.
+const chosenPlace = (id) => offer(id, [...byId(id).options].map(({ value }, at) => [value, at]));
+
+async function showTable(settings) {
+  const path = offer("table", offer("rule", offer("data", settings)));
+  const picked = byId("picked");
+  picked.dataset.wanted = path;
+  const html = await unpacked(all("[data-table]").find((each) => each.dataset.table === path));
+  if (picked.dataset.wanted !== path) return; // another was picked meanwhile
+  picked.innerHTML = html; // escaped when the report was written
+  activateTables(picked);
+}
+
+function showFit(fits, costs) {
+  const dataset = chosenPlace("dataset");
+  const fit = offer("detector", fits[dataset].map((each) => [each.detector, each]));
+  const marked = offer("mark", [...fit.marks, [BY_HAND, null]]);
+  const at = marked
+    ? fit.stops.findIndex(([tp, fp]) => tp === marked[0] && fp === marked[1])
+    : Math.min(choices.stop ?? 0, fit.stops.length - 1);
+  const stop = marked ?? fit.stops[at];
+  const [outliers, inliers] = fit.stops.at(-1);
+  const place = ([tp, fp]) => [(100 * fp) / inliers, 100 - (100 * tp) / outliers];
+
+  showOnly(".dataset", dataset);
+  byId("stop").max = fit.stops.length - 1;
+  byId("stop").value = choices.stop = at;
+  byId("fit").textContent = `${fit.detector} on ${byId("dataset").value}`;
+  byId("facts").textContent = fit.facts;
+  byId("curve").setAttribute("points", fit.stops.map(place).join(" "));
+  byId("point").setAttribute("cx", place(stop)[0]);
+  byId("point").setAttribute("cy", place(stop)[1]);
+  showCounts(stop, outliers, inliers, costs);
+}
+
+function showCounts([tp, fp, threshold], outliers, inliers, costs) {
+  const ratio = (part, whole) => (whole ? part / whole : 0).toFixed(3);
+  const [fn, tn, rows] = [outliers - tp, inliers - fp, outliers + inliers];
+  for (const [id, count] of Object.entries({ tp, fp, fn, tn })) byId(id).textContent = count;
+  byId("flagged").textContent =
+    `Score > ${threshold.replace("inf", "∞")}: ${tp + fp} of ${rows} rows flagged`;
+  byId("rates").textContent =
+    `Precision ${ratio(tp, tp + fp)}, recall ${ratio(tp, outliers)}, ` +
+    `F1 ${ratio(2 * tp, tp + fp + outliers)}. Accuracy ${ratio(tp + tn, rows)}, ` +
+    `against a majority's ${ratio(Math.max(outliers, inliers), rows)}.`;
+  if (!costs) return;
+  const cost = Number((costs.miss * fn + costs.false_alarm * fp).toPrecision(12));
+  byId("cost").textContent =
+    `Cost ${cost}, at ${costs.miss} for a miss and ${costs.false_alarm} for a false alarm.`;
+}
+
+function listen(ids, show) {
+  for (const id of ids) {
+    byId(id).addEventListener("change", () => {
+      choices[id] = byId(id).value;
+      // A place on one fit's slider means nothing on another's.
+      if (["dataset", "detector"].includes(id) && choices.mark === BY_HAND) delete choices.mark;
+      show();
+      remember();
+    });
+  }
+  return show();
+}
+
+async function start() {
+  const { settings, fits, costs } = JSON.parse(await unpacked(byId("packed-data")));
+  listen(["metric"], () => showOnly(".metric", chosenPlace("metric")));
+  if (fits.length) {
+    listen(["dataset", "detector", "mark"], () => showFit(fits, costs));
+    byId("stop").onchange = remember;
+    byId("stop").oninput = () => {
+      Object.assign(choices, { mark: BY_HAND, stop: byId("stop").valueAsNumber });
+      showFit(fits, costs);
+    };
+  }
+  await listen(["table", "data", "rule"], () => showTable(settings));
+  addEventListener("hashchange", remember); // a link to a section starts a new entry
+  document.querySelector("main").removeAttribute("aria-busy");
+}
+
+start();

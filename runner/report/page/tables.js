@@ -1,0 +1,100 @@
+"use strict";
+// Sorting, copying, scrolling and printing tables. Users' names only ever enter the page as text.
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const byId = (id) => document.getElementById(id);
+
+function sortBy(header) {
+  const body = header.closest("table").tBodies[0];
+  const cell = (row) => row.cells[header.cellIndex];
+  const numeric = [...body.rows].some((row) => "order" in cell(row).dataset);
+  const before = header.getAttribute("aria-sort");
+  const descending = before ? before === "ascending" : numeric;
+  const sign = descending ? -1 : 1;
+  const compare = (a, b) => {
+    if (!numeric) return sign * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
+    const [x, y] = [Number(a.dataset.order), Number(b.dataset.order)];
+    return isNaN(x) - isNaN(y) || sign * (x - y) || 0; // what is absent stays last
+  };
+  all("th", header.parentNode).forEach((each) => each.removeAttribute("aria-sort"));
+  header.setAttribute("aria-sort", descending ? "descending" : "ascending");
+  body.append(...[...body.rows].sort((a, b) => compare(cell(a), cell(b))));
+}
+
+// Each body row is a line that ends in "% row N", once for each block of columns.
+function latexInOrder(latex, order) {
+  const ROW = /^.* % row (\d+)$/gm;
+  const lines = order.map(() => []);
+  for (const [line, row] of latex.matchAll(ROW)) lines[row].push(line);
+  return latex.replace(ROW, (_, place) => lines[order[place]].shift());
+}
+
+async function copy(button) {
+  const [source, table] = [button.nextElementSibling, button.closest(".table")];
+  const order = table && all(".scroll tbody tr", table).map((row) => row.dataset.row);
+  source.value = table ? latexInOrder(source.defaultValue, order) : source.defaultValue;
+  button.dataset.label ??= button.textContent;
+  try {
+    await navigator.clipboard.writeText(source.value);
+    button.textContent = "Copied";
+  } catch {
+    source.hidden = false; // the browser refuses, so let the reader copy it
+    source.select();
+    button.textContent = "Copy it from below";
+  }
+  setTimeout(() => (button.textContent = button.dataset.label), 2500);
+}
+
+// Names the columns that are out of sight. The cue keeps its line, so that scrolling moves nothing.
+function showCue(scroll) {
+  const cue = scroll.previousElementSibling;
+  const edge = scroll.getBoundingClientRect().right + 1;
+  const unseen = all("th", scroll).filter((each) => each.getBoundingClientRect().right > edge);
+  const names = unseen.map((header) => header.textContent);
+  const which = names.length > 3
+    ? `${names.length} columns, up to ${names.at(-1)}`
+    : names.join(", ");
+  cue.hidden = scroll.scrollWidth <= scroll.clientWidth + 1;
+  cue.textContent = names.length ? `Scroll for ${which} →` : "← Scroll back";
+}
+
+const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => showCue(target)));
+
+function activateTables(within) {
+  all(".table th", within).forEach((header) => (header.onclick = () => sortBy(header)));
+  all(".copy", within).forEach((button) => (button.onclick = () => copy(button)));
+  for (const scroll of all(".scroll", within)) {
+    scroll.onscroll = () => showCue(scroll);
+    resizes.observe(scroll);
+  }
+}
+
+// Paper cannot scroll, so columns that do not fit continue in a block below, with the rows' names.
+function splitForPaper(holder) {
+  const whole = holder.querySelector("table").cloneNode(true);
+  const paper = Object.assign(document.createElement("div"), { className: "paper" });
+  paper.append(whole);
+  holder.prepend(paper);
+  const room = paper.clientWidth;
+  const widths = all("th", whole).map((header) => header.getBoundingClientRect().width);
+  const span = (columns) => columns.reduce((sum, at) => sum + widths[at], 0);
+  const columns = [...widths.keys()];
+  const names = columns.splice(0, holder.dataset.names);
+  const blocks = [[]];
+  for (const column of columns) {
+    const block = blocks.at(-1);
+    if (block.length && span([...names, ...block, column]) > room + 1) blocks.push([column]);
+    else block.push(column);
+  }
+  const only = (kept) => {
+    const part = whole.cloneNode(true);
+    const others = all("th, td", part).filter((cell) => !kept.includes(cell.cellIndex));
+    others.forEach((cell) => cell.remove());
+    return part;
+  };
+  paper.replaceChildren(...blocks.map((block) => only([...names, ...block])));
+}
+
+const isShown = (element) => !element.closest("[hidden], details:not([open])");
+addEventListener("beforeprint", () => all(".table").filter(isShown).forEach(splitForPaper));
+addEventListener("afterprint", () => all(".paper").forEach((paper) => paper.remove()));
+activateTables(document);
