@@ -11,6 +11,7 @@ import pickle
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from importlib.util import resolve_name
 from io import BytesIO
 from pathlib import Path
@@ -161,6 +162,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return self._dynamic_function_reduce(value)
         if kind is _CACHED_FUNCTION and _is_callers(value.__wrapped__, self.own):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if kind.__name__ == "CPUDispatcher" and _is_callers(value.py_func, self.own):
+            # numba would pickle the function by its own means, and it looks up the module by name.
+            self.imported.update({value.py_func.__module__} & self.own.keys())
+            signatures = None if value._can_compile else value.nopython_signatures
+            return _jitted, (value.py_func, signatures, value.locals, value.targetoptions)
         if issubclass(kind, type):
             self.library_classes.update(base for base in value.__mro__ if self._is_library(base))
         return super().reducer_override(value)
@@ -208,6 +214,10 @@ def _blank_module(name: str, file: str) -> ModuleType:
 
 def _itself(value: Any) -> Any:
     return value
+
+
+def _jitted(function: FunctionType, signatures: Any, types: Any, options: dict[str, Any]) -> Any:
+    return import_module("numba").jit(signatures, locals=types, **options)(function)
 
 
 def _cached(function: FunctionType, options: dict[str, Any]) -> Any:

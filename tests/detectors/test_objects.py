@@ -32,16 +32,18 @@ def test_changes_to_the_callers_modules_are_kept(project, imported):
         "function": ("return sign()", "from helper import sign"),
         "lazy": ("from helper import SIGN; return SIGN", ""),
         "assigns": ("helper.SIGN *= 5; return helper.sign() / 5", "import helper"),
+        "compiled": ("return sign()", "import numba\nS = 1\n@numba.njit\ndef sign(): return S"),
         "by_name": ("return __import__('hel' + 'per').SIGN", ""),
     }
     for name, (body, top) in bodies.items():
         project.detector(name, body, top)
     detectors = {name: imported(name).Mine() for name in bodies}
     imported("own_global").SIGN = imported("helper").SIGN = -1
+    imported("compiled").S = -1
     imported("own_method").Mine.find = lambda self: -1
 
     *values, (unseen, _) = project.values(detectors)
-    assert values == [(-1, False)] * 6
+    assert values == [(-1, False)] * 7
     assert "it imported helper from its file" in unseen.message
     assert not project.store.exists()
 
