@@ -28,6 +28,12 @@ decimal: null           # "." or ","
 header: null            # whether a row of column names comes first
 sheet: null             # of an Excel workbook
 
+# Text and images; these need the extra "embeddings"
+text: []                # columns to embed
+images: []              # folders, each with a subfolder for each class
+embedder: []            # cards, hub names or folders; minilm for text and resnet18 for images by default
+embedders: {}           # further cards, by name
+
 # The experiment
 scaler: standard        # standard, minmax, robust or none
 contamination: [0.1]    # shares that detectors are told to expect, or oracle
@@ -68,7 +74,7 @@ report:
   chance: true              # the column and row of what guessing scores
   width: null               # inches that a LaTeX table may fill; a plain article's by default
   detectors: []             # those to show and compare, in order; all by default
-  names: {}                 # names to show, as in +report.names.adbench_cardio=Cardio
+  names: {}                 # names to show, as in report.names={wine:Wine}
   style: null               # a Matplotlib style, by name or file
   footers: true             # the setting under each figure
 

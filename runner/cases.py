@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runner.arrays import Flags, Indices
 from runner.config.experiment import ExperimentSettings
@@ -44,6 +45,7 @@ class Case:
     train_labels: Flags = field(default_factory=_no_labels)
     test_labels: Flags = field(default_factory=_no_labels)
     test_rows: Indices = field(default_factory=_no_rows)  # their places in the file
+    files: NDArray[np.object_] | None = None  # of images, for every row of the dataset
     # The test rows that are set aside for choices, and that no metric counts.
     is_validation: Flags | None = None
     train_overlap: float = np.nan  # the share of scored rows that also occur in training

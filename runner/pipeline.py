@@ -11,11 +11,14 @@ import numpy as np
 from runner.cases import Case, CaseMaker, Design
 from runner.config.cards import DatasetCard, DetectorCard
 from runner.config.experiment import ExperimentSettings, ProtocolCard
-from runner.config.settings import ReadingSettings, Settings
+from runner.config.locations import chosen_or_cached
+from runner.config.settings import Settings
 from runner.config.validation import check_detector_choice
+from runner.data.embedding.features import LIBRARIES, Embedding
 from runner.data.files import find_files, read_scores
-from runner.data.profile import DatasetProfile, profile_of
-from runner.data.sources import Reader, find_sources
+from runner.data.images import FILE_COLUMN
+from runner.data.profile import DatasetProfile, dataset_checksum, profile_of
+from runner.data.sources import Reader, Source, find_sources
 from runner.detectors.fitter import Fitter
 from runner.detectors.requests import FitRequest, GridPoint, grid_points
 from runner.errors import UserError, writing_to_scratch
@@ -30,7 +33,7 @@ from runner.results.contents import SCORES_PROTOCOL, Origin, Results
 from runner.results.ledger import Ledger
 from runner.studies.study import load_study
 from runner.surfaces import decision_surfaces
-from runner.versions import machine_id, processor_kind, run_versions
+from runner.versions import machine_id, processor_kind, run_versions, version_of
 from runner.wording import valid_text
 
 _log = logging.getLogger("runner")
@@ -95,7 +98,9 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
     study = load_study(experiment.study) if experiment.study else None
     design = Design(experiment, load_protocol(experiment.protocol, objects.splitter), study)
     state, points = _Run(settings, objects), grid_points(experiment.detectors)
-    cases = _read_cases(state, settings.reading, design, objects.datasets, pool.scratch)
+    store = chosen_or_cached(settings.execution.store, "scores")
+    embedding = Embedding(settings.reading, store, settings.execution.device)
+    cases = _read_cases(state, design, embedding, objects.datasets, pool.scratch)
     state.notes += _unused_contaminations(points, experiment)
 
     ledger = state.ledger(cases, points)
@@ -105,6 +110,8 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
         surfaces = decision_surfaces(study, experiment, fitter, pool.scratch)
     code = fitter.code()
     versions = {package: at for each in code.values() for package, at in each.versions.items()}
+    if embedding.cards:
+        versions |= {library: version_of(library) for library in LIBRARIES}
     return replace(
         state.results(ledger, [protocol.card for _, protocol in design.arms()], versions),
         study=study.outline() if study else None,
@@ -115,29 +122,53 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
 
 def _read_cases(
     state: _Run,
-    reading: ReadingSettings,
     design: Design,
+    embedding: Embedding,
     in_memory: Mapping[str, Reader],
     scratch: Path,
 ) -> list[Case]:
+    reading = state.settings.reading
     sources, absent = find_sources(reading, in_memory)
-    cards = {name: source.card for name, source in sources.items()}
-    state.settings = state.settings.changed(datasets=cards)
     cases: list[Case] = []
     for name, source in sources.items():
-        dataset = source.dataset(design.protocol.card.column)
-        maker = CaseMaker(dataset, design, scratch, source.file_rows(dataset))
-        state.profiles[name] = profile_of(dataset, source.card, maker.notes(), source.path)
+        state.profiles[name], made = _cases_of(source, design, embedding, reading.embedder, scratch)
+        cases += made
         if len(state.profiles) <= _DATASETS_DESCRIBED:
             _log.info(state.profiles[name].describe())
-        with writing_to_scratch():
-            cases += maker.cases()
+    cards = {name: source.card for name, source in sources.items()}
+    state.settings = state.settings.changed(datasets=cards, embedders=embedding.cards)
     if (more := len(sources) - _DATASETS_DESCRIBED) > 0:
         _log.info(f"... and {more:,} more, which the report's dataset table describes.")
     if absent:
         state.notes.append(f"Left out, being absent while offline: {', '.join(absent)}.")
         _log.info(state.notes[-1])
     return cases
+
+
+def _cases_of(
+    source: Source, design: Design, embedding: Embedding, embedders: list[str], scratch: Path
+) -> tuple[DatasetProfile, list[Case]]:
+    """Where embedders are compared, a dataset with nothing to embed is the same under each."""
+    dataset = source.dataset(design.protocol.card.column)
+    if source.needs_embedding:
+        variants, checksum = embedding.embedded(dataset, source)
+    else:
+        variants, checksum = dict.fromkeys(embedders or [""], dataset), dataset_checksum(dataset)
+    files = None
+    if source.card.images and not (design.study and design.study.draws_new_rows):
+        files = np.array(list(map(valid_text, dataset.set_aside[FILE_COLUMN])), dtype=object)
+    makers = {
+        embedder: CaseMaker(variant, design, scratch, source.file_rows(dataset))
+        for embedder, variant in variants.items()
+    }
+    cases = []
+    for embedder, maker in makers.items():
+        level = {"embedder": embedder} if len(embedders) > 1 else {}
+        with writing_to_scratch():
+            for case in maker.cases():
+                cases.append(replace(case, columns=case.columns | level, files=files))
+    first = next(iter(makers.values()))
+    return profile_of(first.dataset, source.card, first.notes(), source.path, checksum), cases
 
 
 def _fit_all(ledger: Ledger, fitter: Fitter) -> None:

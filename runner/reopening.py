@@ -14,7 +14,8 @@ from runner.config.reading import ReadOptions
 from runner.config.settings import LOCAL_KEYS, Settings
 from runner.config.targets import importing_from
 from runner.config.validation import check_detector_choice, check_metrics, keys_of, parsed
-from runner.data.sources import relocated
+from runner.data.embedding.snapshots import embedder_cards, has_card
+from runner.data.sources import moved_inputs, relocated
 from runner.errors import UserError, did_you_mean
 from runner.execution.pool import Pool
 from runner.pipeline import Objects, run
@@ -24,7 +25,7 @@ from runner.results.remeasuring import with_metrics
 from runner.results.saving import load_results
 
 # Where these are chosen, they say what to do with the saved results, and replace nothing in them.
-_INSTRUCTIONS = {"detectors", "datasets", "data", "test_data", "metrics", *COLUMN_OF_KEY}
+_INSTRUCTIONS = {"detectors", "datasets", "data", "test_data", "images", "metrics", *COLUMN_OF_KEY}
 
 
 def obtain_results(
@@ -35,6 +36,7 @@ def obtain_results(
     with importing_from(catalog.import_path):
         if settings.reading.results:
             return reopened(settings, catalog, objects, pool)
+        settings = settings.changed(embedders=embedder_cards(settings.reading, catalog))
         published = load_published(settings)  # so that a bad table is refused before the fits
         return replace(run(settings, pool, objects), published=published)
 
@@ -134,7 +136,7 @@ def _settings_over(results: Results, asked: Settings) -> Settings:
 
 
 def _fixed_settings(settings: Settings) -> dict[str, Any]:
-    reading = settings.reading.model_dump(include=set(keys_of(ReadOptions)))
+    reading = settings.reading.model_dump(include={*keys_of(ReadOptions), "text", "embedder"})
     return what_decides_rows(settings.experiment) | reading
 
 
@@ -168,13 +170,26 @@ def _fitting_settings(
     ):
         raise UserError(f"tuning_metric={experiment.tuning_metric} needs its card: --config-dir.")
 
+    for name, embedder in reading.embedders.items():
+        if not (has_card(embedder, catalog) or embedder.model in asked.reading.embedder):
+            raise UserError(
+                f"The saved results use the model {embedder.model}, which no card here names. "
+                f"To fetch and run it, add embedder={name}."
+            )
+
     wanted = {name: card for name, card in reading.datasets.items() if name not in objects.datasets}
     files = {name: str(each.file) for name, each in results.datasets.items() if each.file}
-    moved = [*asked.reading.data, *filter(None, [asked.reading.test_data])]
+    typed = [*asked.reading.data, *filter(None, [asked.reading.test_data])]
+    moved = moved_inputs(typed, asked.reading.images)
     cards, problems = relocated(wanted, files, folders, moved, catalog.has_download)
     if problems:
         raise UserError(f"Cannot fit beside the saved results: {problems[0]}")
     cards |= {name: card for name, card in reading.datasets.items() if name in objects.datasets}
     return results.settings.changed(
-        detectors=asked.experiment.detectors, datasets=cards, data=[], test_data=None
+        detectors=asked.experiment.detectors,
+        datasets=cards,
+        data=[],
+        test_data=None,
+        images=[],
+        text=[],
     )

@@ -16,8 +16,9 @@ from runner.config.compose import default_config
 from runner.config.settings import LOCAL_KEYS, Settings, VerifyOptions
 from runner.config.targets import importing_from
 from runner.config.validation import parsed
+from runner.data.embedding.snapshots import has_card
 from runner.data.files import find_files
-from runner.data.sources import found_file, relocated
+from runner.data.sources import found_file, moved_inputs, relocated
 from runner.detectors.construction import targets_in
 from runner.errors import UserError, did_you_mean
 from runner.execution.pool import Pool
@@ -31,6 +32,9 @@ from runner.results.saving import saved_settings
 
 Card = TypeVar("Card")
 
+_TOLERANCE = 1e-9
+# A vector's last digits depend on what shared its batch, and so on what the cache held.
+_TOLERANCE_WITH_EMBEDDINGS = 1e-3
 # Those that every release has written.
 _FIRST_COLUMNS = ("status", *COUNTS, "roc_auc", "pr_auc", "rank_power", "f1", "g_mean", "accuracy")
 # Safe to construct, though no card names them.
@@ -47,7 +51,8 @@ _LIBRARY_DETECTORS = {
 
 @dataclass
 class Findings:
-    files: int = 0
+    files: int
+    tolerance: float
     rows: int = 0
     differences: list[str] = field(default_factory=list)
     unverified: list[str] = field(default_factory=list)
@@ -63,7 +68,10 @@ def verify(folder: Path, options: VerifyOptions, catalog: Catalog) -> Findings:
         raise UserError(
             f"{folder / MANIFEST} is damaged: its config is not valid.{cause}"
         ) from None
-    findings = Findings(len(manifest.files))
+    usual = _TOLERANCE_WITH_EMBEDDINGS if saved.reading.embedders else _TOLERANCE
+    findings = Findings(
+        len(manifest.files), usual if options.tolerance is None else options.tolerance
+    )
     findings.differences += _changed_files(folder, manifest)
     findings.differences += _removed_datasets(folder, manifest, saved)
     settings, findings.unverified = refit_settings(saved, manifest, folder, options, catalog)
@@ -102,7 +110,7 @@ def verify(folder: Path, options: VerifyOptions, catalog: Catalog) -> Findings:
         for column in kept.columns.intersection(list(results.metrics)):
             unmeasured = kept.index[(kept[column] == "") & (kept["status"] == "ok")]
             fresh.loc[fresh.index.intersection(unmeasured), column] = ""
-    findings.differences += differing_cells(kept, fresh, options.tolerance)
+    findings.differences += differing_cells(kept, fresh, findings.tolerance)
     return findings
 
 
@@ -155,6 +163,10 @@ def refit_settings(
     for group, card in (("protocol", experiment.protocol), ("study", experiment.study)):
         if card and not is_trusted(f"The {group} '{card.name}'", unknown(group, card.target)):
             return None, left_out
+    for name, embedder in reading.embedders.items():
+        if not (has_card(embedder, built_in) or options.trust_code):
+            fetch = f"The embedder '{name}' is {embedder.model}. To fetch it, add trust_code=true."
+            return None, [*left_out, fetch]
     known = built_in.detector_cards().keys() | _LIBRARY_DETECTORS
     detectors = {
         name: card
@@ -168,12 +180,14 @@ def refit_settings(
         _chosen(reading.datasets, options.datasets, "dataset"),
         files,
         [folder],
-        options.data,
+        moved_inputs(options.data, options.images),
         lambda card: options.trust_code or catalog.has_download(card),
     )
     if not (detectors and datasets):
         return None, left_out + problems
-    settings = settings.changed(detectors=detectors, datasets=datasets, data=[], test_data=None)
+    settings = settings.changed(
+        detectors=detectors, datasets=datasets, data=[], test_data=None, images=[], text=[]
+    )
     return settings, left_out + problems
 
 

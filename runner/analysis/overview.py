@@ -75,7 +75,7 @@ class Analysis:
             for scenario, rows in self.scenarios.items()
             if rows.datasets and scenario.columns | {column: ""} == held | {column: ""}
         ]
-        if column not in self.results.study_columns:  # a study has its own order
+        if column not in (*self.results.study_columns, "embedder"):  # which keep their order
             scenarios.sort(key=lambda scenario: numbers_first(scenario.columns[column]))
         shared = [frozenset(self.scenarios[scenario].datasets) for scenario in scenarios]
         sweep = Sweep(column, scenarios, frozenset.intersection(*shared or [frozenset()]))

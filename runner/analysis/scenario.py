@@ -48,6 +48,7 @@ def split_by_scenario(results: Results, frame: pd.DataFrame) -> dict[Scenario, p
     preferred: dict[str, Sequence[object]] = {
         "outlier_rate": ["native", *experiment.outlier_rate],
         "labelled": experiment.labelled,
+        "embedder": results.settings.reading.embedder,
         "contamination": [USUAL_CONTAMINATION, *experiment.contamination],
     }
     if study := results.study:

@@ -130,10 +130,12 @@ def _composed(
         typed.append("detectors")
     reopens = bool(keys.get("results") or config["results"])
     chosen = {} if datasets is None else named_datasets(datasets, catalog)
-    if datasets is not None or "data" in keys:
+    if datasets is not None or keys.keys() & {"data", "images"}:
         # Saved results have their own cards.
         only_names: dict[str, Any] = {name: {} for name in chosen}
-        config["datasets"] = only_names if reopens else dataset_cards(chosen, catalog)
+        config["datasets"] = (
+            only_names if reopens else dataset_cards(chosen, keys.get("text"), catalog)
+        )
     if datasets is not None:
         typed.append("datasets")
     functions: dict[str, MetricFunction] = {}

@@ -17,6 +17,7 @@ from runner.config.overrides import Override
 from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files import dataset_from_arrays, dataset_from_table, find_files
+from runner.data.images import FILE_COLUMN, IMAGE_ENDINGS, dataset_of_items
 from runner.data.sources import Reader
 from runner.errors import UserError
 
@@ -47,7 +48,8 @@ def named_datasets(datasets: Datasets, catalog: Catalog) -> dict[str, Any]:
     return named | files
 
 
-def dataset_cards(datasets: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:
+def dataset_cards(datasets: Mapping[str, Any], text: Any, catalog: Catalog) -> dict[str, Any]:
+    """`text` is the setting of that name."""
     cards: dict[str, Any] = {}
     for name, item in datasets.items():
         if isinstance(item, str):
@@ -55,8 +57,10 @@ def dataset_cards(datasets: Mapping[str, Any], catalog: Catalog) -> dict[str, An
             cards |= {name: chosen[item]} if item in chosen else chosen
         elif isinstance(item, Path):
             cards[name] = {"path": fspath(item)}
+        elif isinstance(item, pd.DataFrame):
+            cards[name] = {"text": text}
         else:
-            cards[name] = {}
+            cards[name] = _kind_of_items(item[0]) if _is_pair(item) else {}
     return cards
 
 
@@ -76,12 +80,30 @@ def datasets_in_memory(datasets: Mapping[str, Any], options: ReadOptions) -> dic
 def _read(item: Any, name: str, options: ReadOptions, set_aside: Sequence[str]) -> Dataset:
     if isinstance(item, pd.DataFrame):
         return dataset_from_table(item, name, options, set_aside=set_aside)
+    if (kind := _kind_of_items(item[0])) and item[1] is not None:
+        items = ["" if each is None or each != each else str(each) for each in item[0]]
+        return dataset_of_items(
+            FILE_COLUMN if "images" in kind else "text", items, item[1], name, options
+        )
     if set_aside:
         raise UserError(
             f"'{name}' is an (X, y) pair. To name the column '{set_aside[0]}', pass one DataFrame "
             "that holds it and the label."
         )
     return dataset_from_arrays(item[0], item[1], name, options)
+
+
+def _kind_of_items(X: Any) -> dict[str, Any]:
+    """The keys of a card for a list of texts or of image paths; none for a matrix."""
+    is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
+    items = [each for each in X if isinstance(each, str | PathLike)] if is_flat else []
+    if not items:
+        return {}
+    if all(
+        isinstance(each, PathLike) or Path(each).suffix.lower() in IMAGE_ENDINGS for each in items
+    ):
+        return {"images": True}
+    return {"text": ["text"]}
 
 
 def _is_pair(item: Any) -> bool:

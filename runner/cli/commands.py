@@ -196,7 +196,7 @@ def _verify(overrides: Sequence[Override], catalog: Catalog) -> int:
             print(f"  ... and {len(lines) - _SHOWN:,} more")
 
     checked = f"{findings.files:,} files and {findings.rows:,} refitted rows"
-    within = f"tolerance={options.tolerance:g}"
+    within = f"tolerance={findings.tolerance:g}"
     if findings.differences:
         print(f"\nFAILED: {len(findings.differences):,} differences in {checked}, at {within}.")
         return 1

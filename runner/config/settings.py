@@ -1,7 +1,7 @@
 """A run's settings, in one part for each stage. Defaults and meanings are in conf/config.yaml."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -13,10 +13,20 @@ from runner.config.presentation import ReportSettings
 from runner.config.reading import ReadOptions
 
 
+class EmbedderCard(Section):
+    model: Text  # its name on the hub, or its folder
+    revision: Text | None = None  # on the hub; the latest by default
+    pooling: Literal["mean", "first_token"] | None = None  # the model's own by default
+
+
 class ReadingSettings(ReadOptions):
     datasets: dict[Text, DatasetCard]
     data: OneOrMore[Text]
     test_data: Text | None
+    text: OneOrMore[Text]
+    images: OneOrMore[Text]
+    embedder: OneOrMore[Text]
+    embedders: dict[Text, EmbedderCard]
     scores: Text | None
     results: OneOrMore[Text]
     data_dir: Text | None
@@ -69,11 +79,12 @@ class VerifyOptions(Section):
     """The keys that `verify=` takes. All else comes from the report's manifest."""
 
     verify: Text
-    tolerance: NonNegativeFloat = 1e-9  # absolute, and relative for values above 1
+    tolerance: NonNegativeFloat | None = None  # absolute, and relative for values above 1
     trust_code: bool = False
     detectors: OneOrMore[Text] = []  # to refit only these
     datasets: OneOrMore[Text] = []
     data: OneOrMore[Text] = []  # where the user's own files are now
+    images: OneOrMore[Text] = []
     data_dir: Text | None = None
     offline: bool = False
     jobs: PositiveInt | None = None

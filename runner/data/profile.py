@@ -40,23 +40,31 @@ class DatasetProfile:
 
 
 def profile_of(
-    dataset: Dataset, card: DatasetCard, notes: Iterable[str] = (), file: Path | None = None
+    dataset: Dataset,
+    card: DatasetCard,
+    notes: Iterable[str] = (),
+    file: Path | None = None,
+    known_checksum: str = "",
 ) -> DatasetProfile:
-    structure: list[NDArray[Any]] = [np.array(dataset.categorical, dtype=np.int64)]
-    if dataset.is_test is not None:
-        structure.append(dataset.is_test)
     return DatasetProfile(
         name=dataset.name,
         rows=len(dataset.X),
         features=dataset.X.shape[1],
         outliers=int(dataset.y.sum()),
-        checksum=checksum(dataset.X, dataset.y, *structure),
+        checksum=known_checksum or dataset_checksum(dataset),
         label=valid_text(dataset.label),
         notes=tuple(map(valid_text, (*dataset.notes, *notes))),
         separating_features=_separating_features(dataset),
         file=file,
         **card.model_dump(include={"collection", "source", "citation", "recipe"}),
     )
+
+
+def dataset_checksum(dataset: Dataset) -> str:
+    structure: list[NDArray[Any]] = [np.array(dataset.categorical, dtype=np.int64)]
+    if dataset.is_test is not None:
+        structure.append(dataset.is_test)
+    return checksum(dataset.X, dataset.y, *structure)
 
 
 def _separating_features(dataset: Dataset) -> tuple[str, ...]:

@@ -30,9 +30,15 @@ class Source:
     read: Reader
     path: Path | None = None  # of a file of the user's own
 
+    @property
+    def needs_embedding(self) -> bool:
+        return bool(self.card.text) or self.card.images
+
     def dataset(self, split_column: str | None) -> Dataset:
-        dataset = self.read([] if split_column is None else [split_column])
-        if not dataset.X.shape[1]:
+        dataset = self.read([*self.card.text, *filter(None, [split_column])])
+        if split_column is not None and split_column not in dataset.set_aside:
+            raise UserError(f"'{dataset.name}' is no table, so it has no column '{split_column}'.")
+        if not (dataset.X.shape[1] or self.needs_embedding):
             raise UserError(f"'{dataset.name}' has no feature beside the column '{split_column}'.")
         return dataset
 
@@ -51,7 +57,7 @@ def find_sources(
     sources, absent = {}, []
     for name, card in _cards(reading).items():
         if name in in_memory:
-            sources[name] = Source(DatasetCard(), in_memory[name])
+            sources[name] = Source(card, in_memory[name])
         elif path := _located(name, card, reading):
             read = partial(_read, path, name, card)
             sources[name] = Source(card, read, path if card.path else None)
@@ -73,6 +79,8 @@ def find_sources(
 def _cards(reading: ReadingSettings) -> dict[str, DatasetCard]:
     """A card for each dataset. Those of the user's files take the typed options for reading."""
     typed = reading.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    if reading.text:
+        typed["text"] = reading.text
     cards = {
         name: DatasetCard(**typed | card.model_dump(exclude_defaults=True)) if card.path else card
         for name, card in reading.datasets.items()
@@ -80,11 +88,20 @@ def _cards(reading: ReadingSettings) -> dict[str, DatasetCard]:
     files = find_files(reading.data)
     if reading.test_data is not None and len(files) != 1:
         raise UserError("test_data= needs one file to train on: data=train.csv test_data=test.csv.")
-    for stem, file in files.items():
-        name = valid_text(stem)
-        if name in cards:
-            raise UserError(f"{file} and the dataset '{name}' have one name. Rename the file.")
-        cards[name] = DatasetCard(path=str(file), test_path=reading.test_data, **typed)
+    own = [
+        (stem, DatasetCard(path=str(file), test_path=reading.test_data, **typed))
+        for stem, file in files.items()
+    ]
+    own += [
+        (typed_path(folder).resolve().name, DatasetCard(path=folder, images=True, **typed))
+        for folder in reading.images
+    ]
+    for stem, card in own:
+        if (name := valid_text(stem)) in cards:
+            raise UserError(f"{card.path} and the dataset '{name}' have one name. Rename one.")
+        cards[name] = card
+    if reading.embedder and not any(card.text or card.images for card in cards.values()):
+        raise UserError("embedder= has nothing to embed. Add text=[COLUMN] or images=FOLDER.")
     return cards
 
 
@@ -102,24 +119,35 @@ def _located(name: str, card: DatasetCard, reading: ReadingSettings) -> Path | N
 
 
 def _read(path: Path, name: str, card: DatasetCard, set_aside: Sequence[str]) -> Dataset:
+    if card.images:
+        from runner.data.images import read_image_folder
+
+        if card.text:
+            raise UserError(f"'{name}' is a folder of images, so it has no column for text=.")
+        return read_image_folder(path, name, card)
     test_path = typed_path(card.test_path) if card.test_path else None
     dataset = read_dataset(path, name, card, set_aside=set_aside, test_path=test_path)
     check_counts(card, dataset, path)
     return dataset
 
 
+def moved_inputs(files: Sequence[str], image_folders: Sequence[str]) -> dict[str, Path]:
+    """Where a user says that a saved run's inputs are now, by the name of their dataset."""
+    folders = {typed_path(folder).resolve().name: typed_path(folder) for folder in image_folders}
+    return {valid_text(name): path for name, path in (find_files(files) | folders).items()}
+
+
 def relocated(
     cards: Mapping[str, DatasetCard],
     recorded_files: Mapping[str, str],
     folders: Sequence[Path],
-    moved: Sequence[str],
+    named: Mapping[str, Path],
     may_fetch: Callable[[DatasetCard], bool],
 ) -> tuple[dict[str, DatasetCard], list[str]]:
     """The cards of a saved run that can be read on this machine, and why the others cannot.
 
-    A file is looked for among those `moved`, where it was, in the report `folders`, and here.
+    A file is looked for among those `named` now, where it was, in the report `folders`, and here.
     """
-    named = {valid_text(stem): file for stem, file in find_files(moved).items()}
     found, problems = {}, []
     for name, card in cards.items():
         if card.path:
@@ -131,7 +159,8 @@ def relocated(
             if all(paths.values()):
                 found[name] = card.model_copy(update={key: str(at) for key, at in paths.items()})
             else:
-                problems.append(f"'{name}' was read from {recorded}: point to it with data=.")
+                key = "images" if card.images else "data"
+                problems.append(f"'{name}' was read from {recorded}: point to it with {key}=.")
         elif not (card.bundled or card.url):
             problems.append(f"'{name}' was passed from Python, so there is no file to read.")
         elif card.url and not may_fetch(card):

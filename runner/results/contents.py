@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
 from runner.config.cards import DetectorCard
@@ -43,6 +45,7 @@ class ScoredRows:
     rows: Indices  # their places among the file's data rows
     labels: Flags
     scores: Floats
+    files: NDArray[np.object_] | None = None  # where the rows are images
 
 
 @dataclass(frozen=True)
@@ -128,8 +131,8 @@ class Results:
     @property
     def varied_columns(self) -> list[str]:
         """The columns, beside `contamination`, that tell one setting from another."""
-        labelled = ["labelled"] if self.experiment.labelled else []
-        return ["outlier_rate", *labelled, *self.study_columns]
+        optional = [column for column in ("labelled", "embedder") if column in self.frame]
+        return ["outlier_rate", *optional, *self.study_columns]
 
     @property
     def split_columns(self) -> list[str]:

@@ -91,6 +91,7 @@ def _joined_pair(first: Results, second: Results) -> Results:
     settings = first.settings.changed(
         detectors=_first_wins(first.detectors, second.detectors),
         datasets=_first_wins(first.settings.reading.datasets, second.settings.reading.datasets),
+        embedders=_first_wins(first.settings.reading.embedders, second.settings.reading.embedders),
         **levels,
     )
     surfaces = [{(s.illustration, s.detector): s for s in p.surfaces} for p in (first, second)]
@@ -137,6 +138,8 @@ def _check_settings(first: Results, second: Results) -> None:
         if ours.get(key) != theirs.get(key):
             a, b = (each.get(key, "not set") for each in (ours, theirs))
             raise _refusal(first, second, f"{key} is {a} in the first, and {b} in the second")
+    if first.varied_columns != second.varied_columns:
+        raise _refusal(first, second, "only one of them compares embedders")
     for name in first.datasets.keys() & second.datasets.keys():
         if first.datasets[name].checksum != second.datasets[name].checksum:
             raise _refusal(first, second, f"the dataset '{name}' has another checksum in each")

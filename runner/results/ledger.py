@@ -77,7 +77,8 @@ class Ledger:
         for fit, place in self._score_places.items():
             case = self.fits[fit][0]
             rows, labels = case.test_rows[case.counted], case.test_labels[case.counted]
-            scored[fit] = ScoredRows(rows, labels, values[place])
+            files = None if case.files is None else case.files[rows]
+            scored[fit] = ScoredRows(rows, labels, values[place], files)
         return scored
 
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:

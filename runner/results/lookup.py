@@ -49,7 +49,13 @@ def scored_rows(
         raise UserError(f"That fit has no scores: {fit['status']}, {fit['message']}.")
     if (scored := results.scores.get(fit["fit"])) is None:
         raise UserError(f"The scores of '{detector}' were not saved with these results.")
-    columns = {"row": scored.rows, "label": scored.labels.astype(int), "score": scored.scores}
+    columns: dict[str, Any] = {
+        "row": scored.rows,
+        "label": scored.labels.astype(int),
+        "score": scored.scores,
+    }
+    if scored.files is not None:
+        columns["file"] = scored.files
     return pd.DataFrame(columns).sort_values("row", kind="stable", ignore_index=True)
 
 

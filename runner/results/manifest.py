@@ -54,7 +54,11 @@ def file_checksum(content: bytes) -> str:
 def settings_checksum(results: Results) -> str:
     """What tells a rerun from another run. Data passed from Python has no setting to name it."""
     config = results.settings.as_config()
-    passed = {n: p.checksum for n, p in results.datasets.items() if not config["datasets"].get(n)}
+    passed = {
+        name: profile.checksum
+        for name, profile in results.datasets.items()
+        if not config["datasets"].get(name, {}).keys() & {"path", "bundled", "url"}
+    }
     ignored = LOCAL_KEYS - {"device"}  # a GPU's scores are not the CPU's
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 

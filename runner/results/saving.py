@@ -33,7 +33,7 @@ MOST_SAVED_SCORES = 50_000_000  # about 0.4 GB
 _DETAILS, _SURFACES = "details.parquet", "surfaces.parquet"
 _TEXT_COLUMNS = (
     *("dataset", "detector", "params", "protocol", "outlier_rate", "labelled", "contamination"),
-    *("status", "message", "shared"),
+    *("status", "message", "shared", "embedder"),
 )
 
 
@@ -66,6 +66,8 @@ def _score_files(results: Results) -> Iterator[tuple[str, bytes]]:
         columns["row"] = np.concatenate([each.rows for each in scored])
         columns["label"] = np.concatenate([each.labels for each in scored]).astype(np.int8)
         columns["score"] = np.concatenate([each.scores for each in scored])
+        if files := [each.files for each in scored if each.files is not None]:
+            columns["file"] = np.concatenate(files)
         yield f"scores/{stems[dataset]}.parquet", _parquet(pa.table(columns))
 
 
@@ -170,12 +172,13 @@ def _check_names(results: Results, frame: pd.DataFrame) -> None:
 
 
 def _scores_in(content: bytes) -> Iterator[tuple[int, ScoredRows]]:
-    table = pq.read_table(BytesIO(content), columns=["fit", "row", "label", "score"])
-    fits, rows, labels, scores = (column.to_numpy() for column in table.columns)
-    labels = labels.astype(np.bool_)
+    file = pq.ParquetFile(BytesIO(content))
+    names = [name for name in ("row", "label", "score", "file") if name in file.schema_arrow.names]
+    fits, rows, labels, *rest = (each.to_numpy() for each in file.read(["fit", *names]).columns)
+    columns = [rows, labels.astype(np.bool_), *rest]
     starts = np.flatnonzero(np.diff(fits, prepend=-1))
     for start, end in zip(starts, [*starts[1:], len(fits)], strict=True):
-        yield int(fits[start]), ScoredRows(rows[start:end], labels[start:end], scores[start:end])
+        yield int(fits[start]), ScoredRows(*(column[start:end] for column in columns))
 
 
 def _surfaces_in(content: bytes) -> list[Surface]:

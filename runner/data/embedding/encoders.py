@@ -1,0 +1,137 @@
+"""Running a model on batches of texts or images. Only this module imports torch."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from runner.data.embedding.snapshots import Snapshot
+from runner.data.images import opened_as_rgb
+from runner.errors import UserError
+
+Vectors = NDArray[np.float32]
+
+_LOCAL_AND_SAFE = {"local_files_only": True, "trust_remote_code": False}
+
+
+def encoder_for(snapshot: Snapshot, device: str) -> "TextEncoder | ImageEncoder":
+    transformers.logging.set_verbosity_error()  # such as that a classifier's head is unused
+    transformers.logging.disable_progress_bar()
+    try:
+        return (ImageEncoder if snapshot.takes_images else TextEncoder)(snapshot, device)
+    except UserError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"Cannot load the model {snapshot.card.model} on {device}: {cause}"
+        ) from None
+
+
+def _model(snapshot: Snapshot, device: str) -> Any:
+    model, loading = transformers.AutoModel.from_pretrained(
+        snapshot.folder,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+        **_LOCAL_AND_SAFE,
+    )
+    # Weights that the files lack are drawn at random. Those of a pooler are not used.
+    if lacking := [key for key in loading["missing_keys"] if "pooler" not in key]:
+        raise UserError(f"The files of the model {snapshot.card.model} lack its {lacking[0]}.")
+    return (
+        (model.get_encoder() if model.config.is_encoder_decoder else model)
+        .to(device)
+        .eval()
+        .requires_grad_(False)
+    )
+
+
+class TextEncoder:
+    """A model that was saved by sentence-transformers says how it is pooled, cut and scaled."""
+
+    def __init__(self, snapshot: Snapshot, device: str) -> None:
+        folder, card = snapshot.folder, snapshot.card
+        self._model = _model(snapshot, device)
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL_AND_SAFE)
+        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
+        self._tokenizer.padding_side = "right"
+
+        steps = {step["type"].rpartition(".")[2]: step for step in _json(folder / "modules.json")}
+        if unknown := steps.keys() - {"Transformer", "Pooling", "Normalize"}:
+            raise UserError(f"The model {card.model} has a step that is not supported: {unknown}.")
+        self._normalises = "Normalize" in steps
+        self._pooling = card.pooling or _own_pooling(snapshot, steps.get("Pooling"))
+        limits = (
+            _json(folder / "sentence_bert_config.json").get("max_seq_length"),
+            getattr(self._model.config, "max_position_embeddings", None),
+            self._tokenizer.model_max_length,
+        )
+        self._most_tokens = min(limit for limit in limits if limit)
+
+    def encode(self, texts: Sequence[str]) -> tuple[Vectors, list[bool]]:
+        """The vectors, and whether each text was cut to the model's length."""
+        longer = self._tokenizer(list(texts), truncation=True, max_length=self._most_tokens + 1)
+        are_cut = [len(tokens) > self._most_tokens for tokens in longer["input_ids"]]
+        batch = self._tokenizer(
+            list(texts),
+            padding=True,
+            truncation=True,
+            max_length=self._most_tokens,
+            return_tensors="pt",
+        ).to(self._model.device)
+        tokens = self._model(**batch).last_hidden_state
+        if self._pooling == "first_token":
+            vectors = tokens[:, 0]
+        else:
+            is_token = batch["attention_mask"].unsqueeze(-1)
+            vectors = tokens.masked_fill(is_token == 0, 0).sum(1) / is_token.sum(1).clamp(min=1)
+        if self._normalises:
+            vectors = torch.nn.functional.normalize(vectors)
+        return vectors.cpu().numpy(), are_cut
+
+
+def _own_pooling(snapshot: Snapshot, step: dict[str, str] | None) -> str:
+    if step is None:
+        return "mean"
+    config = _json(snapshot.folder / step["path"] / "config.json")
+    modes = [key for key, is_on in config.items() if key.startswith("pooling_mode_") and is_on]
+    match config.get("pooling_mode") or modes:
+        case "mean" | ["pooling_mode_mean_tokens"]:
+            return "mean"
+        case "cls" | ["pooling_mode_cls_token"]:
+            return "first_token"
+    raise UserError(f"The model {snapshot.card.model} is pooled in a way that is not supported.")
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+class ImageEncoder:
+    def __init__(self, snapshot: Snapshot, device: str) -> None:
+        self._model, self._pooling = _model(snapshot, device), snapshot.card.pooling
+        # Pillow's resizing, so that results do not depend on whether torchvision is installed.
+        self._processor = transformers.AutoImageProcessor.from_pretrained(
+            snapshot.folder, backend="pil", **_LOCAL_AND_SAFE
+        )
+
+    def encode(self, paths: Sequence[str]) -> tuple[Vectors, list[bool]]:
+        """Each image is made small before the next is opened."""
+        pixels = [
+            self._processor(opened_as_rgb(Path(path)), return_tensors="pt")["pixel_values"]
+            for path in paths
+        ]
+        states = self._model(
+            pixel_values=torch.cat(pixels).to(self._model.device)
+        ).last_hidden_state
+        if states.ndim == 4:  # a convolutional network's channels, over the places of the image
+            vectors = states.mean((2, 3))
+        else:
+            vectors = states.mean(1) if self._pooling == "mean" else states[:, 0]
+        return vectors.cpu().numpy(), [False] * len(paths)

@@ -1,0 +1,165 @@
+"""A dataset's texts or images as features. Each distinct one is embedded once, ever."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from runner.arrays import Floats
+from runner.config.settings import EmbedderCard, ReadingSettings
+from runner.data.dataset import Dataset
+from runner.data.embedding.snapshots import (
+    DEFAULT_FOR_IMAGES,
+    DEFAULT_FOR_TEXT,
+    Snapshot,
+    snapshot_of,
+)
+from runner.data.images import FILE_COLUMN, image_checksums
+from runner.data.profile import dataset_checksum
+from runner.data.sources import Source
+from runner.errors import UserError, writing_to
+from runner.progress import Progress
+from runner.versions import processor_kind, version_of
+
+if TYPE_CHECKING:
+    from runner.data.embedding.encoders import ImageEncoder, TextEncoder
+
+LIBRARIES = ("torch", "transformers", "tokenizers", "pillow")
+_BATCH = 32
+
+
+class Embedded(NamedTuple):
+    datasets: dict[str, Dataset]  # by embedder
+    # Of the texts or images and the models, which unlike the vectors are alike on every machine.
+    checksum: str
+
+
+class Embedder:
+    """One model, with its cache. It is loaded only if something is not in that."""
+
+    def __init__(self, snapshot: Snapshot, store: Path, device: str) -> None:
+        self.snapshot, self._device = snapshot, device
+        made_with = [self.identity, device, processor_kind(), *map(version_of, LIBRARIES)]
+        name = sha256(repr(made_with).encode()).hexdigest()
+        self._cache = store / "embeddings" / f"{name}.sqlite"
+
+    @property
+    def identity(self) -> str:
+        return f"{self.snapshot.card.revision} {self.snapshot.card.pooling}"
+
+    @cached_property
+    def _encoder(self) -> "TextEncoder | ImageEncoder":
+        from runner.data.embedding.encoders import encoder_for
+
+        return encoder_for(self.snapshot, self._device)
+
+    def vectors(self, items: Sequence[str], checksums: Sequence[str]) -> tuple[Floats, int]:
+        """A row for each text or path, and how many were cut to the model's length."""
+        with writing_to(f"the store {self._cache.parent}", "store="):
+            self._cache.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self._cache, timeout=600)) as cache:
+                cache.execute("CREATE TABLE IF NOT EXISTS items (key PRIMARY KEY, vector, is_cut)")
+                find = "SELECT vector, is_cut FROM items WHERE key = ?"
+                by_key = dict(zip(checksums, items, strict=True))
+                absent = [key for key in by_key if not cache.execute(find, [key]).fetchone()]
+                self._embed({key: by_key[key] for key in absent}, cache)
+                found = [cache.execute(find, [key]).fetchone() for key in checksums]
+        except sqlite3.Error as error:
+            raise UserError(
+                f"Cannot use {self._cache}: {error}. Remove it, or set store=."
+            ) from None
+        X = np.array([np.frombuffer(vector, "<f4") for vector, _ in found], dtype=np.float64)
+        return X, sum(is_cut for _, is_cut in found)
+
+    def _embed(self, items: Mapping[str, str], cache: sqlite3.Connection) -> None:
+        if not items:
+            return
+        logging.getLogger("runner").info(f"To embed by {self.snapshot.card.model}: {len(items):,}.")
+        # Texts of like length need little padding. Neither order depends on where a file is.
+        keys = sorted(items)
+        if not self.snapshot.takes_images:
+            keys.sort(key=lambda key: len(items[key]), reverse=True)
+        batches = [keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH)]
+        with Progress("Embedding", len(batches)) as progress:
+            for batch in batches:
+                vectors, are_cut = self._encoder.encode([items[key] for key in batch])
+                blobs = [vector.astype("<f4").tobytes() for vector in vectors]
+                with cache:  # commits, so that an interrupted run carries on
+                    rows = zip(batch, blobs, are_cut, strict=True)
+                    cache.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?)", rows)
+                progress.advance()
+
+
+class Embedding:
+    """A run's embedders, each made when it is first needed."""
+
+    def __init__(self, reading: ReadingSettings, store: Path, device: str) -> None:
+        self._reading, self._store, self._device = reading, store, device
+        self._used: dict[str, Embedder] = {}
+
+    @property
+    def cards(self) -> dict[str, EmbedderCard]:
+        """Those that were used, with their revisions."""
+        return {name: embedder.snapshot.card for name, embedder in self._used.items()}
+
+    def embedded(self, dataset: Dataset, source: Source) -> Embedded:
+        are_images = source.card.images
+        default = DEFAULT_FOR_IMAGES if are_images else DEFAULT_FOR_TEXT
+        embedders = {name: self._embedder(name) for name in self._reading.embedder or [default]}
+        for name, embedder in embedders.items():
+            if embedder.snapshot.takes_images != are_images:
+                kind = "images" if are_images else "text"
+                raise UserError(
+                    f"'{dataset.name}' holds {kind}, which embedder={name} does not take."
+                )
+
+        columns = dict(_items(dataset, source))
+        notes, datasets = list(dataset.notes), {}
+        for column, (items, _) in columns.items():
+            if empty := sum(not item.strip() for item in items):
+                notes.append(f"'{column}' is empty in {empty:,} of the rows")
+        for name, embedder in embedders.items():
+            blocks, names = [dataset.X], list(dataset.feature_names)
+            for column, (items, checksums) in columns.items():
+                X, cut = embedder.vectors(items, checksums)
+                blocks.append(X)
+                names += [f"{column} {number + 1}" for number in range(X.shape[1])]
+                notes.append(f"'{column}' embedded by {name} in {X.shape[1]} features")
+                if cut:
+                    notes[-1] += f", with {cut:,} of the texts cut to the model's length"
+            datasets[name] = replace(dataset, X=np.hstack(blocks), feature_names=tuple(names))
+
+        inputs = [checksums for _, checksums in columns.values()]
+        inputs.append([embedder.identity for embedder in embedders.values()])
+        return Embedded(
+            {name: replace(each, notes=tuple(notes)) for name, each in datasets.items()},
+            sha256(repr([dataset_checksum(dataset), inputs]).encode()).hexdigest(),
+        )
+
+    def _embedder(self, name: str) -> Embedder:
+        if name not in self._used:
+            snapshot = snapshot_of(self._reading.embedders[name], offline=self._reading.offline)
+            self._used[name] = Embedder(snapshot, self._store, self._device)
+        return self._used[name]
+
+
+def _items(dataset: Dataset, source: Source) -> Iterator[tuple[str, tuple[list[str], list[str]]]]:
+    """Each column to embed, with its texts or paths and their checksums."""
+    if source.card.images:
+        paths = [Path(source.path or "", file) for file in dataset.set_aside[FILE_COLUMN]]
+        yield "image", (list(map(str, paths)), image_checksums(paths))
+    for column in source.card.text:
+        values = dataset.set_aside[column]
+        if values.dtype.kind != "O":
+            raise UserError(f"'{dataset.name}': the column '{column}' of text= holds no text.")
+        texts = [text.encode(errors="replace") for text in values]
+        checksums = [sha256(text).hexdigest() for text in texts]
+        yield column, ([text.decode() for text in texts], checksums)

@@ -1,0 +1,103 @@
+"""From an embedder's name to the files of one revision of its model."""
+
+import re
+import sys
+from contextlib import nullcontext
+from dataclasses import dataclass
+from hashlib import file_digest, sha256
+from importlib.util import find_spec
+from pathlib import Path
+
+from runner.config.catalog import Catalog, read_yaml
+from runner.config.locations import typed_path
+from runner.config.settings import EmbedderCard, ReadingSettings
+from runner.config.validation import validated_as
+from runner.errors import UserError, did_you_mean
+
+DEFAULT_FOR_TEXT, DEFAULT_FOR_IMAGES = "minilm", "resnet18"
+# Neither code nor pickled weights are among these.
+_MODEL_FILES = ("*.json", "*.txt", "*.model", "*.safetensors")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    card: EmbedderCard  # with its revision
+
+    @property
+    def takes_images(self) -> bool:
+        return (self.folder / "preprocessor_config.json").exists()
+
+
+def embedder_cards(reading: ReadingSettings, catalog: Catalog) -> dict[str, EmbedderCard]:
+    """A card for each embedder that may be used, be it named by card, hub name or folder."""
+    cards, files = dict(reading.embedders), catalog.files("embedders")
+    for name in reading.embedder or (DEFAULT_FOR_TEXT, DEFAULT_FOR_IMAGES):
+        if name in cards:
+            continue
+        if name in files:
+            cards[name] = validated_as(EmbedderCard, read_yaml(files[name]).get(name, {}))
+        elif typed_path(name).is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+            cards[name] = EmbedderCard(model=name)
+        else:
+            raise UserError(
+                f"There is no embedder '{name}'. {did_you_mean(name, files)} A model on the hub is "
+                "named with its owner, as in intfloat/e5-small-v2."
+            )
+    return cards
+
+
+def has_card(embedder: EmbedderCard, catalog: Catalog) -> bool:
+    """Whether a card here names this model, so that saved results may have it fetched."""
+    contents = map(read_yaml, catalog.files("embedders").values())
+    return any(card.get("model") == embedder.model for each in contents for card in each.values())
+
+
+def snapshot_of(card: EmbedderCard, *, offline: bool) -> Snapshot:
+    """The model's files, downloaded if need be. A folder's revision is its files' checksum."""
+    if not all(map(find_spec, ("huggingface_hub", "torch", "transformers"))):
+        raise UserError(
+            'Text and images need the extra "embeddings". In a clone: pip install ".[embeddings]"'
+        )
+    if (folder := typed_path(card.model)).is_dir():
+        revision = _checksum_of(folder)
+    else:
+        folder = _downloaded(card, offline=offline)
+        revision = folder.name
+    if not any(folder.glob("*.safetensors")):
+        raise UserError(
+            f"The model {card.model} has no .safetensors weights. No others are loaded."
+        )
+    return Snapshot(folder, card.model_copy(update={"revision": revision}))
+
+
+def _downloaded(card: EmbedderCard, *, offline: bool) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    try:
+        with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+            folder = snapshot_download(
+                card.model,
+                revision=card.revision,
+                allow_patterns=list(_MODEL_FILES),
+                local_files_only=offline,
+            )
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        if offline:
+            raise UserError(
+                f"offline=true, and the model {card.model} has not been downloaded. "
+                "Run once without offline, or give its folder as embedder=."
+            ) from None
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"Cannot download the model {card.model}: {cause}") from None
+    return Path(str(folder))
+
+
+def _checksum_of(folder: Path) -> str:
+    digest = sha256()
+    for path in sorted(path for pattern in _MODEL_FILES for path in folder.rglob(pattern)):
+        with path.open("rb") as file:
+            digest.update(path.relative_to(folder).as_posix().encode(errors="replace"))
+            digest.update(file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]
