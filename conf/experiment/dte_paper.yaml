@@ -1,0 +1,13 @@
+# @package _global_
+# Reproduces the shallow detectors of the DTE paper's tables for training on inliers, with its leak.
+defaults:
+  - override /protocol: dte_paper
+  - override /detectors: [copod, ecod, hbos, iforest, knn, lof, pca, dte_np]
+  - override /datasets: [adbench]
+  - override /metrics: [roc_auc, pr_auc, precision_at_n]  # the last is the paper's F1
+
+seeds: [0, 1, 2, 3, 6]  # the paper says 0 to 4, but its numbers are from these
+detectors:
+  iforest:
+    # The paper drew from the seeded global generator, which grows other trees than the same seed.
+    params: {random_state: null}
