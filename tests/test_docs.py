@@ -13,7 +13,19 @@ ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["your-data", "your-detector", "from-python", "saved-results", "metrics", "protocols", "studies", "labels"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "your-data",
+        "your-detector",
+        "from-python",
+        "saved-results",
+        "metrics",
+        "protocols",
+        "studies",
+        "labels",
+    ],
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("runner.config.locations.user_cache_path", lambda *_, **__: tmp_path)
@@ -29,7 +41,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
             for line in re.findall(
                 r"^python -m runner (.*)", code.replace("\\\n", ""), re.MULTILINE
             ):
-                assert main([*shlex.split(line, comments=True), "report.figures=false", "jobs=1"]) == 0, line
+                assert (
+                    main([*shlex.split(line, comments=True), "report.figures=false", "jobs=1"]) == 0
+                ), line
     assert list(tmp_path.rglob("results.csv"))
 
 

@@ -147,8 +147,8 @@ def _run_jobs(jobs: Sequence[Job], catalog: Catalog) -> int:
 
 
 def _run_job(settings: Settings, catalog: Catalog) -> int:
-    from runner.detectors.imports import importing_quickly
     from runner.execution.pool import Pool
+    from runner.execution.process import importing_quickly
 
     execution = settings.execution
     with Pool(execution.jobs, execution.memory_limit, catalog.import_path) as pool:
