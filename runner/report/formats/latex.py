@@ -29,10 +29,11 @@ _RULES = 24  # the height of those of one block
 _NARROWEST_PROSE = 130
 
 # Sizes 6 and 5 are a reserve, for names in unusually wide letters.
-_FIT = r"""% The largest type (in points) and column gap that fit. TeX tries each in turn.
-\def\try#1#2{\ifdim\wd0>\linewidth\sbox0{%
-\fontsize{#1}{#1}\selectfont\def\arraystretch{1.16}\tabcolsep=#2pt\blocks}\fi}
-\sbox0{\hskip2\linewidth}\try96\try94\try93\try84\try83\try73\try72\try62\try51
+_FIT = r"""% TeX tries each type size and column padding, in points, until the table fits.
+\def\try#1/#2 {\ifdim\wd0>\linewidth\sbox0{%
+\fontsize{#1}{\dimexpr#1pt+1.5pt\relax}\selectfont\tabcolsep=#2pt\blocks}\fi}
+\sbox0{\hskip2\linewidth}%
+\try9/6 \try9/4 \try9/3 \try8/4 \try8/3 \try7/3 \try7/2 \try6/2 \try5/1 %
 \usebox0"""
 
 

@@ -6,19 +6,18 @@ from runner.analysis.agreement import Agreement
 from runner.analysis.scenario import Scenario
 from runner.file_names import file_names
 from runner.report.table import Table
+from runner.report.tables.grids import tuning_tables
 from runner.report.tables.inventory import (
     datasets_table,
     failures_table,
     origins_table,
     warnings_table,
 )
-from runner.report.tables.per_dataset import confusion_table, metric_table
 from runner.report.tables.published import published_tables
 from runner.report.tables.scaling import runtime_table, scaling_tables
 from runner.report.tables.statistics import baseline_table, pairs_table, ranks_table
-from runner.report.tables.summary import summary_table
+from runner.report.tables.summary import confusion_table, metric_table, summary_table
 from runner.report.tables.sweeps import dataset_group_tables, sweep_tables
-from runner.report.tables.tuning import tuning_tables
 from runner.report.view import ReportView
 
 

@@ -54,32 +54,31 @@ def agreement_sentence(view: ReportView, agreement: Agreement) -> str:
 
 def _matches(view: ReportView, agreement: Agreement, path: str) -> Table:
     cells, (tight, *loose) = agreement.cells, agreement.tolerances
-    parts = [(key, cells[cells["detector"] == key]) for key in view.labels]
-    parts = [(key, part) for key, part in parts if len(part)] + [("all", cells)]
-    records = pd.DataFrame(
-        {
-            "detector": key,
-            "cells": len(part),
-            "matches": part["matches"].sum(),
-            "share": part["matches"].mean(),
-            **{f"within_{_plain(t)}": within(part, t).sum() for t in loose},
-            "largest_difference": part["difference"].abs().max(),
-        }
-        for key, part in parts
-    )
-    names = [*(view.labels[key] for key, _ in parts[:-1]), "All"]
-    *rows, footer = (
-        [
-            Cell(name),
-            *map(means.whole, (tried, matches)),
-            Cell(f"{share:.0%}", order=share),
-            *map(means.whole, looser),
-            means.number(largest, agreement.digits),
-        ]
-        for name, (_, tried, matches, share, *looser, largest) in zip(
-            names, records.itertuples(index=False), strict=True
+    parts = [
+        (key, label, cells[cells["detector"] == key])
+        for key, label in view.labels.items()
+        if key in set(cells["detector"])
+    ]
+    rows, records = [], []
+    for key, label, part in [*parts, ("all", "All", cells)]:
+        matches, share = part["matches"].sum(), part["matches"].mean()
+        looser = {f"within_{_plain(each)}": within(part, each).sum() for each in loose}
+        largest = part["difference"].abs().max()
+        records.append(
+            {"detector": key, "cells": len(part), "matches": matches, "share": share}
+            | looser
+            | {"largest_difference": largest}
         )
-    )
+        rows.append(
+            [
+                Cell(label),
+                means.whole(len(part)),
+                means.whole(matches),
+                Cell(f"{share:.0%}", order=share),
+                *map(means.whole, looser.values()),
+                means.number(largest, agreement.digits),
+            ]
+        )
     of_averages, per_dataset = agreement.rank_correlations()
     return Table(
         path=path,
@@ -95,9 +94,9 @@ def _matches(view: ReportView, agreement: Agreement, path: str) -> Table:
             *(f"Within {_plain(tolerance)}" for tolerance in loose),
             "Largest gap",
         ],
-        rows=rows,
-        footer=[footer],
-        records=records.assign(
+        rows=rows[:-1],
+        footer=rows[-1:],
+        records=pd.DataFrame(records).assign(
             tolerance=tight,
             spearman_of_average_ranks=of_averages,
             mean_spearman_per_dataset=per_dataset,
