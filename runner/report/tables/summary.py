@@ -1,4 +1,4 @@
-"""The main tables of a scenario: the leaderboard, each metric by dataset, and confusion matrices."""
+"""The main tables of a scenario: the leaderboard, each metric, and the confusion matrices."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from runner.report.tables.means import NumberStyle, chance_column, chance_title
 from runner.report.view import ReportView
 from runner.wording import counted
 
-_MATRIX = ("tn", "fp", "fn", "tp")
+_CONFUSION = ("tn", "fp", "fn", "tp")
 
 
 def leaderboard(view: ReportView, scenario: Scenario) -> pd.DataFrame:
@@ -112,9 +112,9 @@ def metric_table(view: ReportView, metric: str, scenario: Scenario, folder: str 
     ]
 
     if (chance := scenario_rows.chance(metric)) is not None:
-        records.append(pd.DataFrame({means.chance_column(view, metric): chance}))
+        records.append(pd.DataFrame({chance_column(view, metric): chance}))
         if view.options.chance:
-            header.append(means.chance_title(view, metric))
+            header.append(chance_title(view, metric))
             levels = map(style.number, [*chance, float(mean_of_known(chance, 0))])
             for row in (*rows, *footer):
                 row.append(next(levels, Cell("")))  # guessing has no rank
@@ -157,7 +157,7 @@ def _metric_caption(view: ReportView, metric: str, scenario: Scenario, has_sprea
 
 
 def confusion_table(view: ReportView, scenario: Scenario, folder: str = "") -> Table:
-    counts = {name: view.analysis.matrix(name, scenario) for name in _MATRIX}
+    counts = {name: view.analysis.matrix(name, scenario) for name in _CONFUSION}
     matrix = counts["tp"]
     matrices = np.stack([count.mean for count in counts.values()], axis=-1).round(1).tolist()
 
