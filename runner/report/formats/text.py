@@ -36,15 +36,18 @@ def plain_text(table: Table) -> str:
 def _aligned(
     table: Table, escape: Callable[[str], str], *, bold: str, underlined: str
 ) -> list[list[str]]:
-    def written(cell: Cell) -> str:
+    def written(cell: Cell, mark_width: int) -> str:
         text = escape(cell.text) if cell.order is None else cell.text.replace("<", escape("<"))
         text = bold.format(text) if cell.bold else text
         text = underlined.format(text) if cell.underlined else text
         text = f"{text} ± {cell.spread}" if cell.spread else text
-        return f"{text} {cell.annotation}" if cell.annotation else text
+        annotation = cell.annotation.ljust(mark_width)  # so that digits stay below each other
+        return f"{text} {annotation}" if annotation else text
 
-    rows = [[escape(name) for name in table.header]]
-    rows += [[written(cell) for cell in row] for row in (*table.rows, *table.footer)]
+    body = [*table.rows, *table.footer]
+    mark_widths = [max(len(cell.mark) for cell in column) for column in zip(*body, strict=True)]
+    rows = [list(map(escape, table.header))]
+    rows += [list(map(written, row, mark_widths)) for row in body]
     widths = [min(max(3, *map(len, column)), 60) for column in zip(*rows, strict=True)]
     pads = [str.ljust if table.is_text(at) else str.rjust for at in range(len(widths))]
     return [
