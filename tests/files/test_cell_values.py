@@ -106,7 +106,7 @@ def test_numbers_as_categories_sort_as_numbers(read):
 
 def test_free_text_is_refused(read, refusal):
     content = table([f"called back about order {at}" for at in range(30)], "note")
-    assert "drop=note" in refusal(content)
+    assert "Give text=[note] to embed it, drop=note, or categorical=note" in refusal(content)
     assert read(content, categorical="note").categorical == (1,)
 
 

@@ -41,8 +41,8 @@ def shortened(text: str, most: int = 40) -> str:
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
-def option(key: str, *values: str) -> str:
+def option(key: str, *values: str, as_list: bool = False) -> str:
     """An option as it is typed in a shell."""
     words = [value if re.fullmatch(r"[\w.-]+", value, re.A) else f"'{value}'" for value in values]
-    typed = f"{key}={words[0]}" if len(words) == 1 else f"{key}=[{','.join(words)}]"
+    typed = f"{key}=[{','.join(words)}]" if as_list or len(words) > 1 else f"{key}={words[0]}"
     return f'"{typed}"' if "'" in typed else typed

@@ -37,6 +37,7 @@ def _refuse_free_text(column: pd.Series, distinct: int) -> None:
         raise UserError(
             f"the column '{column.name}' looks like free text or ids: it has {distinct:,} "
             f"different values, such as '{shortened(column.dropna().iloc[0])}'. Give "
+            f"{option('text', column.name, as_list=True)} to embed it, "
             f"{option('drop', column.name)}, or {option('categorical', column.name)} to encode it."
         )
 
