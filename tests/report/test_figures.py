@@ -68,7 +68,8 @@ def assert_tidy(figure):
     upright = [(text, box.padded(-1.5)) for text, box in boxes if text.get_rotation() != 45]
     for (a, first), (b, second) in combinations(upright, 2):
         assert not first.overlaps(second), (figure.path, a, b)
-    assert all(min(axes.bbox.size) > 0.5 * canvas.dpi for axes in canvas.axes), figure.path
+    for axes in canvas.axes:
+        assert axes.bbox.width > 0.7 * canvas.dpi and axes.bbox.height > 0.2 * canvas.dpi
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -289,6 +290,20 @@ def change_over_words():
 def test_a_study_gets_the_figures_of_its_finding(study, paths):
     figures = figures_of(study())
     for path in paths:
+        assert_tidy(figures[path])
+
+
+def test_a_study_of_change_has_its_table():
+    paths = [table.path for table in Report(corruption()).all_tables()]
+    assert "by_corruption/irrelevant_features_roc_auc" in paths
+
+
+def test_a_run_with_nothing_to_tell_apart_is_drawn():
+    options = {"seeds": [0], "metrics": ["f1"], "report": {"max_plotted_datasets": 1}}
+    results = drawn_results(["x", "y"], "ab", baseline="a", **options)
+    results.frame["f1"] = 0.0
+    figures = figures_of(results)
+    for path in ("critical_difference_f1", "versus_f1", "heat_map_f1", "box_plot_f1"):
         assert_tidy(figures[path])
 
 

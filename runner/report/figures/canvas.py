@@ -40,6 +40,7 @@ def look(key: Key) -> dict[str, Any]:
         "color": colour,
         "marker": _MARKERS[key.place % len(_MARKERS)],
         "markerfacecolor": rcParams["axes.facecolor"] if key.place % 2 else colour,
+        "markeredgewidth": rcParams["lines.markeredgewidth"] or 0.7,  # or hollow ones vanish
         "linestyle": _DASHES[key.place // 4 % len(_DASHES)],
     }
 

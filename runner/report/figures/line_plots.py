@@ -21,7 +21,7 @@ def draw_lines(canvas: Canvas, chart: LineChart) -> None:
     same_x = all(panel.x == panels[0].x for panel in panels)
     same_y = all(panel.y == panels[0].y and panel.y.limits for panel in panels)
     width = COLUMN if columns == 1 or (columns == 2 and same_y) else PAGE
-    small = width / columns < 2
+    small, last_row = width / columns < 2, (len(panels) - 1) // columns
     drawn: dict[int, Line2D] = {}
     guides: dict[str, Line2D] = {}
     grid = canvas.panels(width, len(panels), columns)
@@ -34,7 +34,7 @@ def draw_lines(canvas: Canvas, chart: LineChart) -> None:
             drawn[each.key.place] = line = axes.add_line(Line2D(each.x, each.y, **style))
             # Matplotlib drops the points that the eye cannot miss only from longer lines.
             line.get_path().should_simplify = chart.marks == "curves"
-        _set_scale(axes, "x", panel.x, named=not same_x or at + columns >= len(panels))
+        _set_scale(axes, "x", panel.x, named=not same_x or at // columns == last_row)
         _set_scale(axes, "y", panel.y, named=not same_y or at % columns == 0)
         axes.title.set_text(panel.title)
 

@@ -110,7 +110,7 @@ def draw_boxes(canvas: Canvas, chart: BoxPlot) -> None:
     axes.use_sticky_edges = False
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.set_xlabel(chart.label)
-    canvas.finish(height=row_height() * len(chart.keys))
+    canvas.finish(height=row_height() * max(len(chart.keys), 3))
 
 
 def _rows(canvas: Canvas, keys: Sequence[Key], least_room: float) -> Axes:
