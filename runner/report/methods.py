@@ -223,6 +223,12 @@ class Methods:
         }
         if view.tuned:
             yield f"For {self._names(view.tuned)} we report {how[view.experiment.tuning]}"
+        if view.experiment.tuning == "validation":
+            yield (
+                f"The validation rows were {_percent(view.experiment.validation_size)} of the "
+                "training rows, or were taken out of the scored rows where the training rows held "
+                "no outliers or had labels revealed"
+            )
 
     def _metrics(self) -> Iterator[str]:
         view = self._view

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from runner.config.experiment import MetricCard
 from runner.config.locations import RESOURCES
 from runner.metrics.evaluate import FLAGS_NOT_SCORES
 from runner.report.contents import Report
@@ -33,7 +34,7 @@ def with_datasets_from(results, citations):
     return replace(results, datasets=profiles)
 
 
-@pytest.mark.parametrize("group", ["datasets"])
+@pytest.mark.parametrize("group", ["datasets", "detectors"])
 def test_every_built_in_card_cites_a_key(group):
     for path in (RESOURCES / group).glob("*.yaml"):
         for card in yaml.safe_load(path.read_bytes()).values():
@@ -97,6 +98,17 @@ def test_the_paragraph_says_who_saw_which_labels():
         "For b we report the setting that had, on each split, the best ROC-AUC on the test" in text
     )
     assert "1 fit gave no result" in text and "No detector was given" not in text
+
+
+def test_a_users_metric_and_validation_rows_are_described():
+    results = drawn_results(detectors={"a": {"grid": {"k": [1, 2]}}}, tuning="validation")
+    mine = {"mine": MetricCard(name="My 5% gain")}
+    results.frame["mine"] = results.frame["roc_auc"]
+    settings = results.settings.changed(metrics=mine)
+    methods = methods_of(replace(results, settings=settings, metrics=results.metrics | mine))
+    assert "we report My 5\\% gain.\n" in methods.latex
+    assert "a (k in {1, 2})" in methods.paragraph
+    assert "The validation rows were" in methods.paragraph
 
 
 def test_joined_results_name_the_software_of_each_detector():

@@ -19,7 +19,7 @@ from runner.report.tables.catalog import folder_of
 from runner.report.view import ReportView
 
 _MOST_CELLS = 4000  # of one table; a browser stalls on many more
-_MOST_CELLS_OF_OTHER_SETTINGS = 400_000  # of all their tables together
+_MOST_CELLS_OF_OTHER_SETTINGS = 200_000  # of all their tables together
 
 # Each section, and the paths of what it shows. A path goes to the first section that it matches.
 _SECTIONS = {
