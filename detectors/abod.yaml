@@ -4,6 +4,4 @@ abod:
   name: ABOD
   warm_up: true
   effort: 100
-  citation: >-
-    Kriegel, Schubert and Zimek (2008). Angle-based outlier detection in high-dimensional data.
-    KDD.
+  citation: kriegel2008angle

@@ -4,6 +4,4 @@ ae1svm:
   name: AE1SVM
   warm_up: true
   effort: 1000
-  citation: >-
-    Nguyen and Vien (2018). Scalable and interpretable one-class SVMs with deep learning and
-    random Fourier features. ECML PKDD.
+  citation: nguyen2019scalable

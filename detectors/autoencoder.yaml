@@ -5,5 +5,4 @@ autoencoder:
   params: {verbose: 0}
   warm_up: true
   effort: 200
-  citation: >-
-    Aggarwal (2015). Outlier analysis. In Data Mining. Springer.
+  citation: aggarwal2015outlier

@@ -5,6 +5,4 @@ catboost:
   params: {thread_count: 1, verbose: false, allow_writing_files: false}
   needs_labels: true
   effort: 300
-  citation: >-
-    Prokhorenkova, Gusev, Vorobev, Dorogush and Gulin (2018). CatBoost: unbiased boosting with
-    categorical features. NeurIPS.
+  citation: prokhorenkova2018catboost

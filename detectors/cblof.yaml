@@ -4,6 +4,4 @@ cblof:
   name: CBLOF
   warm_up: true
   effort: 3
-  citation: >-
-    He, Xu and Deng (2003). Discovering cluster-based local outliers. Pattern Recognition Letters
-    24(9-10).
+  citation: he2003discovering

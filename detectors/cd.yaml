@@ -5,5 +5,4 @@ cd:
   scoring: batch
   deterministic: true
   effort: 30
-  citation: >-
-    Cook (1977). Detection of influential observation in linear regression. Technometrics 19(1).
+  citation: cook1977detection

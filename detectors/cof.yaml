@@ -5,6 +5,4 @@ cof:
   scoring: ignores_training
   max_rows: 20000  # holds all pairwise distances
   effort: 500
-  citation: >-
-    Tang, Chen, Fu and Cheung (2002). Enhancing effectiveness of outlier detections for low
-    density patterns. PAKDD.
+  citation: tang2002enhancing

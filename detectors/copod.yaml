@@ -6,5 +6,4 @@ copod:
   deterministic: true
   warm_up: true
   effort: 2
-  citation: >-
-    Li, Zhao, Botta, Ionescu and Hu (2020). COPOD: copula-based outlier detection. ICDM.
+  citation: li2020copod

@@ -5,5 +5,4 @@ deep_svdd:
   params: {verbose: 0}
   warm_up: true
   effort: 500
-  citation: >-
-    Ruff and others (2018). Deep one-class classification. ICML.
+  citation: ruff2018deep

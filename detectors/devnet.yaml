@@ -4,5 +4,4 @@ devnet:
   name: DevNet
   needs_labels: true
   effort: 100
-  citation: >-
-    Pang, Shen and van den Hengel (2019). Deep anomaly detection with deviation networks. KDD.
+  citation: pang2019deep

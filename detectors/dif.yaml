@@ -5,5 +5,4 @@ dif:
   scoring: batch
   warm_up: true
   effort: 500
-  citation: >-
-    Xu, Pang, Wang and Wang (2023). Deep isolation forest for anomaly detection. IEEE TKDE.
+  citation: xu2023deep

@@ -4,6 +4,4 @@ dte_c:
   name: DTE-C
   warm_up: true
   effort: 5000
-  citation: >-
-    Livernoche, Jain, Hezaveh and Ravanbakhsh (2024). On diffusion modeling for anomaly detection.
-    ICLR.
+  citation: livernoche2024diffusion

@@ -4,6 +4,4 @@ dte_np:
   name: DTE-NP
   deterministic: true
   effort: 10
-  citation: >-
-    Livernoche, Jain, Hezaveh and Ravanbakhsh (2024). On diffusion modeling for anomaly detection.
-    ICLR.
+  citation: livernoche2024diffusion

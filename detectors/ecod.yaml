@@ -6,6 +6,4 @@ ecod:
   deterministic: true
   warm_up: true
   effort: 2
-  citation: >-
-    Li, Zhao, Hu, Botta, Ionescu and Chen (2022). ECOD: unsupervised outlier detection using
-    empirical cumulative distribution functions. IEEE TKDE.
+  citation: li2023ecod

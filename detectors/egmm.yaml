@@ -3,6 +3,4 @@ egmm:
   target: runner.detectors.methods.egmm.EGMM
   name: EGMM
   effort: 300
-  citation: >-
-    Emmott, Das, Dietterich, Fern and Wong (2013). Systematic construction of anomaly detection
-    benchmarks from real data. KDD Workshop on Outlier Detection and Description.
+  citation: emmott2013systematic

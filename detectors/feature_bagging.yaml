@@ -3,5 +3,4 @@ feature_bagging:
   target: pyod.models.feature_bagging.FeatureBagging
   name: FB
   effort: 100
-  citation: >-
-    Lazarevic and Kumar (2005). Feature bagging for outlier detection. KDD.
+  citation: lazarevic2005feature

@@ -3,5 +3,4 @@ gmm:
   target: pyod.models.gmm.GMM
   name: GMM
   effort: 2
-  citation: >-
-    Aggarwal (2015). Outlier analysis. In Data Mining. Springer.
+  citation: aggarwal2015outlier

@@ -5,6 +5,4 @@ hbos:
   deterministic: true
   warm_up: true
   effort: 1
-  citation: >-
-    Goldstein and Dengel (2012). Histogram-based outlier score (HBOS): a fast unsupervised anomaly
-    detection algorithm. KI-2012.
+  citation: goldstein2012histogram

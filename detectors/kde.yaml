@@ -4,5 +4,4 @@ kde:
   name: KDE
   deterministic: true
   effort: 100
-  citation: >-
-    Latecki, Lazarevic and Pokrajac (2007). Outlier detection with kernel density functions. MLDM.
+  citation: latecki2007outlier

@@ -5,6 +5,4 @@ knn:
   deterministic: true
   shares_neighbours: true
   effort: 10
-  citation: >-
-    Ramaswamy, Rastogi and Shim (2000). Efficient algorithms for mining outliers from large data
-    sets. SIGMOD Record 29(2).
+  citation: ramaswamy2000efficient

@@ -5,5 +5,4 @@ kpca:
   params: {n_components: 8}  # with every component kept, training scores are rounding noise
   max_rows: 15000  # holds several copies of the kernel matrix
   effort: 200
-  citation: >-
-    Hoffmann (2007). Kernel PCA for novelty detection. Pattern Recognition 40(3).
+  citation: hoffmann2007kernel

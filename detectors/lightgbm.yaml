@@ -4,5 +4,4 @@ lightgbm:
   name: LightGBM
   params: {n_jobs: 1, verbose: -1}
   needs_labels: true
-  citation: >-
-    Ke and others (2017). LightGBM: a highly efficient gradient boosting decision tree. NeurIPS.
+  citation: ke2017lightgbm

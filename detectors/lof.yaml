@@ -5,6 +5,4 @@ lof:
   deterministic: true
   shares_neighbours: true
   effort: 15
-  citation: >-
-    Breunig, Kriegel, Ng and Sander (2000). LOF: identifying density-based local outliers. SIGMOD
-    Record 29(2).
+  citation: breunig2000lof

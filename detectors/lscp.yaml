@@ -8,6 +8,4 @@ lscp:
       - {target: pyod.models.lof.LOF, params: {n_neighbors: 20}}
       - {target: pyod.models.lof.LOF, params: {n_neighbors: 35}}
   effort: 500
-  citation: >-
-    Zhao, Nasrullah, Hryniewicki and Li (2019). LSCP: locally selective combination in parallel
-    outlier ensembles. SDM.
+  citation: zhao2019lscp

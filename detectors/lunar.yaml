@@ -5,6 +5,4 @@ lunar:
   warm_up: true
   takes_any_gpu: true
   effort: 500
-  citation: >-
-    Goodge, Hooi, Ng and Ng (2022). LUNAR: unifying local outlier detection methods via graph
-    neural networks. AAAI.
+  citation: goodge2022lunar

@@ -5,5 +5,4 @@ mad:
   deterministic: true
   max_features: 1
   effort: 1
-  citation: >-
-    Iglewicz and Hoaglin (1993). How to detect and handle outliers. ASQ Press.
+  citation: iglewicz1993detect

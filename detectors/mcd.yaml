@@ -4,6 +4,4 @@ mcd:
   name: MCD
   needs_more_rows_than_features: true
   effort: 100
-  citation: >-
-    Rousseeuw and Van Driessen (1999). A fast algorithm for the minimum covariance determinant
-    estimator. Technometrics 41(3).
+  citation: rousseeuw1999fast

@@ -4,6 +4,4 @@ mlp:
   name: MLP
   needs_labels: true
   effort: 100
-  citation: >-
-    Rumelhart, Hinton and Williams (1986). Learning representations by back-propagating errors.
-    Nature 323.
+  citation: rumelhart1986learning

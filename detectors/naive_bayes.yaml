@@ -5,6 +5,4 @@ naive_bayes:
   needs_labels: true
   deterministic: true
   effort: 1
-  citation: >-
-    Hand and Yu (2001). Idiot's Bayes: not so stupid after all? International Statistical Review
-    69(3).
+  citation: hand2001idiot

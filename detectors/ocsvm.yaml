@@ -4,6 +4,4 @@ ocsvm:
   name: OCSVM
   deterministic: true
   effort: 50
-  citation: >-
-    Schölkopf, Platt, Shawe-Taylor, Smola and Williamson (2001). Estimating the support of a
-    high-dimensional distribution. Neural Computation 13(7).
+  citation: scholkopf2001estimating

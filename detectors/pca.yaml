@@ -3,6 +3,4 @@ pca:
   target: pyod.models.pca.PCA
   name: PCA
   effort: 1
-  citation: >-
-    Shyu, Chen, Sarinnapakorn and Chang (2003). A novel anomaly detection scheme based on
-    principal component classifier. University of Miami.
+  citation: shyu2003novel

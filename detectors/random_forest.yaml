@@ -4,5 +4,4 @@ random_forest:
   name: RF
   needs_labels: true
   effort: 30
-  citation: >-
-    Breiman (2001). Random forests. Machine Learning 45(1).
+  citation: breiman2001random

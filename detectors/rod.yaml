@@ -7,6 +7,4 @@ rod:
   warm_up: true
   max_features: 40  # visits every triple of features
   effort: 1000
-  citation: >-
-    Almardeny, Boujnah and Cleary (2020). A novel outlier detection method for multivariate data.
-    IEEE TKDE.
+  citation: almardeny2020novel

@@ -3,5 +3,4 @@ sampling:
   target: pyod.models.sampling.Sampling
   name: Sampling
   effort: 1
-  citation: >-
-    Sugiyama and Borgwardt (2013). Rapid distance-based outlier detection via sampling. NeurIPS.
+  citation: sugiyama2013rapid

@@ -6,6 +6,4 @@ sod:
   warm_up: true
   max_rows: 20000  # quadratic time
   effort: 500
-  citation: >-
-    Kriegel, Kröger, Schubert and Zimek (2009). Outlier detection in axis-parallel subspaces of
-    high dimensional data. PAKDD.
+  citation: kriegel2009outlier

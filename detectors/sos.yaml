@@ -7,6 +7,4 @@ sos:
   warm_up: true
   max_rows: 10000  # holds several pairwise matrices
   effort: 500
-  citation: >-
-    Janssens, Huszár, Postma and van den Herik (2012). Stochastic outlier selection. Tilburg
-    University, TiCC TR 2012-001.
+  citation: janssens2012stochastic

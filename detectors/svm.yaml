@@ -5,5 +5,4 @@ svm:
   params: {probability: true}
   needs_labels: true
   effort: 100
-  citation: >-
-    Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).
+  citation: cortes1995support

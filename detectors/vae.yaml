@@ -5,5 +5,4 @@ vae:
   params: {verbose: 0}
   warm_up: true
   effort: 500
-  citation: >-
-    Kingma and Welling (2013). Auto-encoding variational Bayes. arXiv:1312.6114.
+  citation: kingma2013auto

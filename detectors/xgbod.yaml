@@ -5,6 +5,4 @@ xgbod:
   params: {verbosity: 0}
   needs_labels: true
   effort: 2000
-  citation: >-
-    Zhao and Hryniewicki (2018). XGBOD: improving supervised outlier detection with unsupervised
-    representation learning. IJCNN.
+  citation: zhao2018xgbod

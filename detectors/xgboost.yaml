@@ -4,5 +4,4 @@ xgboost:
   name: XGBoost
   params: {n_jobs: 1, verbosity: 0}
   needs_labels: true
-  citation: >-
-    Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. KDD.
+  citation: chen2016xgboost
