@@ -118,6 +118,23 @@ def quick_answers(bench: Bench) -> Iterator[str]:
         yield f"{argument}: {median(runs):.2f} s"
 
 
+_TWO_CALLS = """
+import time
+import runner
+
+for store in ("first", "second"):
+    start = time.perf_counter()
+    runner.benchmark(["knn", "lof"], ["wine"], seeds=[0], store=store, verbose=False)
+    print(time.perf_counter() - start)
+"""
+
+
+def second_call(bench: Bench) -> Iterator[str]:
+    """knn and lof on wine by benchmark(), twice in one process, each from an empty store"""
+    first, second = map(float, bench.python("-c", _TWO_CALLS).output.split()[-2:])
+    yield f"first {first:.2f} s, with imports; second {second:.2f} s, {second / first:.2f} of it"
+
+
 WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "A": sweep,
     "B": neighbour_grid,
@@ -125,4 +142,5 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "D": many_datasets,
     "E": large_dataset,
     "F": quick_answers,
+    "H": second_call,
 }

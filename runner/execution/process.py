@@ -6,8 +6,10 @@ process has a pipe of its own.
 
 import ctypes
 import gc
+import io
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -16,10 +18,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from multiprocessing import current_process, reduction
+from multiprocessing import current_process, reduction, util
 from multiprocessing.connection import Connection, Pipe
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import psutil
 from loky.backend.process import LokyProcess
@@ -82,6 +84,7 @@ def importing_quickly() -> Iterator[None]:
 class Process:
     def __init__(self, pipe: Connection, pid: int, wait: Callable[[], int | None]) -> None:
         self._pipe, self._watched, self._wait = pipe, psutil.Process(pid), wait
+        self.pid = pid
         self._exit_code: int | None = None
         self._leads_group = False
 
@@ -100,14 +103,18 @@ class Process:
             process.join()
             return process.exitcode  # type: ignore[no-any-return]
 
-        return cls(pipe, process.pid, wait)
+        spawned = cls(pipe, process.pid, wait)
+        # Before multiprocessing waits for its children, as the caller exits.
+        util.Finalize(spawned, kill_tree, (spawned._watched,), exitpriority=0)
+        return spawned
 
     def fork(self) -> "Process":
-        """A copy of the process as it is now. Linux only."""
+        """A copy of the process as it is now, with the caller's present outputs. Linux only."""
         pipe, far_end = Pipe()
         with far_end, self._noticing_death():
             self._pipe.send(None)
-            reduction.send_handle(self._pipe, far_end.fileno(), self._watched.pid)
+            with _as_socket(self._pipe) as channel:
+                reduction.sendfds(channel, [far_end.fileno(), *_outputs()])
             pid = self._pipe.recv()
             return Process(pipe, pid, lambda: self.call(_wait_for_child, pid))
 
@@ -171,6 +178,9 @@ class Process:
         """Kill it and all that it started. Unlike `close`, this may come from any thread."""
         kill_tree(self._watched)
 
+    def kill_descendants(self) -> None:
+        kill_descendants(self._watched)
+
     @property
     def is_closed(self) -> bool:
         return self._pipe.closed
@@ -181,10 +191,19 @@ class Process:
         self.kill()
         if self._leads_group:
             with suppress(OSError):
-                os.killpg(self._watched.pid, signal.SIGKILL)
+                os.killpg(self.pid, signal.SIGKILL)
         self._pipe.close()
         with suppress(Stopped):  # the process that it was forked from is gone too
             self._exit_code = self._wait()
+
+
+def _as_socket(pipe: Connection) -> socket.socket:
+    return socket.fromfd(pipe.fileno(), socket.AF_UNIX, socket.SOCK_STREAM)
+
+
+def _outputs() -> list[int]:
+    """The descriptors of standard output and error, unless Python was started without them."""
+    return [1, 2] if sys.__stdout__ and sys.__stderr__ else []
 
 
 def _cause_of_death(code: int | None) -> str:
@@ -200,9 +219,24 @@ def _cause_of_death(code: int | None) -> str:
 _exit_codes: dict[int, int] = {}
 
 
+class _Output(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:  # the terminal, or the pipe to `head`, is closed: no reason to fail a fit
+            return len(data)
+
+
+def _unfailing(stream: TextIO) -> TextIO:
+    output = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(output, stream.encoding, "backslashreplace", line_buffering=True)
+
+
 def _start(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
     sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115 (a prompt fails, where it would hang)
+    if _outputs():
+        sys.stdout, sys.stderr = _unfailing(sys.stdout), _unfailing(sys.stderr)
     GRAPH.install()
     with importing_quickly():
         for module in _PRELOADED:
@@ -216,7 +250,7 @@ def _start(pipe: Connection) -> None:
                 pipe = _fork(pipe)
                 continue
             answer = _answer(*request)
-            with suppress(OSError, ValueError):  # the terminal, or the pipe to `head`, is closed
+            with suppress(AttributeError, OSError, ValueError):  # a task closed or replaced it
                 sys.stdout.flush()
             pipe.send(answer)
     kill_descendants(psutil.Process())
@@ -225,7 +259,12 @@ def _start(pipe: Connection) -> None:
 
 def _fork(pipe: Connection) -> Connection:
     """Return the pipe that each of the two processes goes on with."""
-    childs_pipe = Connection(reduction.recv_handle(pipe))
+    with _as_socket(pipe) as channel:
+        handle, *outputs = reduction.recvfds(channel, 3)
+    childs_pipe = Connection(handle)
+    for number, output in enumerate(outputs, start=1):
+        os.dup2(output, number)
+        os.close(output)
     # Orphans then come to this process, and not to init, so that they end with it.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with warnings.catch_warnings(action="ignore"):  # of an allocator's idle thread

@@ -1,6 +1,6 @@
 """One core's worth of processes, which keeps code that is not ours away from everything else.
 
-    origin            imports the libraries, and then only forks
+    origin            imports the libraries, and then only forks; later runs use it too
       shared          our own tasks and figures, one after another
       template        imports a user's code, and then only forks
         one task      dies after it
@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
+from runner.execution.origin_process import OriginProcess
 from runner.execution.process import Process, Stopped, worker_variables
 from runner.execution.reaper import Reaper
 from runner.execution.tasks import Failure, Setup
@@ -32,8 +33,8 @@ class Worker:
         self._reaper, self._import_path = reaper, import_path
         self._is_closed = False
         self._spawned: list[Process] = []
-        self._origin = self._spawn()
-        self._shared = None if CAN_FORK else self._origin
+        self._origin = OriginProcess.warm_or_new(reaper) if CAN_FORK else None
+        self._shared = None if CAN_FORK else self._spawn()
         self._shared_setups: set[str] = set()
         self._templates: dict[str, Process] = {}  # by setup, the last used last
 
@@ -82,7 +83,7 @@ class Worker:
         self._templates[setup] = template
         if len(self._templates) > _MOST_TEMPLATES:
             self._templates.pop(next(iter(self._templates))).close()
-        process = template.fork()
+        process = self._unless_closed(template.fork)
         process.lead_group()
         return process
 
@@ -93,33 +94,38 @@ class Worker:
         return process
 
     def _new_process(self) -> Process:
-        if not CAN_FORK:
-            return self._spawn()
-        if not self._origin.is_alive():
-            self._origin = self._spawn()
-        return self._origin.fork()
+        return self._unless_closed(self._origin.fork if self._origin else self._spawn)
 
     def _spawn(self) -> Process:
-        if self._is_closed:
-            raise Stopped(Failure("crashed", "the run has ended"))
         process = Process.spawned(self._reaper)
         self._spawned = [*(each for each in self._spawned if not each.is_closed), process]
-        if self._is_closed:  # meanwhile, by another thread
-            process.kill()
         return process
 
+    def _unless_closed(self, start: Callable[[], Process]) -> Process:
+        if not self._is_closed:
+            process = start()
+            if not self._is_closed:  # meanwhile, by another thread
+                return process
+            process.close()
+        raise Stopped(Failure("crashed", "the run has ended"))
+
     def stop(self) -> None:
-        """Kill every process, and start no more. This may come from any thread."""
+        """Kill the run's processes, and start no more. This may come from any thread."""
         self._is_closed = True
+        if self._origin:
+            self._origin.stop()
         for process in self._spawned:
             process.kill()
 
     def close(self) -> None:
         """Release what is left, once no thread uses the worker."""
-        self.stop()
+        self._is_closed = True
         for process in (*self._spawned, self._shared, *self._templates.values()):
             if process is not None:
                 process.close()
+        if self._origin:
+            self._origin.rest()
+            self._origin = None
 
 
 def _settle_in(import_path: list[str], environment: dict[str, str]) -> None:

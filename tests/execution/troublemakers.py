@@ -117,3 +117,10 @@ class WrongShape(Sound):
 class Unseeded(Sound):
     def decision_function(self, X):
         return np.random.random(len(X))
+
+
+class Prints(Sound):
+    def fit(self, X):
+        print("epoch\n" * 5000, flush=True)
+        print("unfinished", end="")
+        return super().fit(X)
