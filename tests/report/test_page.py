@@ -281,12 +281,14 @@ def test_printing_to_a4_keeps_every_column(page, need, tmp_path, wait_until):
     need(bool(shutil.which("pdftotext")), "pdftotext")
     pick(page, table="Confusion")
     wait_until(lambda: texts(page, "#picked [data-path=confusion]"))
+    each(page, ".metric details", "it.open = true")
     matrices = each(page, "#picked td[data-order]", "it.firstChild.textContent")
     pdf = page.execute_cdp_cmd("Page.printToPDF", {"paperWidth": 8.27, "paperHeight": 11.69})
     (tmp_path / "page.pdf").write_bytes(base64.b64decode(pdf["data"]))
     text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "page.pdf", "-"], text=True)
     assert len(matrices) == 32
     assert [each for each in matrices if each.replace(" ", "") not in text.replace(" ", "")] == []
+    assert text.count("Losses") > 1  # the header of the pairs, on each of their pages
     assert not texts(page, ".paper")
 
 

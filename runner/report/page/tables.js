@@ -71,6 +71,11 @@ function activateTables(within) {
 // Paper cannot scroll, so columns that do not fit continue in a block below, with the rows' names.
 function splitForPaper(holder) {
   const whole = holder.querySelector("table").cloneNode(true);
+  // Chromium repeats a header on every page only if it holds no button.
+  for (const button of all("button", whole)) {
+    const { textContent } = button;
+    button.replaceWith(Object.assign(document.createElement("span"), { textContent }));
+  }
   const paper = Object.assign(document.createElement("div"), { className: "paper" });
   paper.append(whole);
   holder.prepend(paper);
