@@ -13,3 +13,5 @@ labelled: [0.1, 0.01, 1]
 detectors:
   iforest:
     params: {random_state: null}  # as in adbench_paper
+  xgboost:
+    params: {base_score: 0.5, tree_method: exact}  # its defaults at the time
