@@ -66,7 +66,7 @@ report:
   scores: true              # keep every scored row in scores/
   max_plotted_datasets: 50  # datasets past this many get no figures of their own
   export_curves: false      # write every ROC and PR point, with its threshold, as CSV
-  decimals: 3
+  decimals: null            # 3, or 1 with percent
   percent: false            # 91.2 for 0.912; CSV is unchanged
   deviation: true           # show the standard deviation
   second_best: false        # underline it

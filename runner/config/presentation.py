@@ -18,7 +18,7 @@ class ReportOptions(Section):
     scores: bool
     max_plotted_datasets: Annotated[int, Field(ge=0)]
     export_curves: bool
-    decimals: Annotated[int, Field(ge=1, le=8)]
+    decimals: Annotated[int, Field(ge=1, le=8)] | None
     percent: bool
     deviation: bool
     second_best: bool

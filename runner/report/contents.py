@@ -8,20 +8,19 @@ import pandas as pd
 
 from runner.analysis.agreement import agreement
 from runner.errors import UserError, did_you_mean
+from runner.report.caveats import notes
 from runner.report.exports import curve_files, tracebacks
 from runner.report.figures.catalog import all_figures
 from runner.report.figures.rendering import Figure, drawn_canvas
-from runner.report.formats.files import table_files
-from runner.report.guide import figure_captions, readme
 from runner.report.methods import Methods, methods_files
-from runner.report.notes import notes
 from runner.report.page.html import html_page
 from runner.report.page.sections import PageContents
+from runner.report.readme import figure_captions, readme
 from runner.report.references import broken_entry_notes
 from runner.report.table import Table
-from runner.report.tables.catalog import all_tables
-from runner.report.tables.published import agreement_sentence
-from runner.report.tables.summary import leaderboard
+from runner.report.tables.listing import all_tables, table_files
+from runner.report.tables.main_tables import leaderboard
+from runner.report.tables.replication import agreement_sentence
 from runner.report.terminal import terminal_summary
 from runner.report.view import ReportView
 from runner.results.contents import Results

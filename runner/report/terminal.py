@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import fill
 
-from runner.report.formats.text import plain_text
-from runner.report.names import shortened
+from runner.report.formats.markdown import plain_text
+from runner.report.phrases import shortened
 from runner.report.table import Cell, Row, Table
+from runner.report.tables.by_level import study_findings
+from runner.report.tables.main_tables import summary_table
 from runner.report.tables.means import baseline_legend, in_percent, legend
-from runner.report.tables.scaling import scaling_tables
-from runner.report.tables.summary import summary_table
-from runner.report.tables.sweeps import study_findings
+from runner.report.tables.run_times import scaling_tables
 from runner.report.view import ReportView
 from runner.wording import counted, one_line
 

@@ -15,8 +15,7 @@ from runner.analysis.verdict import Verdict
 from runner.file_names import file_names
 from runner.metrics.thresholds import threshold_rules
 from runner.report.formats.latex_text import escaped
-from runner.report.names import dataset_names, display_names
-from runner.report.phrases import fixed, listed, spoken
+from runner.report.phrases import dataset_names, display_names, fixed, listed, spoken
 from runner.report.table import Typesetting
 from runner.results.contents import Results
 from runner.results.joining import narrowed

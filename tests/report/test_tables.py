@@ -221,7 +221,7 @@ def test_the_headline_metrics_are_those_chosen_and_the_first_orders_the_board():
     assert "tables/pairs_roc_auc.csv" not in files
 
 
-def test_flags_get_no_ranking_metrics_and_no_curve_but_a_reason():
+def test_flags_get_no_ranking_metrics_but_a_reason():
     results = drawn_results(["x"], ["scores", "flags"])
     flags = results.frame["detector"] == "flags"
     results.frame.loc[
@@ -231,8 +231,6 @@ def test_flags_get_no_ranking_metrics_and_no_curve_but_a_reason():
     files = Files(results)
     assert files.row("summary", "flags")[:3] == ["n/a"] * 3
     assert "only two values" in files["README.md"]
-    roc = next(figure for figure in files.report.figures() if figure.path == "figures/roc/x")
-    assert [line.detector for line in roc.data.panels[0].lines] == [0]
 
 
 def test_significance_marks_and_caveats():

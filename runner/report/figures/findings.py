@@ -28,10 +28,9 @@ from runner.report.figures.labelling import (
     starred,
 )
 from runner.report.figures.rendering import Figure
-from runner.report.names import shortened
-from runner.report.phrases import fixed, spoken, stand_ins
-from runner.report.tables.scaling import MEASURE_NAMES, varied_size
-from runner.report.tables.sweeps import chance_caveat
+from runner.report.phrases import fixed, shortened, spoken, stand_ins
+from runner.report.tables.by_level import chance_caveat
+from runner.report.tables.run_times import MEASURE_NAMES, varied_size
 from runner.report.view import ReportView
 from runner.results.contents import numbers_first
 from runner.studies import Finding

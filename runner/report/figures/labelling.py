@@ -9,7 +9,7 @@ from runner.arrays import Floats
 from runner.report.figures.charts import Chart, Key
 from runner.report.figures.rendering import Figure
 from runner.report.figures.styling import check_colour, chosen_style
-from runner.report.names import shortened
+from runner.report.phrases import shortened
 from runner.report.tables.means import without_result
 from runner.report.view import ReportView
 from runner.wording import counted, one_line

@@ -30,8 +30,7 @@ from runner.report.figures.labelling import (
     starred,
 )
 from runner.report.figures.rendering import Figure
-from runner.report.names import shortened
-from runner.report.phrases import listed, spoken, stand_ins
+from runner.report.phrases import listed, shortened, spoken, stand_ins
 from runner.report.view import ReportView
 from runner.results.contents import numbers_first
 

@@ -11,11 +11,10 @@ import pandas as pd
 from runner.analysis.scenario import Scenario
 from runner.file_names import file_names
 from runner.report.figures.rendering import Figure
-from runner.report.names import matches
 from runner.report.page.explanations import failed_fits, lead
-from runner.report.phrases import spoken
+from runner.report.phrases import matches, spoken
 from runner.report.table import Table
-from runner.report.tables.catalog import folder_of
+from runner.report.tables.listing import folder_of
 from runner.report.view import ReportView
 
 _MOST_CELLS = 4000  # of one table; a browser stalls on many more

@@ -6,6 +6,7 @@ import pandas as pd
 
 from runner.data.profile import DatasetProfile
 from runner.report.phrases import listed, sentence
+from runner.report.references import reference_text
 from runner.report.table import Cell, Table
 from runner.report.tables.means import whole
 from runner.report.view import ReportView
@@ -27,7 +28,7 @@ def datasets_table(view: ReportView) -> Table:
             "notes": " ".join(map(sentence, profile.notes)),
             "source": profile.source,
             "recipe": profile.recipe,
-            "citation": profile.citation,
+            "citation": reference_text(profile.citation),
             "checksum": profile.checksum,
         }
         for profile in profiles

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from runner.report.figures.rendering import Figure
-from runner.report.formats.text import escaped, markdown
+from runner.report.formats.markdown import escaped, markdown
 from runner.report.methods import Methods
-from runner.report.tables.summary import summary_table
+from runner.report.tables.main_tables import summary_table
 from runner.report.view import ReportView
 
 # The start of some paths, and what they hold. Only those that the report has are listed.

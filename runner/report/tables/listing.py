@@ -1,11 +1,14 @@
-"""Which tables a report has, and where they go."""
+"""Which tables a report has, and their files."""
 
 from collections.abc import Iterator, Sequence
 
 from runner.analysis.agreement import Agreement
 from runner.analysis.scenario import Scenario
 from runner.file_names import file_names
+from runner.report.formats.latex import bare_tabular, latex
+from runner.report.formats.markdown import markdown
 from runner.report.table import Table
+from runner.report.tables.by_level import dataset_group_tables, sweep_tables
 from runner.report.tables.grids import tuning_tables
 from runner.report.tables.inventory import (
     datasets_table,
@@ -13,12 +16,12 @@ from runner.report.tables.inventory import (
     origins_table,
     warnings_table,
 )
-from runner.report.tables.published import published_tables
-from runner.report.tables.scaling import runtime_table, scaling_tables
+from runner.report.tables.main_tables import confusion_table, metric_table, summary_table
+from runner.report.tables.replication import published_tables
+from runner.report.tables.run_times import runtime_table, scaling_tables
 from runner.report.tables.statistics import baseline_table, pairs_table, ranks_table
-from runner.report.tables.summary import confusion_table, metric_table, summary_table
-from runner.report.tables.sweeps import dataset_group_tables, sweep_tables
 from runner.report.view import ReportView
+from runner.results.records import csv_bytes
 
 
 def all_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Table]:
@@ -75,3 +78,12 @@ def _scenario_tables(
     yield summary_table(view, scenario, folder)
     yield from (metric_table(view, metric, scenario, folder) for metric in metrics)
     yield confusion_table(view, scenario, folder)
+
+
+def table_files(table: Table) -> Iterator[tuple[str, bytes]]:
+    yield f"tables/{table.path}.csv", csv_bytes(table.records)
+    yield f"tables/{table.path}.md", markdown(table).encode()
+    yield f"tables/{table.path}.tex", latex(table).encode()
+    is_main = "/" not in table.path or table.path.startswith("tuning/")
+    if is_main:
+        yield f"tables/{table.path}_tabular.tex", bare_tabular(table).encode()
