@@ -16,7 +16,12 @@ from runner.data.files import read_table
 from runner.errors import UserError, did_you_mean
 from runner.results.contents import Published
 
-_DETECTOR_ALIASES = {"feature_bagging": "FB"}
+_DETECTOR_ALIASES = {
+    "feature_bagging": "FB",
+    "lightgbm": "LGB",
+    "xgboost": "XGB",
+    "catboost": "CatB",
+}
 _METRIC_ALIASES = {
     "aucpr": "pr_auc",
     "auprc": "pr_auc",

@@ -25,8 +25,7 @@ from runner.metrics.metric import MetricFunction
 from runner.pipeline import Objects
 from runner.progress import printing_to
 from runner.reopening import obtain_results, reopened
-from runner.report.folder import check_writable
-from runner.report.writing import write_report
+from runner.report.writing import check_report, write_report
 
 Folder = str | PathLike[str]
 
@@ -62,7 +61,7 @@ def benchmark(
     catalog = Catalog(None if config_dir is None else Path(config_dir))
     checked, objects = _composed(detectors, datasets, experiment, catalog, _plain(settings))
     if checked.report.out is not None:
-        check_writable(checked.report)
+        check_report(checked)
     with (
         printing_to(sys.stderr) if verbose else nullcontext(),
         Pool(checked.execution.jobs, checked.execution.memory_limit, catalog.import_path) as pool,

@@ -155,10 +155,9 @@ def _run_job(settings: Settings, catalog: Catalog) -> int:
         # Only now, so that the workers' imports and these overlap.
         with importing_quickly():
             from runner.reopening import obtain_results
-            from runner.report.folder import check_writable
-            from runner.report.writing import write_report
+            from runner.report.writing import check_report, write_report
 
-        check_writable(settings.report)
+        check_report(settings)
         results = obtain_results(settings, catalog, pool)
         report, folder = write_report(results, pool)
 

@@ -23,7 +23,7 @@ _RESERVED_NAMES = frozenset(
     | {"contamination", "threshold", "status", "message", "n_train", "n_test", "train_overlap"}
     | {"tp", "fp", "fn", "tn", "cost", "validation_score", "fit", "origin", "split", "warnings"}
     | {"n_outliers", "traceback", "summary", "confusion", "datasets", "failures", "baseline"}
-    | {"runtime", "origins", "average_rank", "missing_fits", "tuning"}
+    | {"runtime", "embedder", "embedders", "origins", "average_rank", "missing_fits", "tuning"}
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PureWindowsPath
 from typing import Any
 
 from runner.metrics.evaluate import FLAGS_NOT_SCORES
@@ -115,6 +116,7 @@ class Methods:
         yield from self._subjects()
         if self._view.fitted:
             yield from self._implementations()
+            yield from self._embedders()
             yield from self._splits()
             yield from self._labels()
             yield from self._tuning()
@@ -162,6 +164,20 @@ class Methods:
                 f"We took the implementation {', and '.join(uses)}, with default parameters unless "
                 "stated"
             )
+
+    def _embedders(self) -> Iterator[str]:
+        reading = self._view.results.settings.reading
+        models = []
+        for card in reading.embedders.values():
+            path = PureWindowsPath(card.model)  # a folder is named without those above it
+            models.append(f"{path.name if path.root else card.model} (revision {card.revision})")
+        kinds = {
+            "images" if c.images else "texts"
+            for c in reading.datasets.values()
+            if c.images or c.text
+        }
+        if models:
+            yield f"The {listed(sorted(kinds))} were embedded before the split, by {listed(models, 20)}"
 
     def _basis(self, card_name: str) -> str:
         if card_name not in _BASED_ON:

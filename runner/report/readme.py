@@ -25,6 +25,7 @@ _CONTENTS = {
     "scores/": "The scored rows of each fit, as Parquet, in a file for each dataset",
     "details": "What `results=` needs of each row, beside results.csv",
     "tables/labelled_": "The tables at another share of labelled outliers",
+    "tables/embedder": "Every pair of embedder and detector, and the tables of further embedders",
     "tables/by_": "Detectors by kind of dataset, or by the levels of what the run varied",
     "tables/contamination_": "The tables at another threshold",
     "tables/outlier_rate_": "The tables at another outlier rate",

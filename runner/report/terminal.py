@@ -8,6 +8,7 @@ from runner.report.formats.markdown import plain_text
 from runner.report.phrases import shortened
 from runner.report.table import Cell, Row, Table
 from runner.report.tables.by_level import study_findings
+from runner.report.tables.embedders import embedder_tables
 from runner.report.tables.main_tables import summary_table
 from runner.report.tables.means import baseline_legend, in_percent, legend
 from runner.report.tables.run_times import scaling_tables
@@ -41,8 +42,9 @@ def terminal_summary(view: ReportView, notes: Sequence[str], comparisons: Sequen
 
 
 def _study_tables(view: ReportView) -> list[Table]:
-    """A study's finding lies across its conditions, of which the leaderboard shows one."""
-    return [*study_findings(view, view.leading_metrics[0]), *scaling_tables(view)]
+    """What lies across embedders or a study's conditions, of which the leaderboard shows one."""
+    findings = study_findings(view, view.leading_metrics[0])
+    return [*embedder_tables(view), *findings, *scaling_tables(view)]
 
 
 def _brief(table: Table) -> Table:

@@ -5,14 +5,22 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from runner.config.locations import chosen_or_cached
+from runner.config.settings import Settings
 from runner.execution.pool import Pool
 from runner.execution.store import Store
 from runner.progress import Progress
 from runner.report.contents import Report
 from runner.report.figures.caching import drawn
-from runner.report.folder import publish, report_folder
+from runner.report.figures.styling import check_figure_options
+from runner.report.folder import check_writable, publish, report_folder
 from runner.results.contents import Results
 from runner.results.manifest import MANIFEST, file_checksum, manifest_json
+
+
+def check_report(settings: Settings) -> None:
+    """Refuse, before any fit, what would spoil the report."""
+    check_figure_options(settings)
+    check_writable(settings.report)
 
 
 def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:

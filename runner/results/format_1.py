@@ -52,6 +52,8 @@ def config_of(manifest: Manifest) -> dict[str, Any]:
         for name, card in config["detectors"].items()
     }
     protocol["target"] = target
+    if config["report"]["decimals"] == 3:  # the default, which now follows report.percent
+        config["report"] = config["report"] | {"decimals": None}
     return config | {"protocol": protocol, "datasets": cards, "detectors": detectors}
 
 

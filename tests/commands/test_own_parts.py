@@ -7,8 +7,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GroupKFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import StandardScaler
 
 from runner import UserError, benchmark, load
+from runner.randomness import stream_for
 
 OWN = """
 import numpy as np
@@ -127,3 +130,36 @@ def test_a_file_name_that_is_not_utf8_and_a_closed_pipe_lose_no_report(spawn, ta
     assert list(load(tmp_path / "report").frame.dataset) == ["caf\\udce9 [2J"]
     texts = [path for path in (tmp_path / "report").rglob("*") if path.suffix in (".md", ".csv")]
     assert not any("\x1b" in path.read_text("utf-8") for path in texts)
+
+
+def test_no_hidden_or_test_label_changes_a_score(table, tmp_path):
+    X, y = table[["a", "b"]].to_numpy(), table["label"].to_numpy()
+
+    def results(train_labels, test_labels, **settings):
+        parts = {"train": X[:120], "test": X[120:]}
+        np.savez(tmp_path / "d.npz", **parts, train_labels=train_labels, test_labels=test_labels)
+        settings = {"protocol": "given", "labelled": 0.25, "seeds": 0, "jobs": 1} | settings
+        return benchmark(["naive_bayes", "knn"], tmp_path / "d.npz", store=tmp_path, **settings)
+
+    first = results(y[:120], y[120:])
+    order = np.random.default_rng(0).permutation(120)  # that of the training rows under `given`
+    outliers = order[stream_for("labelled", 0).permutation(np.flatnonzero(y[order]))]
+    scaler = StandardScaler().fit(X[:120])
+    direct = GaussianNB().fit(scaler.transform(X[:120]), np.isin(np.arange(120), outliers[:6]))
+    expected = direct.predict_proba(scaler.transform(X[120:]))[:, 1]
+    assert first.scores("d", "naive_bayes").score.to_numpy() == pytest.approx(expected)
+
+    # A hidden outlier trades labels with its neighbour in the order of training, an inlier.
+    place = np.argsort(order)
+    hidden = next(row for row in outliers[6:] if place[row] < 119 and not y[order[place[row] + 1]])
+    swapped = y[:120].copy()
+    swapped[[hidden, order[place[hidden] + 1]]] = 0, 1
+    second = results(swapped, np.roll(y[120:], 3))
+    assert second.timings.from_store.all()
+    assert second.scores("d", "naive_bayes").score.equals(first.scores("d", "naive_bayes").score)
+
+    chosen = results(y[:120], y[120:], labelled=[0.25, 1], costs={"miss": 5, "false_alarm": 1})
+    assert set(chosen.frame.n_test) == {40}
+    assert list(chosen.timings.query("detector == 'knn'").shared) == ["identical fit"] * 2
+    with pytest.raises(UserError, match="reveals none"):
+        results(y[:120], y[120:], labelled=[])

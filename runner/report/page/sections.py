@@ -23,6 +23,7 @@ _MOST_CELLS_OF_OTHER_SETTINGS = 200_000  # of all their tables together
 # Each section, and the paths of what it shows. A path goes to the first section that it matches.
 _SECTIONS = {
     "Published tables": ["published/*"],
+    "Embedders": ["embedders", "by_embedder/*"],
     "Labels for training": ["by_labelled*"],
     "Thresholds": ["*by_contamination*"],
     "Outlier rates": ["*by_outlier_rate*"],

@@ -43,7 +43,7 @@ def sweep_tables(view: ReportView) -> Iterator[Table]:
         for metric in dict.fromkeys(["precision", "recall", *view.headline_metrics, "cost"])
         if metric in view.results.metrics and view.analysis.uses_threshold(metric)
     ]
-    for column in ("contamination", "outlier_rate", "labelled"):
+    for column in ("contamination", "outlier_rate", "labelled", "embedder"):
         if column not in view.headline.columns:
             continue
         sweep = view.analysis.sweep(column)

@@ -9,6 +9,7 @@ from runner.report.formats.latex import bare_tabular, latex
 from runner.report.formats.markdown import markdown
 from runner.report.table import Table
 from runner.report.tables.by_level import dataset_group_tables, sweep_tables
+from runner.report.tables.embedders import embedder_tables
 from runner.report.tables.grids import tuning_tables
 from runner.report.tables.inventory import (
     datasets_table,
@@ -46,6 +47,7 @@ def all_tables(view: ReportView, agreements: Sequence[Agreement]) -> Iterator[Ta
         yield warnings_table(view)
     if view.results.settings.reading.results:
         yield origins_table(view)
+    yield from embedder_tables(view)
     yield from sweep_tables(view)
     yield from dataset_group_tables(view)
     yield from tuning_tables(view)
