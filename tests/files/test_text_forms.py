@@ -6,7 +6,11 @@ import gzip
 import lzma
 
 import numpy as np
+import pandas as pd
 import pytest
+
+from runner.config.reading import ReadOptions
+from runner.data.files import read_dataset
 
 
 def below_header(text, line):
@@ -22,6 +26,7 @@ SAVED = {
     "tabs and decimal commas": {"sep": "\t", "decimal": ","},
     "bars": {"sep": "|"},
     "spaces": {"sep": " "},
+    "spaces and decimal commas, no header": {"sep": " ", "decimal": ",", "header": False},
     "CRLF": {"lineterminator": "\r\n"},
     "CR": {"lineterminator": "\r"},
     "all quoted": {"quoting": csv.QUOTE_ALL},
@@ -168,6 +173,7 @@ ROWS = "a,b,label\n" + "1.5,2.5,0\n" * 4 + "9.5,9.5,1\n"
         ("", "empty"),
         ("\n \n,,\n", "empty"),
         ("a,b,label\n", "no rows"),
+        ("k a b y\n" + "u 1.5 2 no\nv 3.5 2 yes\n" * 3 + "w  error yes", "line 8 has 3 values"),
         (ROWS + "1.5,2.", "line 7 has 2 values"),
         ("a,b,label\n" + "New York,2.5,0\n" * 4 + "New York,2.", "line 6 has 2 values"),
         ("a,label\n75,5,0\n12,25,0\n40,5,1\n", "header has 2 names, but the rows have 3"),
@@ -222,3 +228,37 @@ def test_a_very_long_cell(read):
 def test_lines_are_counted_through_line_breaks_in_values(refusal):
     content = 'a,note,y\n1,"x\n# y\nz",0\n\n2,b,0\n3,b,1\noops,b,0\n4,b,0\n'
     assert "line 8 has 'oops'" in refusal(content)
+
+
+PROSE = [
+    'She said "no", twice;  then\tleft',
+    "# Title\r\n\r\n1, 2, 3\n# a,b\n" + "one, two\n" * 40 + "end",
+    "# 1 fan",
+    "#tag 1 2 3 | x",
+    '"Quoted" at the start',
+    "None of it is NA",
+    "Total",
+]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "columns", [["body", "label"], ["label", "body"], ["tag", "body", "label"]]
+)
+def test_prose_comes_back_as_written(separator, columns, write):
+    table = pd.DataFrame({"body": PROSE * 2, "tag": "# x", "label": [0] * 13 + [1]})
+    path = write(table[columns].to_csv(index=False, sep=separator))
+    dataset = read_dataset(path, "data", ReadOptions(), set_aside=["body"])
+    assert dataset.set_aside["body"].tolist() == PROSE * 2
+
+
+def test_numbers_in_prose_do_not_choose_the_separator(read):
+    assert len(read("class\tnote\n" + "no\tcall 1, 2, 3\nno\tto 4, 5, 6\nyes\tto 4, 5, 6\n").y) == 3
+
+
+def test_a_stray_quote_swallows_no_rows(write, refusal):
+    bodies = ['"Come home', "soon", 'a "fine" day', '"Yes" she said']
+    content = "label\tbody\n" + "".join(f"{at // 3}\t{body}\n" for at, body in enumerate(bodies))
+    dataset = read_dataset(write(content), "data", ReadOptions(), set_aside=["body"])
+    assert dataset.set_aside["body"].tolist() == bodies
+    assert "line 2 has a quote that is never closed" in refusal(content.replace("\t", ","))

@@ -1,6 +1,7 @@
 """The readers' entry points. Tables are imported late, because array files do without pandas."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from zipfile import ZipFile
 from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files import arrays, limits
-from runner.data.files.array_files import StoredArrays, read_matlab, read_npz, stacked_dataset
+from runner.data.files.arrays import StoredArrays, read_matlab, read_npz, stacked_dataset
 from runner.data.files.finding import FORMATS, dataset_name, format_of, is_data_name
 from runner.data.files.labels import NEEDS_LABELS
 from runner.data.files.messages import listed, naming, parsing
@@ -18,7 +19,7 @@ from runner.errors import UserError, writing_to_scratch
 if TYPE_CHECKING:
     import pandas as pd
 
-    from runner.data.files.tables import Table
+    from runner.data.files.tables.table import Table
 
 
 def read_dataset(
@@ -31,52 +32,48 @@ def read_dataset(
 ) -> Dataset:
     """The labelled dataset in a file of any format, followed by the rows of `test_path`."""
     paths = [path] if test_path is None else [path, test_path]
-    array_files, table_files = [], []
+    contents = []
     for file in paths:
         with naming(file):
-            content = _content(file, options)
-        if isinstance(content, StoredArrays):
-            array_files.append(content)
-        else:
-            table_files.append(content)
+            contents.append(_content(file, options))
+    array_files = [content for content in contents if isinstance(content, StoredArrays)]
+    tables = [content for content in contents if not isinstance(content, StoredArrays)]
     with naming(" and ".join(map(str, paths))):
-        if array_files and table_files:
+        if array_files and tables:
             raise UserError("one holds arrays and the other a table. Save both in one format.")
         if array_files and set_aside:
             raise UserError(f"it holds arrays, so it has no column '{set_aside[0]}'. Use a table.")
         if array_files:
             return stacked_dataset(array_files, name, options)
-        from runner.data.files import tables
+        from runner.data.files.tables import features, table
 
-        table = table_files[0] if test_path is None else tables.joined(*table_files)
-        return tables.labelled_dataset(table, name, options, set_aside)
+        return features.labelled_dataset(reduce(table.joined, tables), name, set_aside)
 
 
 def read_scores(path: Path, options: ReadOptions) -> Dataset:
     """A table's label, with each method's scores as a column of X."""
-    from runner.data.files import tables
+    from runner.data.files.tables import features
 
     with naming(path):
-        return tables.scores_dataset(_table(path, options), dataset_name(path), options)
+        return features.scores_dataset(_table(path, options), dataset_name(path))
 
 
 def read_table(path: Path, options: ReadOptions) -> "pd.DataFrame":
     """A table with a header that needs no label, with numbers as floats and all else as text."""
-    from runner.data.files import tables
+    from runner.data.files.tables import features
 
     with naming(path):
-        table = _table(path, options.model_copy(update={"header": True}))
-        return tables.typed_columns(table, list(table.cells), options).reset_index(drop=True)
+        return features.typed_frame(_table(path, options.model_copy(update={"header": True})))
 
 
 def dataset_from_table(
     frame: "pd.DataFrame", name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
 ) -> Dataset:
     """The dataset in a DataFrame that holds the label beside the features."""
-    from runner.data.files import tables
+    from runner.data.files.tables import features, frames
 
     with naming(name):
-        return tables.labelled_dataset(tables.from_frame(frame, options), name, options, set_aside)
+        return features.labelled_dataset(frames.from_frame(frame, options), name, set_aside)
 
 
 def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Dataset:
@@ -90,13 +87,13 @@ def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Data
                 return arrays.dataset_from_matrix(X, arrays.as_labels(y, len(X)), name, options)
         import pandas as pd
 
-        from runner.data.files import tables
+        from runner.data.files.tables import features, frames
 
         if not hasattr(X, "columns"):
-            X = pd.DataFrame(X, columns=arrays.numbered_features(X.shape[1]))
-        table = tables.from_frame(X, options)
+            X = pd.DataFrame(X, columns=[""] * X.shape[1])
+        table = frames.from_frame(X, options)
         label = arrays.label_of_array(arrays.as_labels(y, len(X)), options)
-        return tables.dataset_with_label(table, label, name, options)
+        return features.dataset_with_label(table, label, name)
 
 
 def _table(path: Path, options: ReadOptions) -> "Table":
@@ -118,16 +115,16 @@ def _content(path: Path, options: ReadOptions) -> "Table | StoredArrays":
         case "zip":
             with writing_to_scratch(), TemporaryDirectory() as folder:
                 return _content(_extract_table(path, folder), options)
-    from runner.data.files import tables
+    from runner.data.files.tables import frames, text, workbook
 
     match kind:
         case "workbook":
-            return tables.read_workbook(path, options)
+            return workbook.read_workbook(path, options)
         case "parquet" | "feather":
-            return tables.read_columnar(path, kind, options)
+            return frames.read_columnar(path, kind, options)
         case "json":
-            return tables.read_json_lines(path, options)
-    return tables.read_text(path, options)
+            return frames.read_json_lines(path, options)
+    return text.read_text(path, options)
 
 
 def _check_readable(path: Path) -> None:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
+from runner.config.reading import ReadOptions
 from runner.data.files import limits
 from runner.data.files.messages import shortened
 from runner.data.files.names import unique_names
-from runner.data.files.tables.numbers import plain_floats
 from runner.data.files.tables.table import Role, Table
 from runner.errors import UserError
 from runner.wording import counted
@@ -17,27 +17,23 @@ from runner.wording import counted
 # Commas and white space alike end a value, and % starts a remark.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[{}]|%.*|[^\s,{}%]+""")
 _WEIGHT = re.compile(r"\{\s*[\d.]+\s*\}")
+_KIND = re.compile(r"numeric|real|integer|string|date|\{")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_DATE = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S", "'": ""}
 
 
-@dataclass(frozen=True)
-class _Attribute:
+class _Attribute(NamedTuple):
     name: str
     kind: str  # its keyword, or "{" where it is nominal
     details: list[str]  # the nominal values, or the format of a date
 
-    @property
-    def is_numeric(self) -> bool:
-        return self.kind.startswith(("numeric", "real", "integer"))
-
 
 def is_arff(text: str) -> bool:
-    return bool(re.match(r"(?i)(?:\s|%.*)*+@(?:relation|attribute)", text))
+    return bool(re.match(r"(?i)(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", text))
 
 
-def read_arff(text: str) -> Table:
-    lines = enumerate(text.split("\n"), 1)
+def read_arff(text: str, options: ReadOptions) -> Table:
+    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
     attributes, listed_as = _declarations(lines)
     body = {number: line for number, line in lines if line.strip()[:1] not in ("", "%")}
     if not body or not attributes:
@@ -57,6 +53,7 @@ def read_arff(text: str) -> Table:
             roles[name] = Role.DATE
     return Table(
         pd.DataFrame({name: _column(cells[name], named[name]) for name in names}),
+        options,
         "line",
         ends_with_label=True,
         roles=roles,
@@ -89,15 +86,14 @@ def _declarations(
             listed_as[keyword] = words
         elif keyword == "@attribute":
             name, kind, *details = [*words, "", ""]
-            attribute = _Attribute(name, kind.lower(), details)
-            if not attribute.is_numeric and attribute.kind not in ("{", "string", "date"):
+            if not _KIND.match(kind.lower()):
                 raise UserError(
                     f"line {number} declares '{name}' as '{kind}', but only numeric, nominal, "
                     "string and date attributes can be read."
                 )
             # KEEL leaves values with spaces in them unquoted.
             details += [value.strip() for value in re.split("[{,}]", line)[1:]]
-            attributes.append(attribute)
+            attributes.append(_Attribute(name, kind.lower(), details))
         elif keyword and attributes:
             raise UserError(f"line {number} is no declaration, but stands above any @data line.")
     return attributes, listed_as
@@ -127,8 +123,6 @@ def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
 
 def _column(cells: pd.Series, attribute: _Attribute) -> pd.Series:
     is_gap = cells.isin(["?", "<null>", ""])
-    if attribute.is_numeric and (floats := plain_floats(cells.mask(is_gap))) is not None:
-        return pd.Series(floats, cells.index)
     if attribute.kind == "{":
         for number, cell in cells[~is_gap & ~cells.isin(attribute.details)].head(1).items():
             raise UserError(

@@ -1,16 +1,28 @@
-"""What a single cell's text looks like. Both Python's `re` and Arrow's RE2 run these patterns."""
+"""What a cell's text looks like. Both Python's `re` and Arrow's RE2 run these patterns."""
 
 import re
 from datetime import timedelta
 
 import pandas as pd
+import pyarrow as pa
 
+from runner.arrays import Floats
 from runner.data.files.labels import GAPS
 
+LARGEST_EXACT_INTEGER = 2**53  # as a float
 PADDING = " \t\r\n\0\xa0\u200b\ufeff"
 # Among words, these may be a category of their own.
 GAPS_AMONG_NUMBERS = GAPS | {"none", "missing", "nil", "n.a.", "-nan", ".", "-", "--", "–", "—"}
 
+# A bare number, by its decimal mark. Thousands may be grouped, also in the Indian way.
+NUMBER = {
+    mark: rf"[-+]?(?:(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    r"|(?i:inf|infinity))"
+    for mark, grouped in {
+        ".": r"[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}",
+        ",": r"[1-9]\d{0,2}(?:[.' ]\d{3})+",
+    }.items()
+}
 _CURRENCY = "[$€£¥₹₩]"
 _UNIT = f"(?:{_CURRENCY}|[%‰°]?[A-Za-zµμ][A-Za-zµμ/]{{0,7}}[23]?|[%‰°])"
 # A number in any notation, with a currency or a unit, or negative as accountants write it.
@@ -32,8 +44,8 @@ _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?"
 _ZONE = r"(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)"
 DATE = (
     rf"(?i:(?:[a-z]{{3,9}},? )?{_CALENDAR}(?:(?:t|,? ){_TIME}(?:[ap]m)? ?{_ZONE}?)?"
-    rf"|{_TIME}(?:[ap]m ?{_ZONE}?|(?:z|utc|gmt|[-+]\d\d:?\d\d)))"
-)
+    rf"|{_TIME}(?:[ap]m ?{_ZONE}?|z|utc|gmt|\+\d\d:?\d\d)|\d\d:\d\d:\d\d-\d\d:?\d\d)"
+)  # 10:00-11:00 is a span of time, not a time in a zone
 DURATION = r"(?:-?\d+ days?,? \+?|-)?\d+:[0-5]\d(?::[0-5]\d)?(?:[.,]\d+)?"
 _NUMERIC = re.compile(f"{QUANTITY}|{DATE}|{DURATION}")
 
@@ -63,3 +75,14 @@ def cell_text(value: object, decimal: str | None = None) -> str:
     if re.search(r"\.\d{3}$", text):
         text += "0"  # so that 1.234 is not taken for thousands
     return text.replace(".", decimal or ".")
+
+
+def plain_floats(cells: pd.Series) -> Floats | None:
+    """Where all cells are digits and a point. A sample goes first, because failing is slow."""
+    text = pa.array(cells)
+    try:
+        text[:100].cast(pa.float64())
+        floats: Floats = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return floats
+    except pa.ArrowInvalid:
+        return None

@@ -1,6 +1,6 @@
 """From a table to a dataset."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,86 +10,66 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from runner.arrays import Floats
-from runner.config.reading import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files.arrays import category_codes, checked, without_missing
 from runner.data.files.labels import INLIER_WORDS, OUTLIER_WORDS, Label
 from runner.data.files.messages import listed, option, shortened
-from runner.data.files.names import is_label_name
-from runner.data.files.tables import roles
-from runner.data.files.tables.frames import LARGEST_EXACT_INTEGER
-from runner.data.files.tables.numbers import typed_columns
+from runner.data.files.names import find_name, is_label_name
+from runner.data.files.tables import columns, roles
+from runner.data.files.tables.columns import Kind, read_column
 from runner.data.files.tables.table import Role, Table, is_text
-from runner.data.files.tables.times import as_dates, in_seconds
-from runner.data.files.tables.words import numbered_words
 from runner.errors import UserError
 
 _BLOCK_ROWS = 4096  # few enough to stay in the processor's cache while their columns are filled
 _FLAGS = dict.fromkeys(OUTLIER_WORDS, 1.0) | dict.fromkeys(INLIER_WORDS, 0.0)
 
 
-def labelled_dataset(
-    table: Table, name: str, options: ReadOptions, set_aside: Sequence[str]
-) -> Dataset:
-    column = roles.label_column(table, options)
-    label = roles.read_label(table, column, options)
-    aside = dict(zip(set_aside, roles.columns_named(table, set_aside, "column"), strict=True))
-    dataset = _dataset(table, label, name, options, [column, *aside.values()])
-    values = {typed: _set_aside(table, other, options) for typed, other in aside.items()}
+def labelled_dataset(table: Table, name: str, set_aside: Sequence[str]) -> Dataset:
+    label_column, label = roles.read_label(table)
+    aside = {typed: find_name(typed, list(table.cells), "column") for typed in set_aside}
+    dataset = _dataset(table, label, name, {label_column, *aside.values()})
+    values = {typed: _set_aside(table, column) for typed, column in aside.items()}
     dataset = checked(replace(dataset, set_aside=values), table.place)
-    roles.refuse_leaks(dataset, roles.columns_named(table, options.keep, "keep"), table.test_start)
+    roles.refuse_leaks(table, dataset)
     return dataset
 
 
-def dataset_with_label(table: Table, label: Label, name: str, options: ReadOptions) -> Dataset:
+def dataset_with_label(table: Table, label: Label, name: str) -> Dataset:
     """For a label that comes apart from the table, and must not be in it as well."""
-    settled = roles.columns_named(table, options.drop, "drop")
-    settled += roles.columns_named(table, options.keep, "keep")
-    for column in table.cells:
-        if is_label_name(column) and column not in settled:
-            cells = table.text(column, ())
+    for column in filter(is_label_name, table.cells):
+        if column not in table.named_by["drop"] | table.named_by["keep"]:
+            cells = table.text(column)
             if cells.nunique() == 2 and cells[label.y].nunique() == cells[~label.y].nunique() == 1:
                 raise UserError(f"X holds the label, as its column '{column}'. Leave it out.")
-    return checked(_dataset(table, label, name, options, []), table.place)
+    return checked(_dataset(table, label, name, ()), table.place)
 
 
-def _dataset(
-    table: Table, label: Label, name: str, options: ReadOptions, taken: Sequence[str]
-) -> Dataset:
-    """Its features are the columns that are neither `taken` nor dropped."""
-    stated = roles.columns_named(table, options.categorical, "categorical")
-    kept = roles.columns_named(table, options.keep, "keep") + stated
-    names, left_out = _sorted_out(table, taken, kept, options, roles.role_of)
-    categorical = table.categorical.union(stated)
-    typed = _typed_features(table, names, categorical, options)
+def _dataset(table: Table, label: Label, name: str, taken: Collection[str]) -> Dataset:
+    """Its features are the columns that are not `taken` and have no other role."""
     features: dict[str, Floats] = {}
-    encoded, remarks = [], []
-    for column, cells in typed.items():
-        is_encoded = column in categorical
-        is_open_to_rules = column in table.cells and column not in kept
-        if is_text(cells):
-            values, is_encoded, notes = numbered_words(cells, as_spelled=is_encoded)
-            remarks += notes
-        elif is_open_to_rules and roles.counts_rows(table, cells):
-            left_out[column] = Role.ID
+    left_out, encoded, remarks = {}, [], []
+    for column in table.cells.columns.difference(list(taken), sort=False):
+        if role := roles.role_by_name(table, column):
+            left_out[column] = role
             continue
+        if table.cells[column].dtype == object:
+            features |= _list_items(table, column)
+            continue
+        if column in table.categorical or column in table.named_by["categorical"]:
+            kind, cells = Kind.CATEGORIES, columns.read_categories(table, column)
         else:
-            values = cells.to_numpy()
-            if is_encoded:
-                values = category_codes(values, values)
-            elif is_open_to_rules and _merges_codes(table, cells):
-                raise UserError(
-                    f"the column '{column}' holds whole numbers too long to tell apart as "
-                    f"measurements. Give {option('categorical', column)} if they are codes, "
-                    f"{option('drop', column)}, or {option('keep', column)} to round them."
-                )
+            kind, cells = read_column(table, column)
+        if role := roles.role_by_cells(table, kind, cells):
+            left_out[column] = role
+            continue
+        features[column], is_encoded, notes = _feature(kind, cells)
+        remarks += notes
         if is_encoded:
-            encoded.append(len(features))
-        features[column] = values
+            encoded.append(len(features) - 1)
     rows = len(label.y)
     return Dataset(
         name,
-        _side_by_side(list(features.values()), rows),
+        _side_by_side(features.values(), rows),
         label.y,
         tuple(features),
         tuple(encoded),
@@ -99,29 +79,26 @@ def _dataset(
     )
 
 
-def _side_by_side(columns: list[Floats], rows: int) -> Floats:
-    X = np.empty((rows, len(columns)))
+def _feature(kind: Kind, cells: pd.Series) -> tuple[Floats, bool, list[str]]:
+    """The values, whether they are codes of categories, and any notes."""
+    if kind is Kind.DATES:
+        cells = (columns.as_dates(cells) - pd.Timestamp(0)).dt.total_seconds()
+    elif kind is Kind.DURATIONS:
+        cells = columns.in_seconds(cells)
+    elif is_text(cells):
+        return columns.numbered_words(cells, kind)
+    values = cells.to_numpy()
+    if kind is Kind.CATEGORIES:
+        return category_codes(values, values), True, []
+    return values, False, []
+
+
+def _side_by_side(features: Collection[Floats], rows: int) -> Floats:
+    X = np.empty((rows, len(features)))
     for start in range(0, rows, _BLOCK_ROWS):
-        for at, column in enumerate(columns):
-            X[start : start + _BLOCK_ROWS, at] = column[start : start + _BLOCK_ROWS]
+        for at, values in enumerate(features):
+            X[start : start + _BLOCK_ROWS, at] = values[start : start + _BLOCK_ROWS]
     return X
-
-
-def _sorted_out(
-    table: Table,
-    taken: Sequence[str],
-    kept: Sequence[str],
-    options: ReadOptions,
-    rule: Callable[[Table, str, ReadOptions], Role | None],
-) -> tuple[list[str], dict[str, Role]]:
-    """The columns that remain, and those that `drop=` or the rule leaves out."""
-    dropped = roles.columns_named(table, options.drop, "drop")
-    names = [name for name in table.cells if name not in taken]
-    left_out = {name: Role.DROPPED for name in names if name in dropped}
-    for name in names:
-        if name not in dropped and name not in kept and (role := rule(table, name, options)):
-            left_out[name] = role
-    return [name for name in names if name not in left_out], left_out
 
 
 def _notes(left_out: Mapping[str, Role]) -> list[str]:
@@ -129,26 +106,7 @@ def _notes(left_out: Mapping[str, Role]) -> list[str]:
     return [f"{role.value}: {listed(names)}" for role, names in by_role.items() if names]
 
 
-def _typed_features(
-    table: Table, names: list[str], categorical: Collection[str], options: ReadOptions
-) -> dict[str, pd.Series]:
-    """Each feature as floats or as text. Durations, and dates that are kept, become seconds."""
-    special = {}
-    for name in names:
-        if table.cells[name].dtype == object:
-            special[name] = _list_items(table, name, options)
-        elif name not in categorical and (seconds := in_seconds(table, name, options)) is not None:
-            special[name] = {name: seconds}
-    plain = typed_columns(
-        table, [name for name in names if name not in special], options, categorical
-    )
-    typed: dict[str, pd.Series] = {}
-    for name in names:
-        typed |= special[name] if name in special else {name: plain[name]}
-    return typed
-
-
-def _list_items(table: Table, name: str, options: ReadOptions) -> dict[str, pd.Series]:
+def _list_items(table: Table, name: str) -> dict[str, Floats]:
     """A column of lists, such as an embedding, gives a feature for each position."""
     column = table.cells[name]
     lengths = column.dropna().map(np.size)
@@ -159,56 +117,50 @@ def _list_items(table: Table, name: str, options: ReadOptions) -> dict[str, pd.S
         )
     items = np.full((len(column), lengths.iloc[0]), np.nan)
     items[column.notna()] = [np.asarray(cell, dtype=np.float64).ravel() for cell in column.dropna()]
-    items = without_missing(items, options)
-    return {f"{name}[{at}]": pd.Series(values) for at, values in enumerate(items.T)}
+    items = without_missing(items, table.options)
+    return {f"{name}[{at}]": values for at, values in enumerate(items.T)}
 
 
-def _merges_codes(table: Table, column: pd.Series) -> bool:
-    """Whether different whole numbers have become the same float."""
-    is_large = np.abs(column.to_numpy()) >= LARGEST_EXACT_INTEGER
-    if not is_large.any():
-        return False
-    cells = table.text(column.name, ())[is_large]
-    return bool(
-        cells.str.fullmatch(r"-?\d+").all() and cells.nunique() > column[is_large].nunique()
-    )
-
-
-def _set_aside(table: Table, name: str, options: ReadOptions) -> NDArray[Any]:
+def _set_aside(table: Table, name: str) -> NDArray[Any]:
     """Dates, floats or text: the first of these that keeps different cells different."""
-    cells = table.text(name, options.missing)
-    if (dates := as_dates(cells)) is not None:
-        return np.array(dates)
-    if not cells.str.match(r"0\d+$").any():  # 007 and 7 may be two patients
-        with suppress(UserError):
-            column = _typed_features(table, [name], (), options)[name]
-            if not is_text(column) and not _merges_codes(table, column):
-                return np.array(column)
-    return np.array(cells.fillna(""), dtype=object)
+    text = table.text(name)
+    with suppress(UserError):
+        kind, cells = read_column(table, name)
+        if kind is Kind.DATES:
+            return np.array(columns.as_dates(cells))
+        if kind is Kind.DURATIONS:
+            return np.array(columns.in_seconds(cells))
+        has_leading_zeros = text.str.match(r"0\d+$").any()  # 007 and 7 may be two patients
+        if kind is Kind.NUMBERS and not has_leading_zeros and not roles.merges_codes(table, cells):
+            return np.array(cells)
+    return np.array(text.fillna(""), dtype=object)
 
 
-def scores_dataset(table: Table, name: str, options: ReadOptions) -> Dataset:
+def scores_dataset(table: Table, name: str) -> Dataset:
     """A dataset with a column of X for each method whose scores the table holds."""
-    label_column = roles.label_column(table, options)
-    label = roles.read_label(table, label_column, options)
-    kept = roles.columns_named(table, options.keep, "keep")
+    label_column, label = roles.read_label(table)
+    others = [column for column in table.cells if column != label_column]
     # Only a name marks an id here, because a column of ranks also counts from 1.
-    methods, left_out = _sorted_out(table, [label_column], kept, options, roles.role_by_name)
+    left_out = {column: role for column in others if (role := roles.role_by_name(table, column))}
+    methods = tuple(column for column in others if column not in left_out)
     if not methods:
         raise UserError("it has no column of scores beside the label.")
-    columns = typed_columns(table, methods, options)
-    X = np.column_stack([_scores(table, columns[method]) for method in methods])
+    X = np.column_stack([_scores(table, method) for method in methods])
     notes = (*table.notes, *_notes(left_out))
-    return Dataset(name, X, label.y, tuple(methods), label=label.meaning, notes=notes)
+    return Dataset(name, X, label.y, methods, label=label.meaning, notes=notes)
 
 
-def _scores(table: Table, column: pd.Series) -> Floats:
-    scores = column.str.lower().map(_FLAGS) if is_text(column) else column
-    words = (scores.isna() & column.notna()).to_numpy()
-    if words.any():
-        at = int(words.argmax())
+def _scores(table: Table, name: str) -> Floats:
+    _, cells = read_column(table, name)
+    scores = cells.str.lower().map(_FLAGS) if is_text(cells) else cells
+    for at in np.flatnonzero(scores.isna() & cells.notna())[:1]:
         raise UserError(
-            f"the column '{column.name}' holds text, not scores: {table.place(at)} has "
-            f"'{shortened(column.iloc[at])}'. Give {option('drop', column.name)}."
+            f"the column '{name}' holds text, not scores: {table.place(at)} has "
+            f"'{shortened(cells.iloc[at])}'. Give {option('drop', name)}."
         )
     return np.asarray(scores, dtype=np.float64)
+
+
+def typed_frame(table: Table) -> pd.DataFrame:
+    """With numbers as floats and all else as text."""
+    return pd.DataFrame({name: read_column(table, name)[1].array for name in table.cells})

@@ -13,11 +13,9 @@ from runner.data.files import limits
 from runner.data.files.finding import open_unpacked
 from runner.data.files.messages import parsing
 from runner.data.files.names import unique_names
-from runner.data.files.tables.cells import cell_text
+from runner.data.files.tables.cells import LARGEST_EXACT_INTEGER, cell_text
 from runner.data.files.tables.table import Role, Table
 from runner.errors import UserError
-
-LARGEST_EXACT_INTEGER = 2**53  # as a float
 
 
 def read_columnar(path: Path, kind: str, options: ReadOptions) -> Table:
@@ -69,6 +67,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     cells = {name: _cells(name, column, options).array for name, column in named.items()}
     return Table(
         pd.DataFrame(cells, index=pd.RangeIndex(1, len(frame) + 1), copy=False),
+        options,
         has_names=list(frame.columns) != list(range(frame.shape[1])),
         roles=dict.fromkeys(names[: len(levels)], Role.ID),
         categorical=frozenset(name for name in names if named[name].dtype == "category"),

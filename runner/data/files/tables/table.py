@@ -1,15 +1,17 @@
 """A table as it was stored, before its cells are interpreted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 
 import pandas as pd
 
+from runner.config.reading import ReadOptions
 from runner.data.files.labels import GAPS
 from runner.data.files.messages import listed
-from runner.data.files.names import folded
-from runner.data.files.tables.cells import PADDING, cell_text
+from runner.data.files.names import find_name, folded
+from runner.data.files.tables.cells import NUMBER, PADDING, cell_text
 from runner.errors import UserError
 
 
@@ -26,6 +28,7 @@ class Role(Enum):
 @dataclass(frozen=True, eq=False)
 class Table:
     cells: pd.DataFrame  # columns of floats, of text or of lists; the index is the row's number
+    options: ReadOptions
     row_noun: str = "row"  # what the index counts
     has_names: bool = True
     ends_with_label: bool = False  # by the format's custom, though the columns have names
@@ -36,6 +39,31 @@ class Table:
     notes: tuple[str, ...] = ()
     test_start: int = 0  # the position of a test file's first row, if there is one
 
+    @cached_property
+    def named_by(self) -> dict[str, set[str]]:
+        """The columns that each of these options names."""
+        names = list(self.cells)
+        return {
+            key: {find_name(typed, names, key) for typed in getattr(self.options, key)}
+            for key in ("drop", "keep", "categorical")
+        }
+
+    def is_kept(self, name: str) -> bool:
+        return name in self.named_by["keep"] or name in self.named_by["categorical"]
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """Those of the numbers that can be read in one way only, such as 0,5."""
+        marks = set()
+        for _, column in self.cells.select_dtypes("str").items():
+            cells = column.str.strip(PADDING + "$€£%")
+            point, comma = (cells.str.fullmatch(NUMBER[mark]) for mark in ".,")
+            if (comma & ~point).any():
+                marks.add(",")
+            if (point & ~comma).any() and self.separator:  # a sheet's true numbers prove nothing
+                marks.add(".")
+        return marks
+
     def place(self, position: int) -> str:
         """Where a user finds a row, such as "line 12"."""
         place = f"{self.row_noun} {self.cells.index[position]}"
@@ -43,12 +71,13 @@ class Table:
             return place
         return f"{place} of the {'training' if position < self.test_start else 'test'} file"
 
-    def text(self, name: str, missing: Sequence[str], gaps: frozenset[str] = GAPS) -> pd.Series:
+    def text(self, name: str, gaps: frozenset[str] = GAPS) -> pd.Series:
         """A column as text without padding, in which a gap is NaN."""
         if self.cells[name].dtype == object:
             raise UserError(f"the column '{name}' holds lists, where single values are needed.")
         cells = _as_text(self.cells[name]).str.strip(PADDING)
-        return cells.mask(cells.str.lower().isin(gaps | {word.strip().lower() for word in missing}))
+        missing = {word.strip().lower() for word in self.options.missing}
+        return cells.mask(cells.str.lower().isin(gaps | missing))
 
 
 def is_text(column: pd.Series) -> bool:
@@ -59,26 +88,21 @@ def _as_text(column: pd.Series) -> pd.Series:
     return column if is_text(column) else column.map(cell_text).astype("str")
 
 
-def joined(*parts: Table) -> Table:
+def joined(train: Table, test: Table) -> Table:
     """The training rows and then the test rows, with columns matched by name."""
-    train, test = parts
     if train.has_names != test.has_names:
         raise UserError("only one of them has a header. Give both the same, or neither any.")
     spelling = {folded(name): name for name in train.cells if name not in test.cells}
     cells = test.cells.rename(columns=lambda name: spelling.get(folded(name), name))
-    # A saved index in one file alone is no reason to stop.
     roles = {**test.roles, **train.roles}
-    spare = {*roles, train.saved_index, test.saved_index}
-    names = [name for name in train.cells if name in cells]
-    lacks = [
-        f"the {which} file lacks the columns {listed(absent)}"
-        for which, other in (("test", train.cells), ("training", cells))
-        if (absent := [name for name in other if name not in names and name not in spare])
-    ]
-    if lacks or cells.columns.has_duplicates:
-        raise UserError(f"{', and '.join(lacks) or 'their columns differ'}. Give both the same.")
+    spare = {*roles, train.saved_index, test.saved_index}  # which one file alone may have
+    for which, own, other in (("test", cells, train.cells), ("training", train.cells, cells)):
+        if absent := [name for name in other if name not in own and name not in spare]:
+            raise UserError(f"the {which} file lacks the columns {listed(absent)}. Add them.")
+    if cells.columns.has_duplicates:
+        raise UserError("their columns differ. Give both the same.")
     columns = {}
-    for name in names:
+    for name in train.cells.columns.intersection(cells.columns):
         pair = [train.cells[name], cells[name]]
         columns[name] = pd.concat(pair if pair[0].dtype == pair[1].dtype else map(_as_text, pair))
     return replace(
