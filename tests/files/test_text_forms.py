@@ -210,7 +210,8 @@ def test_comments(separator, read):
     rows = "1.5 2.5 0\n#\n## two more words\n3.5 4.5 0\n#next\n5.5 6.5 1\n".replace(" ", separator)
     comments = "".join(f"# setting {at} of many\n" for at in range(300))
     header = "# a b label\n".replace(" ", separator).replace(f"#{separator}", "# ")
-    dataset = read(f"{comments}{header}{rows}# the end\n")
+    dataset = read(f"{comments}{header}{rows}  # more\n# the end\n")
+    assert not dataset.notes
     assert (dataset.feature_names, dataset.X[:, 0].tolist()) == (("a", "b"), [1.5, 3.5, 5.5])
     assert read(comments + rows).X.shape == (3, 2)
 

@@ -134,7 +134,7 @@ def _without_comments(text: str, separator: str, width: int) -> str:
 
     def replacement(match: re.Match[str]) -> str:
         line = match[0]
-        if not line.startswith("#") or "\n" in line:
+        if line.startswith('"') or "\n" in line:
             return line
         first, *rest = next(_rows(line, separator))
         if separator == " " and not first.strip("#"):  # here "# 1" cannot be one value
@@ -145,7 +145,7 @@ def _without_comments(text: str, separator: str, width: int) -> str:
         return line if 1 + len(rest) == width or may_be_cut_off else ""
 
     quoted = _cell_start(separator) + _QUOTED  # within which a # starts no comment
-    return re.sub(rf"{quoted}|(?<![^\r\n])#(?:{quoted}|[^\r\n])*+", replacement, text)
+    return re.sub(rf"{quoted}|(?<![^\r\n]) *+#(?:{quoted}|[^\r\n])*+", replacement, text)
 
 
 def _has_quoted_values(text: str, separator: str) -> bool:
