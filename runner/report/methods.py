@@ -177,7 +177,8 @@ class Methods:
             if c.images or c.text
         }
         if models:
-            yield f"The {listed(sorted(kinds))} were embedded before the split, by {listed(models, 20)}"
+            what = listed(sorted(kinds))
+            yield f"The {what} were embedded before the split, by {listed(models, 20)}"
 
     def _basis(self, card_name: str) -> str:
         if card_name not in _BASED_ON:
