@@ -1,8 +1,8 @@
 """A dataset's cases: the rows that every detector meets under one setting, seed and fold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from math import ceil
 from pathlib import Path
@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runner.arrays import Flags, Indices
+from runner.arrays import Flags, Floats, Indices
 from runner.config.experiment import ExperimentSettings
 from runner.config.targets import users_code
 from runner.data import sampling
 from runner.data.dataset import Dataset
-from runner.data.staging import StagedRows, checksum, stage
+from runner.data.staging import DerivedMatrices, StagedRows, checksum, stage
 from runner.errors import UserError
 from runner.protocols import NoSplit, Protocol, Split
 from runner.randomness import stream_for
@@ -101,17 +101,34 @@ class Design:
         return [(each, self.study.protocol(each, self.protocol)) for each in conditions]
 
 
+def _derived_by(study: Study, condition: Condition, dataset: Dataset, seed: int) -> Dataset:
+    with users_code(f"The study failed on '{dataset.name}'", but=NoSplit):
+        return study.dataset(condition, dataset, seed)
+
+
+def _remade(study: Study, condition: Condition, recall: Callable[[], Dataset], seed: int) -> Floats:
+    return _derived_by(study, condition, recall(), seed).X
+
+
 class CaseMaker:
     """Resamples and splits one dataset, and stages it for the workers.
 
     `file_rows` is each row's place in its file, where that is not its place in the dataset.
+    Without `derived`, every matrix that a study makes is staged at once.
     """
 
     def __init__(
-        self, dataset: Dataset, design: Design, scratch: Path, file_rows: Indices | None = None
+        self,
+        dataset: Dataset,
+        design: Design,
+        scratch: Path,
+        file_rows: Indices | None = None,
+        derived: DerivedMatrices | None = None,
     ) -> None:
         self.dataset, self.design, self.scratch = dataset, design, scratch
         self.experiment = design.experiment
+        self._derived = derived
+        self._remake: Callable[[], Floats] | None = None  # where a study made the dataset
         self.identities = sampling.row_identities(dataset.X)
         self.rows: Indices = np.arange(len(dataset.y))
         self.file_rows = self.rows if file_rows is None else file_rows
@@ -165,12 +182,20 @@ class CaseMaker:
         study = self.design.study
         if study is None or condition is None:
             return self
-        with users_code(f"The study failed on '{self.dataset.name}'", but=NoSplit):
-            derived = study.dataset(condition, self._distinct, seed)
+        derived = _derived_by(study, condition, self._distinct, seed)
         if derived is self._distinct:
             return self
         file_rows = None if study.draws_new_rows else self.file_rows[self.rows]
-        return CaseMaker(derived, self.design, self.scratch, file_rows)
+        maker = CaseMaker(derived, self.design, self.scratch, file_rows, self._derived)
+        maker._remake = partial(_remade, study, condition, self._recall_distinct, seed)
+        return maker
+
+    @cached_property
+    def _recall_distinct(self) -> Callable[[], Dataset]:
+        """Reads it back from the scratch folder, so that no dataset stays in memory."""
+        X = self._distinct.X
+        file, rest = self.scratch / stage(X, self.scratch), replace(self._distinct, X=X[:0].copy())
+        return lambda: replace(rest, X=np.load(file))
 
     @cached_property
     def _distinct(self) -> Dataset:
@@ -248,6 +273,8 @@ class CaseMaker:
 
     @cached_property
     def _matrix(self) -> str:
+        if self._derived and self._remake:
+            return self._derived.add(self.dataset.X, self._remake)
         return stage(self.dataset.X, self.scratch)
 
     def _validation_rows(self, split: Split, protocol: Protocol, seed: int) -> Flags | None:

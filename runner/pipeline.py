@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from runner.arrays import Floats
 from runner.cases import Case, CaseMaker, Design
 from runner.config.cards import DatasetCard, DetectorCard
 from runner.config.experiment import ExperimentSettings, ProtocolCard
@@ -19,7 +21,8 @@ from runner.data.files import find_files, read_scores
 from runner.data.images import FILE_COLUMN
 from runner.data.profile import DatasetProfile, dataset_checksum, profile_of
 from runner.data.sources import Reader, Source, find_sources
-from runner.detectors.fitter import Fitter
+from runner.data.staging import DerivedMatrices
+from runner.detectors.fitter import Finished, Fitter
 from runner.detectors.requests import FitRequest, GridPoint, grid_points
 from runner.errors import UserError, writing_to_scratch
 from runner.execution.pool import Pool
@@ -27,7 +30,8 @@ from runner.execution.tasks import Failure
 from runner.metrics.evaluate import threshold_of_flags
 from runner.metrics.measuring import Measurer
 from runner.metrics.metric import MetricFunction, metrics_of
-from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, threshold_rules
+from runner.metrics.pythresh_rules import PyThreshRunner
+from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, PyThreshRule, threshold_rules
 from runner.protocols.splitters import load_protocol
 from runner.results.contents import SCORES_PROTOCOL, Origin, Results
 from runner.results.ledger import Ledger
@@ -53,12 +57,13 @@ class Objects:
 class _Run:
     """What a run learns on its way, whether its scores are fitted or read from a file."""
 
-    def __init__(self, settings: Settings, objects: Objects) -> None:
+    def __init__(self, settings: Settings, objects: Objects, pool: Pool) -> None:
         self.settings = settings
         self.metrics = metrics_of(settings.experiment, objects.metrics)
         self.rules = list(threshold_rules(settings.experiment).values())
-        for rule in self.rules:
-            rule.check()
+        names = [rule.name for rule in self.rules if isinstance(rule, PyThreshRule)]
+        self.pythresh = PyThreshRunner(names, settings.execution, pool)
+        self.pythresh.check()
         self.profiles: dict[str, DatasetProfile] = {}
         self.notes: list[str] = []
 
@@ -71,16 +76,19 @@ class _Run:
         measurer = Measurer(self.settings.experiment, self.metrics, rules)
         return Ledger([(case, point) for case in cases for point in points], measurer)
 
-    def results(
-        self, ledger: Ledger, protocols: list[ProtocolCard], versions: dict[str, str]
-    ) -> Results:
+    def versions(self) -> dict[str, str]:
+        return run_versions() | (
+            {"pythresh": version_of("pythresh")} if self.pythresh.names else {}
+        )
+
+    def results(self, ledger: Ledger, protocols: list[ProtocolCard], origin: Origin) -> Results:
         return Results(
             self.settings,
             *ledger.tables(),
             datasets=self.profiles,
             protocols={card.name: card.summary for card in protocols},
             metrics=self.metrics.cards,
-            origins=[Origin("", run_versions() | versions, processor_kind(), machine_id())],
+            origins=[origin],
             scores=ledger.scores(),
             notes=self.notes,
         )
@@ -89,7 +97,7 @@ class _Run:
 def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Results:
     objects = objects or Objects()
     if settings.reading.scores is not None:
-        return _rated(_Run(settings, objects), settings.reading.scores)
+        return _rated(_Run(settings, objects, pool), settings.reading.scores)
 
     experiment = settings.experiment
     if not experiment.detectors:
@@ -97,14 +105,14 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
     fitter = Fitter(experiment.detectors, objects.pickled_detectors, settings.execution, pool)
     study = load_study(experiment.study) if experiment.study else None
     design = Design(experiment, load_protocol(experiment.protocol, objects.splitter), study)
-    state, points = _Run(settings, objects), grid_points(experiment.detectors)
+    state, points = _Run(settings, objects, pool), grid_points(experiment.detectors)
     store = chosen_or_cached(settings.execution.store, "scores")
     embedding = Embedding(settings.reading, store, settings.execution.device)
-    cases = _read_cases(state, design, embedding, objects.datasets, pool.scratch)
+    cases = _read_cases(state, design, embedding, objects.datasets, fitter.derived)
     state.notes += _unused_contaminations(points, experiment)
 
     ledger = state.ledger(cases, points)
-    _fit_all(ledger, fitter)
+    _fit_all(ledger, fitter, state.pythresh)
     surfaces = []
     if study and settings.report.options.figures:
         surfaces = decision_surfaces(study, experiment, fitter, pool.scratch)
@@ -112,8 +120,9 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
     versions = {package: at for each in code.values() for package, at in each.versions.items()}
     if embedding.cards:
         versions |= {library: version_of(library) for library in LIBRARIES}
+    origin = Origin("", state.versions() | versions, fitter.processor, fitter.machine)
     return replace(
-        state.results(ledger, [protocol.card for _, protocol in design.arms()], versions),
+        state.results(ledger, [protocol.card for _, protocol in design.arms()], origin),
         study=study.outline() if study else None,
         surfaces=surfaces,
         detector_sources={name: each.sources for name, each in code.items() if each.sources},
@@ -125,13 +134,13 @@ def _read_cases(
     design: Design,
     embedding: Embedding,
     in_memory: Mapping[str, Reader],
-    scratch: Path,
+    derived: DerivedMatrices,
 ) -> list[Case]:
     reading = state.settings.reading
     sources, absent = find_sources(reading, in_memory)
     cases: list[Case] = []
     for name, source in sources.items():
-        state.profiles[name], made = _cases_of(source, design, embedding, reading.embedder, scratch)
+        state.profiles[name], made = _cases_of(source, design, embedding, reading.embedder, derived)
         cases += made
         if len(state.profiles) <= _DATASETS_DESCRIBED:
             _log.info(state.profiles[name].describe())
@@ -146,7 +155,11 @@ def _read_cases(
 
 
 def _cases_of(
-    source: Source, design: Design, embedding: Embedding, embedders: list[str], scratch: Path
+    source: Source,
+    design: Design,
+    embedding: Embedding,
+    embedders: list[str],
+    derived: DerivedMatrices,
 ) -> tuple[DatasetProfile, list[Case]]:
     """Where embedders are compared, a dataset with nothing to embed is the same under each."""
     dataset = source.dataset(design.protocol.card.column)
@@ -158,7 +171,7 @@ def _cases_of(
     if source.card.images and not (design.study and design.study.draws_new_rows):
         files = np.array(list(map(valid_text, dataset.set_aside[FILE_COLUMN])), dtype=object)
     makers = {
-        embedder: CaseMaker(variant, design, scratch, source.file_rows(dataset))
+        embedder: CaseMaker(variant, design, derived.folder, source.file_rows(dataset), derived)
         for embedder, variant in variants.items()
     }
     cases = []
@@ -171,7 +184,7 @@ def _cases_of(
     return profile_of(first.dataset, source.card, first.notes(), source.path, checksum), cases
 
 
-def _fit_all(ledger: Ledger, fitter: Fitter) -> None:
+def _fit_all(ledger: Ledger, fitter: Fitter, pythresh: PyThreshRunner) -> None:
     requests, fits = [], []
     for fit, (case, point) in enumerate(ledger.fits):
         if case.rows is None:
@@ -182,12 +195,25 @@ def _fit_all(ledger: Ledger, fitter: Fitter) -> None:
         seed, dataset = case.columns["seed"], case.columns["dataset"]
         requests.append(FitRequest(point, rows, seed, dataset, case.is_timed))
         fits.append(fit)
-    for positions, result, from_store in fitter.fit(requests):
-        for fit in (fits[position] for position in positions):
+
+    def one_by_one(
+        finished: Iterator[Finished],
+    ) -> Iterator[tuple[tuple[int, Finished], Floats | None]]:
+        for done in finished:
+            train = None if isinstance(done.result, Failure) else done.result.train
+            yield from (((fits[position], done), train) for position in done.positions)
+
+    # Closed at once on Ctrl-C, so that a cluster's jobs are cancelled.
+    with (
+        closing(fitter.fit(requests)) as finished,
+        closing(pythresh.alongside(one_by_one(finished), len(requests))) as measurable,
+    ):
+        for (fit, (positions, result, from_store)), thresholds in measurable:
             if isinstance(result, Failure):
                 ledger.record_failure(fit, result)
             else:
-                ledger.record_fit(fit, result, from_store=from_store, reused=len(positions) > 1)
+                reused = len(positions) > 1
+                ledger.record_fit(fit, result, thresholds, from_store=from_store, reused=reused)
 
 
 def _unused_contaminations(
@@ -225,6 +251,7 @@ def _rated(state: _Run, file: str) -> Results:
         test_rows=np.arange(len(table.y)),
     )
     ledger = state.ledger([case], grid_points(methods))
+    rankings = {}
     for fit, scores in enumerate(table.X.T):
         try:
             if bad := int(np.count_nonzero(~np.isfinite(scores))):
@@ -234,7 +261,10 @@ def _rated(state: _Run, file: str) -> Results:
             ledger.record_failure(fit, Failure("error", str(problem)))
             continue
         if threshold is None:
-            ledger.record_scores(fit, scores, scores)
+            rankings[fit] = scores
         else:
             ledger.record(fit, ledger.measurer.of_flags(case, scores, threshold))
-    return state.results(ledger, [SCORES_PROTOCOL], {})
+    for fit, thresholds in state.pythresh.alongside(rankings.items(), len(rankings)):
+        ledger.record_scores(fit, rankings[fit], rankings[fit], thresholds)
+    origin = Origin("", state.versions(), processor_kind(), machine_id())
+    return state.results(ledger, [SCORES_PROTOCOL], origin)

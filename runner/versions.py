@@ -27,6 +27,7 @@ def processor_kind() -> str:
     return " ".join([platform.machine(), *extensions.get("found", [])])
 
 
+@cache
 def machine_id() -> str:
     """Tells whether two timings are from one machine, without naming it."""
     return sha256(f"{platform.node()} {processor_kind()} {os.cpu_count()}".encode()).hexdigest()[:8]

@@ -1,5 +1,7 @@
 """Arrays that workers read from a scratch folder, so that no task carries data."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -7,6 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from runner.arrays import Floats
+from runner.errors import UserError, writing_to_scratch
+
+_DERIVED_BYTES_KEPT = 16e6
 
 
 def checksum(*arrays: NDArray[Any]) -> str:
@@ -19,10 +26,62 @@ def checksum(*arrays: NDArray[Any]) -> str:
 
 def stage(array: NDArray[Any], folder: Path) -> str:
     """Write an array once, under a name made from its content."""
-    name = f"{checksum(array)}.npy"
+    name = _name_of(array)
     if not (folder / name).exists():
         np.save(folder / name, array, allow_pickle=False)
     return name
+
+
+def _name_of(array: NDArray[Any]) -> str:
+    return f"{checksum(array)}.npy"
+
+
+class DerivedMatrices:
+    """A study makes one for each dataset, seed and condition, which could fill the disk.
+
+    The first few megabytes are staged. The rest are only named, and made again when fits need them.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._bytes_kept = folder, 0
+        self._remakers: dict[str, Callable[[], Floats]] = {}
+        self._written: set[str] = set()
+        self.order: dict[str, int] = {}  # of those that are only named
+
+    def add(self, X: Floats, remake: Callable[[], Floats]) -> str:
+        if self._bytes_kept + X.nbytes <= _DERIVED_BYTES_KEPT:
+            self._bytes_kept += X.nbytes
+            return stage(X, self.folder)
+        if not (self.folder / (name := _name_of(X))).exists():
+            self._remakers[name] = remake
+            self.order.setdefault(name, len(self.order))
+        return name
+
+    def is_absent(self, name: str) -> bool:
+        return name in self._remakers and not (self.folder / name).exists()
+
+    def write(self, name: str) -> None:
+        X = self._remakers[name]()
+        with writing_to_scratch():
+            if stage(X, self.folder) != name:
+                raise UserError(
+                    "The study's dataset() gave other data when it was called again. "
+                    "Draw its random numbers from the seed that it is given."
+                )
+        self._written.add(name)
+
+    def remove(self, name: str) -> None:
+        if name in self._written:
+            self._written.remove(name)
+            (self.folder / name).unlink()
+
+    @contextmanager
+    def present(self, names: Iterable[str]) -> Iterator[None]:
+        for name in (absent := list(filter(self.is_absent, names))):
+            self.write(name)
+        yield
+        for name in absent:
+            self.remove(name)
 
 
 @dataclass(frozen=True, slots=True)

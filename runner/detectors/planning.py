@@ -1,9 +1,9 @@
 """From requests to tasks: which are declined, their keys, what they share, and which go first."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from runner.config.cards import DetectorCard
 from runner.config.execution import ExecutionSettings
-from runner.data.staging import StagedRows
+from runner.data.staging import DerivedMatrices, StagedRows
 from runner.detectors.construction import Blueprint, FitJob, Inspection
 from runner.detectors.requests import FitRequest, GridPoint
 from runner.execution.inputs import Surroundings
@@ -44,15 +44,19 @@ class CheckedDetector:
     shares_neighbours: bool
 
     @cached_property
-    def recipe(self) -> str:
-        """The detector's part of a key."""
+    def _recipe(self) -> Callable[[str], str]:
+        """The detector's part of a key, by the kind of processor."""
         made_as = replace(self.blueprint, params={}), self.point.params_json
-        return key_of(made_as, self.inspection.code.digest, _fitting_code(), processor_kind())
+        return cache(partial(key_of, made_as, self.inspection.code.digest, _fitting_code()))
+
+    def key_for(self, job: FitJob, processor: str) -> str:
+        recipe = self._recipe(processor)
+        return key_of(recipe, repr(job.rows), job.seed, job.device, job.measure_memory)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class PlannedFit:
-    key: str
+    key: str  # in the store, if it is fitted on this machine
     detector: CheckedDetector
     job: FitJob
     label: str
@@ -66,10 +70,14 @@ class PlannedFit:
         """A rough measure of the fit's time, which is not nothing even for the smallest data."""
         return self.detector.point.card.effort * (self.cells + 10_000)
 
-    @property
-    def timeout_key(self) -> str:
+    def key_on(self, processor: str) -> str:
+        if processor == processor_kind():
+            return self.key
+        return self.detector.key_for(self.job, processor)
+
+    def timeout_key_on(self, processor: str) -> str:
         """A fit that searches for others' neighbours too may run longer than it would alone."""
-        return key_of(self.key, "timeout", self.job.most_neighbours)
+        return key_of(self.key_on(processor), "timeout", self.job.most_neighbours)
 
     def task(self) -> Task:
         files = self.job.rows.files
@@ -78,7 +86,9 @@ class PlannedFit:
         return Task(self.key, self.label, self.detector.setup, self.job, tuple(files))
 
 
-def reason_to_decline(card: DetectorCard, rows: StagedRows, scratch: Path) -> Failure | None:
+def reason_to_decline(
+    card: DetectorCard, rows: StagedRows, derived: DerivedMatrices
+) -> Failure | None:
     reason = None
     if card.max_rows and max(rows.train_rows, rows.scored_rows) > card.max_rows:
         reason = (
@@ -87,7 +97,7 @@ def reason_to_decline(card: DetectorCard, rows: StagedRows, scratch: Path) -> Fa
     elif card.max_features and rows.features > card.max_features:
         limit = f"max_features={card.max_features}"
         reason = f"more features than its card's {limit}: the method suits no more"
-    elif card.needs_more_rows_than_features and rows.train_rows <= _encoded_features(rows, scratch):
+    elif card.needs_more_rows_than_features and rows.train_rows <= _encoded_features(rows, derived):
         reason = "no more training rows than features: the method is undefined there"
     elif card.needs_labels and rows.revealed is None:
         reason = "it learns from labels, and none are revealed: set labelled="
@@ -102,12 +112,11 @@ def planned_fit(
     shares_work = settings.share_work and not request.is_timed
     seed = 0 if point.card.deterministic and shares_work else request.seed
     device = settings.device if detector.inspection.uses_device else "cpu"
-    key = key_of(detector.recipe, repr(rows), seed, device, request.is_timed)
     job = FitJob(
         detector.blueprint, code.digest, code.versions, rows, seed, device, request.is_timed
     )
     label = f"{point.name} on {request.dataset}, seed {request.seed}"
-    return PlannedFit(key, detector, job, label)
+    return PlannedFit(detector.key_for(job, processor_kind()), detector, job, label)
 
 
 def sharing_groups(fits: Iterable[PlannedFit], *, share_work: bool) -> list[list[PlannedFit]]:
@@ -122,15 +131,17 @@ def sharing_groups(fits: Iterable[PlannedFit], *, share_work: bool) -> list[list
     return [group if len(group) == 1 else _sharing(group) for group in groups.values()]
 
 
-def batches_of(groups: Iterable[list[PlannedFit]]) -> list[Batch]:
+def batches_of(groups: Iterable[list[PlannedFit]], derived_order: Mapping[str, int]) -> list[Batch]:
     """Long fits first. Then largest split first, as a worker keeps its last split.
 
     The short fits of a user's detector stay together, as a worker keeps few of those imported.
+    Before all that, the fits of a derived matrix stay together, so that it can soon be removed.
     """
 
-    def rank(group: list[PlannedFit]) -> tuple[float, str, int]:
+    def rank(group: list[PlannedFit]) -> tuple[int, float, str, int]:
         work, setup = sum(fit.work for fit in group), group[0].detector.setup
         return (
+            derived_order.get(group[0].job.rows.matrix, -1),
             -work if work > _LONG_FIT else 0,
             setup.name if setup.is_isolated else "",
             -group[0].cells,
@@ -156,12 +167,16 @@ def _can_share_neighbours(fit: PlannedFit) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _encoded_features(rows: StagedRows, scratch: Path) -> int:
+def _encoded_features(rows: StagedRows, derived: DerivedMatrices) -> int:
     """Each category among the training rows becomes a column, and so do a column's gaps."""
     if not rows.categorical:
         return rows.features
-    X, train = np.load(scratch / rows.matrix, mmap_mode="r"), np.load(scratch / rows.train)
-    categories = sum(len(np.unique(X[train, column])) for column in rows.categorical)
+    train = np.load(derived.folder / rows.train)
+    with derived.present([rows.matrix]):
+        chosen = np.load(derived.folder / rows.matrix, mmap_mode="r")[
+            np.ix_(train, rows.categorical)
+        ]
+    categories = sum(len(np.unique(column)) for column in chosen.T)
     return rows.features - len(rows.categorical) + categories
 
 

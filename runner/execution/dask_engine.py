@@ -2,24 +2,35 @@
 
 import logging
 import threading
+import time
 import warnings
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from pkgutil import resolve_name
+from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
 import distributed
 
 from runner.config.execution import ExecutionSettings
+from runner.data.staging import DerivedMatrices
 from runner.errors import UserError
-from runner.execution.local_engine import Conditions, keep_scores, run_batch
+from runner.execution.feed import Feed
+from runner.execution.local_engine import Conditions, run_batch
 from runner.execution.pool import Pool, memory_budget
-from runner.execution.store import Store
-from runner.execution.tasks import Batch, Failure, Outcome
+from runner.execution.slurm import SlurmJobs, slurm_jobs
+from runner.execution.tasks import Batch, Failure, Outcome, files_of
+from runner.versions import processor_kind
 
-_QUEUED_BATCHES = 4000
+_log = logging.getLogger("runner")
+_BATCHES_PER_THREAD = 8
+_POLL_SECONDS = 1
+_MOST_STARTS = 3  # of a batch whose workers die
+_MOST_SUBMISSIONS = 10
+_SECONDS_TO_SHUT_DOWN = 2
 
 
 @dataclass(frozen=True)
@@ -29,48 +40,6 @@ class _Run:
     memory_limit: float | None
 
 
-def run_on_cluster(
-    batches: Sequence[Batch], conditions: Conditions, settings: ExecutionSettings
-) -> Generator[Outcome, None, None]:
-    scratch, store = conditions.scratch, conditions.store
-    run = _Run(f"outlierbench-{uuid4().hex}", settings.timeout, settings.memory_limit)
-    with _connected(settings) as client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        client.register_plugin(_Pools(), name=run.name)
-        client.subscribe_topic(run.name, lambda event: conditions.watcher(*event[1]))
-        try:
-            # As tasks, not scattered data: Dask copies each to a worker once, and can make it
-            # again when the only worker that held it dies.
-            files = {
-                name: client.submit(bytes, (scratch / name).read_bytes(), key=f"{run.name}-{name}")
-                for name in {name for batch in batches for name in _files(batch)}
-            }
-            waiting, running = iter(enumerate(batches)), {}
-            finished = distributed.as_completed(loop=client.loop)
-
-            def submit(count: int) -> None:
-                for at, batch in islice(waiting, count):
-                    needed = {name: files[name] for name in _files(batch)}
-                    future = client.submit(
-                        _run_remotely,
-                        _Sealed(batch),
-                        needed,
-                        run,
-                        key=f"fit-{uuid4().hex}",
-                        priority=-at,
-                    )
-                    running[future] = batch
-                    finished.add(future)
-
-            submit(_QUEUED_BATCHES)
-            for future in finished:
-                submit(1)
-                yield from _collected(future, running.pop(future), store)
-        finally:
-            if client.status == "running":
-                client.unregister_worker_plugin(run.name)
-
-
 @dataclass(frozen=True)
 class _Sealed:
     """Dask walks the lists and dicts among a task's arguments, and may take a text for a key."""
@@ -78,74 +47,171 @@ class _Sealed:
     batch: Batch
 
 
-def _files(batch: Batch) -> set[str]:
-    return {name for task in batch for name in task.files}
-
-
-def _collected(future: Any, batch: Batch, store: Store | None) -> list[Outcome]:
-    try:
-        outcomes: list[Outcome] = future.result()
-    except distributed.KilledWorker:
-        failure = Failure("crashed", "every Dask worker that tried this fit died")
-        return [Outcome(task.key, failure) for task in batch]
-    except (distributed.client.FutureCancelledError, OSError) as error:
-        raise UserError(
-            f"Lost the Dask cluster ({error}). Finished fits are kept: run the command again."
-        ) from None
-    for task, outcome in zip(batch, outcomes, strict=True):
-        keep_scores(task, outcome, store)
-    return outcomes
+@contextmanager
+def connected(settings: ExecutionSettings) -> Iterator["Cluster"]:
+    options, jobs = settings.dask, None
+    with ExitStack() as stack:
+        if not (address := options.address):
+            jobs = stack.enter_context(slurm_jobs(options.slurm or {}, options.workers))
+        try:
+            client = distributed.Client(jobs.cluster if jobs else address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            where = address or "this machine"
+            raise UserError(f"Cannot reach the Dask scheduler at {where}: {error}") from None
+        yield Cluster(stack.enter_context(client), jobs, settings)
 
 
 @contextmanager
-def _connected(settings: ExecutionSettings) -> Iterator[Any]:
-    options = settings.dask
-    with ExitStack() as stack:
-        if options.address:
-            cluster = options.address
-        else:
-            cluster = stack.enter_context(slurm_cluster(options.slurm or {}))
-            cluster.scale(options.workers)
-        try:
-            client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
-        except (OSError, ValueError) as error:
-            raise UserError(f"Cannot reach the Dask scheduler at {cluster}: {error}") from None
-        if not client.nthreads():
-            logging.getLogger("runner").info("Waiting for Dask's first worker.")
-        yield client
-
-
-def slurm_cluster(arguments: dict[str, Any]) -> Any:
+def _noticing_loss() -> Iterator[None]:
     try:
-        from dask_jobqueue import SLURMCluster
+        yield
+    except (distributed.client.FutureCancelledError, distributed.client.ClosedClientError, OSError):
+        raise UserError(
+            "Lost the Dask cluster. Finished fits are kept: run the command again."
+        ) from None
 
-        return SLURMCluster(**arguments)
-    except ModuleNotFoundError:
-        raise UserError("dask.slurm needs dask-jobqueue: pip install dask-jobqueue") from None
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise UserError(f"dask.slurm is not valid: {error}") from None
+
+class Cluster:
+    def __init__(self, client: Any, jobs: SlurmJobs | None, settings: ExecutionSettings) -> None:
+        self._client, self._jobs = client, jobs
+        self._run = _Run(f"outlierbench-{uuid4().hex}", settings.timeout, settings.memory_limit)
+        self._threads, self._last_look = 0, -float("inf")
+
+    @_noticing_loss()
+    def processors(self) -> set[str]:
+        """The kinds that the workers have. Waits for the first, and refuses an unusable cluster."""
+        try:
+            self._client.run_on_scheduler(resolve_name, f"{__name__}:_run_remotely")
+        except ImportError as error:
+            raise _not_installed(f"scheduler at {self._client.scheduler.address}", error) from None
+        if not self._look_at_workers():
+            _log.info("Waiting for Dask's first worker.")
+        while not self._look_at_workers():
+            time.sleep(_POLL_SECONDS / 10)
+        found = self._client.run(resolve_name, f"{__name__}:_run_remotely", on_error="return")
+        for address, answer in found.items():
+            if isinstance(answer, ImportError):
+                raise _not_installed(f"worker at {address}", answer)
+        return set(self._client.run(processor_kind, on_error="ignore").values())
+
+    def _look_at_workers(self) -> int:
+        """How many threads they have."""
+        if time.monotonic() - self._last_look > _POLL_SECONDS:
+            if self._client.status != "running":
+                raise ConnectionError
+            if self._jobs:
+                self._jobs.tend()
+            self._threads = sum(self._client.nthreads().values())
+            self._last_look = time.monotonic()
+        return self._threads
+
+    def run(
+        self, batches: Sequence[Batch], conditions: Conditions, derived: DerivedMatrices
+    ) -> Generator[Outcome, None, None]:
+        client, run, feed = self._client, self._run, Feed(batches, derived)
+        files: dict[str, Any] = {}
+        running: dict[Any, Batch] = {}
+        finished: SimpleQueue[Any] = SimpleQueue()
+        starts: Counter[str] = Counter()  # these two by a batch's first task
+        submissions: Counter[str] = Counter()
+
+        def hear(event: tuple[float, tuple[str, str | None]]) -> None:
+            key, label = event[1]
+            if label is not None:
+                starts[key] += 1
+            conditions.watcher(key, label)
+
+        def submit(batch: Batch) -> None:
+            for name in files_of(batch) - files.keys():
+                # As a task, not scattered data: Dask copies it to a worker once, and can make it
+                # again when the only worker that held it dies.
+                content = (conditions.scratch / name).read_bytes()
+                with warnings.catch_warnings(action="ignore"):  # of a large graph
+                    files[name] = client.submit(bytes, content, key=f"file-{uuid4().hex}")
+            submissions[batch[0].key] += 1
+            arguments = _Sealed(batch), {name: files[name] for name in files_of(batch)}, run
+            key, priority = f"fit-{uuid4().hex}", -len(submissions)
+            future = client.submit(_run_remotely, *arguments, key=key, priority=priority)
+            running[future] = batch
+            future.add_done_callback(finished.put)
+
+        def outcomes_of(future: Any) -> list[Outcome]:
+            batch = running.pop(future)
+            try:
+                outcomes: list[Outcome] = future.result()
+            except distributed.KilledWorker:
+                # Dask also blames a task that only waited on workers whose walltime ran out.
+                key = batch[0].key
+                if starts[key] < _MOST_STARTS and submissions[key] < _MOST_SUBMISSIONS:
+                    for name in files_of(batch) & files.keys():
+                        if files[name].status == "error":
+                            del files[name]
+                    submit(batch)
+                    return []
+                failure = Failure("crashed", "every Dask worker that tried this fit died")
+                outcomes = [Outcome(task.key, failure) for task in batch]
+            for task in batch:
+                conditions.watcher(task.key, None)
+            for name in feed.finish(batch):
+                files.pop(name, None)
+            return outcomes
+
+        with _noticing_loss():
+            client.register_plugin(_Pools(), name=run.name)
+            client.subscribe_topic(run.name, hear)
+            try:
+                while not feed.is_finished:
+                    threads = self._look_at_workers()
+                    for batch in feed.take(threads, most=_BATCHES_PER_THREAD * threads):
+                        submit(batch)
+                    with suppress(Empty):
+                        yield from outcomes_of(finished.get(timeout=_POLL_SECONDS))
+            finally:
+                if client.status == "running":
+                    client.unregister_worker_plugin(run.name)
+
+
+def _not_installed(where: str, error: ImportError) -> UserError:
+    return UserError(
+        f"The Dask {where} cannot import outlierbench ({error}). The scheduler and every worker "
+        'need it in their Python: pip install ".[dask]" there, in a clone of this version.'
+    )
+
+
+# What follows runs on a Dask worker.
 
 
 class _Pools(distributed.WorkerPlugin):  # type: ignore[misc]
-    """On a Dask worker: a process for each of its threads, as Dask cannot stop a task itself."""
+    """A process for each of the worker's threads, as Dask cannot stop a task itself."""
 
     def setup(self, worker: Any) -> None:
         self.worker = worker
         self.lock = threading.Lock()
         self.pool: Pool | None = None
+        self.readers: Counter[str] = Counter()  # of each data file in the scratch folder
 
-    def opened(self, run: _Run, files: dict[str, bytes]) -> Pool:
+    @contextmanager
+    def pool_for(self, batch: Batch, files: dict[str, bytes], run: _Run) -> Iterator[Pool]:
+        modules = {f"code/{name}": source for name, source in batch[0].setup.modules.items()}
         with self.lock:
             if self.pool is None:
                 threads = self.worker.state.nthreads
                 granted = self.worker.memory_manager.memory_limit
                 share = memory_budget(granted) / threads / 1e9
                 self.pool = Pool(threads, run.memory_limit or share)
-            for name, content in files.items():
+            self.readers.update(files.keys())
+            for name in [name for name, count in self.readers.items() if not count]:
+                (self.pool.scratch / name).unlink(missing_ok=True)
+                del self.readers[name]
+            for name, content in (files | modules).items():
                 if not (path := self.pool.scratch / name).exists():
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content)
-            return self.pool
+        try:
+            yield self.pool
+        finally:
+            with self.lock:
+                self.readers.subtract(files.keys())
 
     def teardown(self, worker: Any) -> None:
         if self.pool is not None:
@@ -154,9 +220,25 @@ class _Pools(distributed.WorkerPlugin):  # type: ignore[misc]
 
 def _run_remotely(sealed: _Sealed, files: dict[str, bytes], run: _Run) -> list[Outcome]:
     dask_worker = distributed.get_worker()
-    modules = {f"code/{name}": source for name, source in sealed.batch[0].setup.modules.items()}
-    pool: Pool = dask_worker.plugins[run.name].opened(run, files | modules)
-    conditions = Conditions(
-        pool.scratch, None, run.timeout, lambda *news: dask_worker.log_event(run.name, news)
-    )
-    return pool.submit(run_batch, sealed.batch, conditions).result()
+
+    def is_running() -> bool:
+        return dask_worker.status.name in ("running", "paused")
+
+    try:
+        with dask_worker.plugins[run.name].pool_for(sealed.batch, files, run) as pool:
+            conditions = Conditions(
+                pool.scratch, None, run.timeout, lambda *news: dask_worker.log_event(run.name, news)
+            )
+            outcomes: list[Outcome] = pool.submit(run_batch, sealed.batch, conditions).result()
+    except Exception:
+        if is_running():
+            raise
+        raise distributed.Reschedule from None
+    if any(
+        isinstance(each.result, Failure) and each.result.status == "crashed" for each in outcomes
+    ):
+        # At the walltime SLURM signals every process, and the fit's may be the first to go.
+        time.sleep(_SECONDS_TO_SHUT_DOWN)
+        if not is_running():
+            raise distributed.Reschedule
+    return outcomes

@@ -1,11 +1,16 @@
 """Running tasks on this machine."""
 
 from collections.abc import Generator, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from queue import SimpleQueue
 from typing import NamedTuple
 from uuid import uuid4
 
+from runner.data.staging import DerivedMatrices
+from runner.execution.feed import Feed
 from runner.execution.pool import Pool
 from runner.execution.process import Process, Stopped
 from runner.execution.recording import Recording
@@ -13,8 +18,10 @@ from runner.execution.store import Scores, Store
 from runner.execution.tasks import OUT_OF_MEMORY, Batch, Failure, Outcome, Task, Watcher
 from runner.execution.watching import read_journal
 from runner.execution.worker import Worker
+from runner.versions import machine_id, processor_kind
 
 _PREPARING_SECONDS = 120  # for imports and compiling, beyond the timeout
+_BATCHES_PER_WORKER = 64  # queued at a time, as futures take a kilobyte or two each
 
 
 class Conditions(NamedTuple):
@@ -27,27 +34,29 @@ class Conditions(NamedTuple):
 
 
 def run_locally(
-    batches: Sequence[Batch], conditions: Conditions, pool: Pool
+    batches: Sequence[Batch], conditions: Conditions, derived: DerivedMatrices, pool: Pool
 ) -> Generator[Outcome, None, None]:
-    too_large = set()
-    for outcomes in pool.unordered(run_batch, batches, conditions):
-        for outcome in outcomes:
+    feed, too_large = Feed(batches, derived), []
+    running: dict[Future[list[Outcome]], Batch] = {}
+    finished: SimpleQueue[Future[list[Outcome]]] = SimpleQueue()
+    while not feed.is_finished:
+        for batch in feed.take(pool.size, most=_BATCHES_PER_WORKER * pool.size):
+            running[future := pool.submit(run_batch, batch, conditions)] = batch
+            future.add_done_callback(finished.put)
+        feed.finish(batch := running.pop(future := finished.get()))
+        for task, outcome in zip(batch, future.result(), strict=True):
             if outcome.result == OUT_OF_MEMORY and pool.memory_share < pool.most_memory:
-                too_large.add(outcome.key)
+                too_large.append(task)
             else:
                 yield outcome
     # A second try with the machine to itself, so that `jobs` does not decide a task's result.
-    for task in (task for batch in batches for task in batch if task.key in too_large):
-        yield pool.submit(_run, task, conditions, pool.most_memory).result()
+    for task in too_large:
+        with derived.present(task.files):
+            yield pool.submit(_run, task, conditions, pool.most_memory).result()
 
 
 def run_batch(worker: Worker, batch: Batch, conditions: Conditions) -> list[Outcome]:
     return [_run(worker, task, conditions, worker.memory_limit) for task in batch]
-
-
-def keep_scores(task: Task, outcome: Outcome, store: Store | None) -> None:
-    if store and task.setup.is_stored and isinstance(outcome.result, Scores):
-        store.put_scores(task.key, outcome.result, outcome.inputs or {})
 
 
 def _run(worker: Worker, task: Task, conditions: Conditions, memory_limit: float) -> Outcome:
@@ -69,7 +78,8 @@ def _run(worker: Worker, task: Task, conditions: Conditions, memory_limit: float
             return process.call(_perform, *arguments, timeout=timeout, memory_limit=memory_limit)
     except Stopped as stop:
         ran_too_long = is_prepared and stop.failure.status == "timeout"
-        return Outcome(task.key, stop.failure, read_journal(journal) if ran_too_long else None)
+        inputs = read_journal(journal) if ran_too_long else None
+        return Outcome(task.key, stop.failure, inputs, processor_kind())
     finally:
         watcher(task.key, None)
 
@@ -92,7 +102,10 @@ def _perform(task: Task, scratch: Path, store: Store | None, journal: Path) -> O
     recording.log.start_journal(journal)
     with recording.active():
         result = perform(task.argument, scratch, recording)
-    outcome = Outcome(task.key, result, recording.finish())
+    inputs = recording.finish()
     journal.unlink(missing_ok=True)
-    keep_scores(task, outcome, store)
-    return outcome
+    if store and isinstance(result, Scores):
+        result = replace(result, machine=machine_id())
+        if task.setup.is_stored:
+            store.put_scores(task.key, result, inputs)
+    return Outcome(task.key, result, inputs, processor_kind())

@@ -20,16 +20,28 @@ from runner.interrupts import ignoring
 
 T = TypeVar("T")
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_GROUPS, _ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def memory_budget(granted: int | None = None) -> float:
     """The bytes that all tasks together may use, of those granted or of the machine's."""
     total = granted or psutil.virtual_memory().total
-    for path in _CONTAINER_LIMITS:
+    for path in _memory_limit_files():
         with suppress(OSError, ValueError):  # absent, or "max"
-            total = min(total, int(Path(path).read_text()))
+            total = min(total, int(path.read_text()))
     return float(0.8 * total)
+
+
+def _memory_limit_files() -> Iterator[Path]:
+    """Those of this process's control group and of each above it: a job's, or a container's."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            if not controllers:  # version 2
+                yield _ALL_GROUPS / folder / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield _ALL_GROUPS / "memory" / folder / "memory.limit_in_bytes"
 
 
 class Pool:
@@ -62,17 +74,6 @@ class Pool:
     def submit(self, job: Callable[..., T], *args: Any) -> Future[T]:
         """Run `job(worker, *args)` in a thread that has a worker to itself."""
         return self._threads.submit(self._with_worker, job, args)
-
-    def unordered(self, job: Callable[..., T], items: Sequence[Any], *args: Any) -> Iterator[T]:
-        """`job(worker, item, *args)` for each item, started in order and yielded as they end."""
-        finished: SimpleQueue[Future[T]] = SimpleQueue()
-        # Futures take a kilobyte or two each, so only some are queued at a time.
-        ahead = 64 * self.size
-        for at in range(len(items) + ahead):
-            if at < len(items):
-                self.submit(job, items[at], *args).add_done_callback(finished.put)
-            if at >= ahead:
-                yield finished.get().result()
 
     def _with_worker(self, job: Callable[..., T], args: tuple[Any, ...]) -> T:
         worker = self._idle.get()

@@ -241,7 +241,9 @@ def _start(pipe: Connection) -> None:
     with importing_quickly():
         for module in _PRELOADED:
             import_module(module)
-    import_module("runner.versions").numerical_versions()  # once, and not in each fork
+    versions = import_module("runner.versions")
+    versions.numerical_versions()  # once, and not in each fork
+    versions.processor_kind()
     # A progress bar would otherwise make a semaphore, which a killed process leaks.
     import_module("tqdm").tqdm.set_lock(threading.RLock())
     with suppress(EOFError, OSError):

@@ -6,6 +6,7 @@ parent ends.
 """
 
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -56,6 +57,7 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 
 def _reap(scratch: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # SLURM sends it to every process of a job
     workers = []
     for line in sys.stdin:
         with suppress(psutil.Error):

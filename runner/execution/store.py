@@ -1,7 +1,10 @@
 """The score store: arrays under keys made from everything that decides them."""
 
 import json
+import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +20,8 @@ from runner.execution.inputs import Inputs
 
 # Format 1 did not keep a user's code apart, so any of its entries may be wrong. They are not read.
 FORMAT_VERSION = 2
+_DRAFT = re.compile(r"[0-9a-f]{64}\.[0-9a-f]{32}\.tmp")
+_DAY_SECONDS = 24 * 3600
 
 
 def key_of(*parts: Any) -> str:
@@ -37,6 +42,7 @@ class Scores:
     test: Floats
     timing: Timing
     warnings: tuple[str, ...] = ()  # each distinct one, such as "UserWarning: not full rank"
+    machine: str = ""  # the `machine_id` of where it was timed; empty on a cluster
 
 
 @dataclass(frozen=True)
@@ -79,23 +85,36 @@ class Store:
             return None
         notes = _from_json(arrays["notes"])
         train, timing = arrays["train"], Timing(**notes["timing"])
-        scores = Scores(train, arrays.get("test", train), timing, tuple(notes["warnings"]))
-        return scores, notes["inputs"]
+        test, warnings = arrays.get("test", train), tuple(notes["warnings"])
+        return Scores(train, test, timing, warnings, notes.get("machine", "")), notes["inputs"]
 
     def put_scores(self, key: str, scores: Scores, inputs: Inputs) -> None:
         notes = {"timing": asdict(scores.timing), "warnings": scores.warnings, "inputs": inputs}
+        notes["machine"] = scores.machine
         test = {} if scores.test is scores.train else {"test": scores.test}
         self.put(key, {"train": scores.train, "notes": _as_json(notes), **test})
 
-    def get_timeout(self, key: str) -> tuple[float, Inputs] | None:
-        """The limit, in seconds, that a task ran past, and what it had read by then."""
-        if (arrays := self.get(key)) is None:
-            return None
-        notes = _from_json(arrays["notes"])
-        return notes["timeout"], notes["inputs"]
+    def get_notes(self, key: str) -> dict[str, Any] | None:
+        """Of an entry without scores, such as a timeout."""
+        arrays = self.get(key)
+        return None if arrays is None else dict(_from_json(arrays["notes"]))
 
-    def put_timeout(self, key: str, limit: float, inputs: Inputs) -> None:
-        self.put(key, {"notes": _as_json({"timeout": limit, "inputs": inputs})})
+    def put_notes(self, key: str, notes: Mapping[str, Any]) -> None:
+        self.put(key, {"notes": _as_json(notes)})
+
+    def clear_abandoned_drafts(self) -> None:
+        """Those that a killed process left. One of the last day may be another run's.
+
+        A large store is slow to list, so this too is done once a day at most.
+        """
+        marker, yesterday = self.folder / f"v{FORMAT_VERSION}/cleared", time.time() - _DAY_SECONDS
+        with suppress(OSError):  # a store that is new or read-only, or that another run is clearing
+            if marker.exists() and marker.stat().st_mtime > yesterday:
+                return
+            marker.touch()
+            for draft in self.folder.glob("v[0-9]/??/*.tmp"):
+                if _DRAFT.fullmatch(draft.name) and draft.stat().st_mtime < yesterday:
+                    draft.unlink()
 
 
 def _as_json(value: Any) -> NDArray[np.uint8]:

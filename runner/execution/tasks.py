@@ -52,11 +52,16 @@ class Outcome(NamedTuple):
     key: str
     result: "Scores | Failure"
     inputs: Inputs | None = None  # None where the task never started, or crashed
+    processor: str = ""  # the kind that it ran on; empty where no worker answered
 
 
 OUT_OF_MEMORY = Failure(
     "error", "stopped: needs more memory than its share; raise memory_limit, or set max_rows"
 )
+
+
+def files_of(batch: Batch) -> set[str]:
+    return {name for task in batch for name in task.files}
 
 
 def timed_out(limit: float) -> Failure:

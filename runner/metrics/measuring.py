@@ -14,7 +14,7 @@ from runner.metrics.confusion import COUNTS
 from runner.metrics.evaluate import FLAGS_NOT_SCORES
 from runner.metrics.metric import MetricSet
 from runner.metrics.ranking import ONE_CLASS, Ranking
-from runner.metrics.thresholds import Evidence, NoThreshold, ThresholdRule
+from runner.metrics.thresholds import Evidence, NoThreshold, ThresholdRule, Thresholds
 
 CONSTANT_SCORES = "constant scores: every scored row got the same one"
 
@@ -35,11 +35,13 @@ class Measurer:
             self.columns.append("validation_score")
         self._of_guess = cache(metrics.of_guess)
 
-    def of_scores(self, case: Case, train: Floats, test: Floats) -> Iterator[Measurement]:
+    def of_scores(
+        self, case: Case, train: Floats, test: Floats, by_pythresh: Thresholds
+    ) -> Iterator[Measurement]:
         labels, scores = case.test_labels[case.counted], test[case.counted]
         ranking = Ranking(labels, scores, self.experiment.top_n)
         ranked = self.metrics.of_ranking(ranking)
-        evidence = Evidence(train, case.true_share, _labelled_rows(case, train, test))
+        evidence = Evidence(train, case.true_share, _labelled_rows(case, train, test), by_pythresh)
         if self.experiment.tuning == "validation":
             ranked["validation_score"] = self._validation_score(case, evidence)
         message = ""

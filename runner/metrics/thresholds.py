@@ -1,21 +1,19 @@
 """Where to cut a ranking. A row is flagged when its score is strictly greater."""
 
-import pkgutil
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from runner.arrays import Flags, Floats
 from runner.config.experiment import ExperimentSettings
-from runner.errors import UserError, did_you_mean
+from runner.execution.tasks import Failure
 from runner.metrics.ranking import Ranking
-from runner.randomness import global_seed
 
 NO_LABELS_TO_CHOOSE_BY = "no labelled training rows, apart from the scored ones, to choose it on"
+
+Thresholds = dict[str, float | Failure]  # by the name of the rule
 
 
 class Evidence(NamedTuple):
@@ -25,6 +23,7 @@ class Evidence(NamedTuple):
     true_share: float
     # Rows whose labels may be read, and their scores. No metric counts them.
     labelled: tuple[Flags, Floats] | None
+    by_pythresh: Thresholds
 
 
 class NoThreshold(Exception):
@@ -54,9 +53,6 @@ class ThresholdRule(ABC):
     def asked_share(self, true_share: float) -> float | None:
         """The share of rows that the rule means to flag, if it has one."""
         return None
-
-    def check(self) -> None:  # noqa: B027 (most rules need nothing)
-        """Refuse, before any fit, a rule that cannot run here."""
 
 
 @dataclass(frozen=True)
@@ -124,32 +120,10 @@ class PyThreshRule(ThresholdRule):
         return f"threshold by PyThresh's rule {self.name}"
 
     def threshold(self, evidence: Evidence) -> float:
-        """The highest training score that the rule leaves unflagged."""
-        scores = evidence.train_scores
-        try:
-            with warnings.catch_warnings(action="ignore"), global_seed(0):
-                flags = np.asarray(self._kind()().eval(scores.copy()), dtype=np.bool_)
-        except Exception as error:
-            message = f"the rule {self.name} raised {type(error).__name__}"
-            raise NoThreshold("error", message) from None
-        return float(scores[~flags].max(initial=-np.inf))
-
-    def check(self) -> None:
-        try:
-            modules = pkgutil.iter_modules(import_module("pythresh.thresholds").__path__)
-            known = {module.name for module in modules} - {"base", "thresh_utility", "dummy"}
-            if self.name not in known:
-                hint = did_you_mean(self.name, sorted(known))
-                raise UserError(f"PyThresh has no rule '{self.name}'. {hint}")
-            self._kind()
-        except ModuleNotFoundError as error:
-            missing = str(error.name).partition(".")[0]
-            raise UserError(
-                f"threshold_rules=[{self.name}] needs {missing}: pip install {missing}"
-            ) from None
-
-    def _kind(self) -> Any:
-        return getattr(import_module(f"pythresh.thresholds.{self.name}"), self.name.upper())
+        """The rule itself has run in a worker: see `pythresh_rules`."""
+        if isinstance(found := evidence.by_pythresh[self.name], Failure):
+            raise NoThreshold(found.status, found.message)
+        return found
 
 
 def threshold_rules(experiment: ExperimentSettings) -> dict[str, ThresholdRule]:

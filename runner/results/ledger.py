@@ -15,6 +15,7 @@ from runner.execution.store import Scores
 from runner.execution.tasks import Failure
 from runner.metrics.confusion import COUNTS
 from runner.metrics.measuring import Measurement, Measurer
+from runner.metrics.thresholds import Thresholds
 from runner.results.contents import ScoredRows, guess_column, numbers_first
 
 _TIMING_COLUMNS = ["fit_seconds", "score_seconds", "from_store", "shared", "peak_memory_bytes"]
@@ -46,17 +47,27 @@ class Ledger:
         self.record(fit, self.measurer.of_failure(case, failure.status, failure.message))
         self._tracebacks[fit] = failure.traceback
 
-    def record_scores(self, fit: int, train: Floats, test: Floats) -> None:
+    def record_scores(
+        self, fit: int, train: Floats, test: Floats, by_pythresh: Thresholds | None = None
+    ) -> None:
         case = self.fits[fit][0]
-        self.record(fit, self.measurer.of_scores(case, train, test))
+        self.record(fit, self.measurer.of_scores(case, train, test, by_pythresh or {}))
         counted = np.ascontiguousarray(test[case.counted], dtype=np.float64)
         start = self._score_file.tell() // counted.itemsize
         with writing_to_scratch():
             self._score_file.write(counted.data)
         self._score_places[fit] = slice(start, start + len(counted))
 
-    def record_fit(self, fit: int, scores: Scores, *, from_store: bool, reused: bool) -> None:
-        self.record_scores(fit, scores.train, scores.test)
+    def record_fit(
+        self,
+        fit: int,
+        scores: Scores,
+        by_pythresh: Thresholds | None = None,
+        *,
+        from_store: bool,
+        reused: bool,
+    ) -> None:
+        self.record_scores(fit, scores.train, scores.test, by_pythresh)
         self._warnings[fit] = "\n".join(scores.warnings)
         timing = scores.timing
         shared = {"neighbour search": timing.shared_neighbours, "identical fit": reused}

@@ -61,6 +61,29 @@ def test_a_label_free_rule_is_pythreshs(run, need, parts, tmp_path):
     assert list(scores > threshold) == list(IQR().eval(scores) == 1)
 
 
+def test_a_rule_is_stopped_at_the_timeout_and_stored(run, need, monkeypatch):
+    need(find_spec("pythresh"), "the extra 'thresholds'")
+    arguments = ["detectors=[knn]", "datasets=[spam]", "max_rows=1000", "seeds=[0]", "timeout=1"]
+    arguments.append("threshold_rules=[gamgmm,iqr]")
+    first = run(*arguments).results
+    assert list(first.status) == ["ok", "timeout", "ok"]
+    assert first.message[1] == "the rule gamgmm stopped at timeout=1"
+    monkeypatch.setattr("runner.metrics.pythresh_rules._import_rule", None)  # so that none can run
+    assert run(*arguments).results.equals(first)
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"), [("meta", "pip install scikit-lego"), ("iqrr", "Did you mean 'iqr'?")]
+)
+def test_a_rule_that_cannot_run_is_refused_before_any_fit(run, need, rule, message):
+    need(find_spec("pythresh"), "the extra 'thresholds'")
+    if rule == "meta" and find_spec("sklego"):
+        pytest.skip("the package that this rule imports as it runs is installed")
+    done = run("detectors=[knn]", "datasets=[wine]", f"threshold_rules=[{rule}]")
+    assert (done.code, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
 def test_scores_from_elsewhere(run, tmp_path):
     rng = np.random.default_rng(0)
     y = (np.arange(100) < 15).astype(int)

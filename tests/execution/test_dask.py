@@ -4,10 +4,23 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
+from runner.results.saving import load_results
+from runner.versions import machine_id
+
+HERE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
 
 @pytest.fixture(autouse=True)
 def _dask(need):
     need(find_spec("distributed") and find_spec("dask_jobqueue"), "the extra 'dask'")
+
+
+def start_scheduler(spawn, wait_until, folder):
+    contact = folder / "scheduler.json"
+    options = [*HERE, "--port", "0", "--scheduler-file", contact]
+    scheduler = spawn("-m", "distributed.cli.dask_scheduler", *options, cwd=folder)
+    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+    return scheduler, json.loads(contact.read_text())["address"]
 
 
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
@@ -15,18 +28,12 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
 ):
     import distributed
 
-    here = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    contact = tmp_path / "scheduler.json"
-    scheduler = spawn(
-        "-m", "distributed.cli.dask_scheduler", *here, "--port", "0", "--scheduler-file", contact
-    )
-    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
-    address = json.loads(contact.read_text())["address"]
+    scheduler, address = start_scheduler(spawn, wait_until, tmp_path)
     folders = [tmp_path / "first", tmp_path / "second"]
     workers = []
     for folder, nanny in zip(folders, ["--no-nanny", "--nanny"], strict=True):
         folder.mkdir()
-        worker = ["-m", "distributed.cli.dask_worker", address, "--nthreads", "1", nanny, *here]
+        worker = ["-m", "distributed.cli.dask_worker", address, "--nthreads", "1", nanny, *HERE]
         workers.append(spawn(*worker, "--memory-limit", "4GB", cwd=folder))
     with distributed.Client(address) as client:
         client.wait_for_workers(2)
@@ -57,14 +64,34 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
         local.out / "results.csv"
     ).read_bytes()
     assert (folders[1 - busy] / "fitting").exists()
+    # Times from a cluster are not this machine's, even when a local run is served them.
+    served = run(
+        "detectors=[lof]",
+        "datasets=[wine]",
+        "++detectors.lof.grid.n_neighbors=[5,9]",
+        "seeds=[0]",
+        "store=remote-store",
+        out="served",
+    )
+    assert served.timings.from_store.all()
+    origins = [load_results(out).origins[0] for out in (local.out, tmp_path / "remote", served.out)]
+    assert [origin.machine for origin in origins] == [machine_id(), "", ""]
 
 
-def test_slurm_settings_reach_the_job_script():
-    from runner.errors import UserError
-    from runner.execution.dask_engine import slurm_cluster
+def test_a_cluster_without_outlierbench_is_told_what_to_install(run, spawn, wait_until, tmp_path):
+    (bare := tmp_path / "bare").mkdir()
+    (bare / "runner.py").write_text("raise ModuleNotFoundError(\"No module named 'runner'\")")
+    _, address = start_scheduler(spawn, wait_until, bare)
+    arguments = ["detectors=[knn]", "datasets=[wine]", "engine=dask", f"dask.address={address}"]
 
-    local = {"scheduler_options": {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}}
-    with slurm_cluster({"cores": 4, "memory": "16GB", "queue": "short"} | local) as cluster:
-        assert "#SBATCH -p short" in cluster.job_script()
-    with pytest.raises(UserError, match="cores"):
-        slurm_cluster(local)
+    def assert_refused(where):
+        done = run(*arguments)
+        assert (done.code, len(done.stderr.splitlines())) == (2, 1)
+        assert f"{where} at tcp://127.0.0.1" in done.stderr
+        assert 'pip install ".[dask]"' in done.stderr
+
+    assert_refused("scheduler")
+    (other := tmp_path / "other").mkdir()
+    (bare / "runner.py").rename(other / "runner.py")
+    spawn("-m", "distributed.cli.dask_worker", address, "--no-nanny", *HERE, cwd=other)
+    assert_refused("worker")

@@ -46,7 +46,8 @@ def test_a_shared_store_serves_no_scores_of_another_processor(run, monkeypatch):
     arguments = ["detectors=[knn]", "datasets=[wine]", "seeds=[0]"]
     run(*arguments)
     assert run(*arguments).timings.from_store.all()
-    monkeypatch.setattr("runner.detectors.planning.processor_kind", lambda: "sparc")
+    for module in ("planning", "fitter"):
+        monkeypatch.setattr(f"runner.detectors.{module}.processor_kind", lambda: "sparc")
     assert not run(*arguments).timings.from_store.any()
 
 

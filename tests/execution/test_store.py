@@ -1,3 +1,4 @@
+import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,3 +87,17 @@ def test_a_full_disk_leaves_the_store_whole(store, monkeypatch):
         store.put_scores(KEY, SCORES, INPUTS)
     assert list(store.path(KEY).parent.iterdir()) == [store.path(KEY)]
     assert is_whole(store.get_scores(KEY))
+
+
+def test_only_old_drafts_are_cleared_and_only_once_a_day(store):
+    folder = store.path("ab" * 32).parent
+    folder.mkdir(exist_ok=True)
+    old, recent, foreign = (folder / f"{'ab' * 32}.{end}.tmp" for end in ("0" * 32, "1" * 32, "my"))
+    for is_cleared in (True, False):
+        for path in (old, recent, foreign):
+            path.touch()
+        for path in (old, foreign, *store.folder.rglob("*.npz")):
+            os.utime(path, (0, 0))
+        before = set(store.folder.rglob("*"))
+        store.clear_abandoned_drafts()
+        assert before - set(store.folder.rglob("*")) == ({old} if is_cleared else set())

@@ -124,3 +124,15 @@ class Prints(Sound):
         print("epoch\n" * 5000, flush=True)
         print("unfinished", end="")
         return super().fit(X)
+
+
+class MeetsTheWalltime(Sound):
+    """The first time, as SLURM ends a job: every process is signalled, here the fit's first."""
+
+    def fit(self, X):
+        if not Path("walltime").exists():
+            Path("walltime").touch()
+            job = Path("jobs").read_text().split()[0]
+            os.system(f"setsid -f bash -c 'sleep 0.3; kill -TERM -- -{job}' & sleep 0.1")
+            os.kill(os.getpid(), 15)
+        super().fit(X)
