@@ -51,6 +51,9 @@ class _Sealed:
 def connected(settings: ExecutionSettings) -> Iterator["Cluster"]:
     options, jobs = settings.dask, None
     with ExitStack() as stack:
+        # Dask logs tracebacks of its own when the scheduler is lost, which the run says in a line.
+        (dask_log := logging.getLogger("distributed.client")).addFilter(_has_no_traceback)
+        stack.callback(dask_log.removeFilter, _has_no_traceback)
         if not (address := options.address):
             jobs = stack.enter_context(slurm_jobs(options.slurm or {}, options.workers))
         try:
@@ -59,6 +62,10 @@ def connected(settings: ExecutionSettings) -> Iterator["Cluster"]:
             where = address or "this machine"
             raise UserError(f"Cannot reach the Dask scheduler at {where}: {error}") from None
         yield Cluster(stack.enter_context(client), jobs, settings)
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 @contextmanager
