@@ -23,7 +23,7 @@ from runner.randomness import stream_for
 from runner.studies import Condition, Finding, Study
 
 _FEWEST_SAMPLED_OUTLIERS = 10
-_NAMES_OF_SPLIT_COLUMNS = {"split", "set", "subset", "partition", "is_train", "is_test"}
+_NAMES_OF_SPLIT_COLUMNS = {"split", "set", "subset", "partition"}
 
 
 def _no_labels() -> Flags:

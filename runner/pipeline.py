@@ -171,7 +171,13 @@ def _cases_of(
     if source.card.images and not (design.study and design.study.draws_new_rows):
         files = np.array(list(map(valid_text, dataset.set_aside[FILE_COLUMN])), dtype=object)
     makers = {
-        embedder: CaseMaker(variant, design, derived.folder, source.file_rows(dataset), derived)
+        embedder: CaseMaker(
+            variant,
+            design,
+            derived.folder,
+            source.file_rows(dataset, keeps_split=design.protocol.keeps_files_split),
+            derived,
+        )
         for embedder, variant in variants.items()
     }
     cases = []

@@ -36,7 +36,8 @@ def obtain_results(
     with importing_from(catalog.import_path):
         if settings.reading.results:
             return reopened(settings, catalog, objects, pool)
-        settings = settings.changed(embedders=embedder_cards(settings.reading, catalog))
+        if settings.reading.scores is None:
+            settings = settings.changed(embedders=embedder_cards(settings.reading, catalog))
         published = load_published(settings)  # so that a bad table is refused before the fits
         return replace(run(settings, pool, objects), published=published)
 
@@ -45,26 +46,43 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     """`pool` is needed only where detectors are chosen."""
     folders = [catalog.results_folder(name) for name in asked.reading.results]
     parts = list(map(_named, map(load_results, folders), _distinct_names(folders)))
-    results = joined(_narrowed_parts(parts, asked))
+    parts = _narrowed_parts(parts, asked)
+    metrics = _runnable_metrics(parts[0], asked, catalog)
+    results = joined([with_metrics(part, metrics, objects.metrics) for part in parts])
     results = replace(results, settings=_settings_over(results, asked))
 
-    adds_detectors = "detectors" in asked.chosen
-    detectors = results.detectors | (asked.experiment.detectors if adds_detectors else {})
-    check_detector_choice(whole := results.settings.changed(detectors=detectors))
+    added = asked.experiment.detectors if "detectors" in asked.chosen else {}
+    check_detector_choice(whole := results.settings.changed(detectors=results.detectors | added))
     if asked.chosen.keys() & {"compare_to", "compare_metric"}:
         results = replace(results, published=load_published(whole))
-    # Saved results may name any code. It is run only where a card here names it too.
-    own_metrics = {
-        name: card
-        for name, card in results.experiment.metrics.items()
-        if name in objects.metrics
-        or (name in asked.experiment.metrics and asked.experiment.metrics[name] == card)
-        or (adds_detectors and catalog.names_target("metrics", card.target))
-    }
-    if adds_detectors and pool is not None:
+    if added and pool is not None:
+        _check_runnable(results, metrics, asked, catalog, objects)
         settings = _fitting_settings(results, asked, folders, catalog, objects)
-        results = joined([results, run(settings.changed(metrics=own_metrics), pool, objects)])
-    return with_metrics(results, own_metrics, objects.metrics)
+        results = joined([results, run(settings.changed(metrics=metrics), pool, objects)])
+
+    options = results.settings.report.options
+    if options.detectors and "detectors" not in asked.chosen.get("report", {}):
+        newcomers = [name for name in results.detectors if name not in parts[0].detectors]
+        options = options.model_copy(update={"detectors": [*options.detectors, *newcomers]})
+    return replace(results, settings=results.settings.changed(options=options))
+
+
+def _runnable_metrics(saved: Results, asked: Settings, catalog: Catalog) -> dict[str, MetricCard]:
+    """Saved results may name any code. It is run only where it is chosen, or has a card here."""
+    if "metrics" in asked.chosen:
+        cards = {
+            n: c if c.target else saved.metrics.get(n, c)
+            for n, c in asked.experiment.metrics.items()
+        }
+        chosen = {name for name, card in asked.experiment.metrics.items() if card.target}
+    else:
+        cards, chosen = saved.experiment.metrics, set()
+    fits = "detectors" in asked.chosen
+    return {
+        name: card
+        for name, card in cards.items()
+        if name in chosen or (fits and catalog.names_target("metrics", card.target))
+    }
 
 
 def _distinct_names(folders: list[Path]) -> list[str]:
@@ -126,11 +144,12 @@ def _settings_over(results: Results, asked: Settings) -> Settings:
     check_metrics(settings.experiment, results.metrics)
 
     was, now = map(_fixed_settings, (results.settings, settings))
-    for key in now:
-        if was.get(key) != now[key]:
+    for key in now | was:
+        if was.get(key) != now.get(key):
+            old, new = was.get(key, saved.get(key)), now.get(key, config.get(key))
             raise UserError(
-                f"The saved results were made with {key}={was.get(key, saved.get(key))}, so they "
-                f"cannot be shown or extended with {key}={now[key]}. That needs a run of its own."
+                f"The saved results were made with {key}={old}, so they cannot be shown or "
+                f"extended with {key}={new}. That needs a run of its own."
             )
     return settings
 
@@ -150,10 +169,14 @@ def _metric_cards(
     return [(n, (card if card.target else saved[n]).model_dump()) for n, card in chosen.items()]
 
 
-def _fitting_settings(
-    results: Results, asked: Settings, folders: list[Path], catalog: Catalog, objects: Objects
-) -> Settings:
-    """The saved datasets, protocol and settings, for the chosen detectors."""
+def _check_runnable(
+    results: Results,
+    metrics: Mapping[str, MetricCard],
+    asked: Settings,
+    catalog: Catalog,
+    objects: Objects,
+) -> None:
+    """Further fits need the code that made the saved splits and choices."""
     experiment, reading = results.experiment, results.settings.reading
     if reading.scores is not None:
         raise UserError("These results rate a file of scores, so there is no data to fit on.")
@@ -165,11 +188,11 @@ def _fitting_settings(
                 f"The saved results use the {group} {card.target}, which no card here names. "
                 "To fit further detectors, give its card with --config-dir, or pass the object."
             )
-    if experiment.tuning == "validation" and not catalog.names_target(
-        "metrics", results.metrics[experiment.tuning_metric].target
-    ):
-        raise UserError(f"tuning_metric={experiment.tuning_metric} needs its card: --config-dir.")
-
+    tuned_by = experiment.tuning_metric
+    if experiment.tuning != "mean" and tuned_by not in {*metrics, *Catalog().metric_cards()}:
+        raise UserError(
+            f"tuning_metric={tuned_by} needs its card, by --config-dir, or its function."
+        )
     for name, embedder in reading.embedders.items():
         if not (has_card(embedder, catalog) or embedder.model in asked.reading.embedder):
             raise UserError(
@@ -177,6 +200,12 @@ def _fitting_settings(
                 f"To fetch and run it, add embedder={name}."
             )
 
+
+def _fitting_settings(
+    results: Results, asked: Settings, folders: list[Path], catalog: Catalog, objects: Objects
+) -> Settings:
+    """The saved datasets, protocol and settings, for the chosen detectors."""
+    reading = results.settings.reading
     wanted = {name: card for name, card in reading.datasets.items() if name not in objects.datasets}
     files = {name: str(each.file) for name, each in results.datasets.items() if each.file}
     typed = [*asked.reading.data, *filter(None, [asked.reading.test_data])]
@@ -185,11 +214,4 @@ def _fitting_settings(
     if problems:
         raise UserError(f"Cannot fit beside the saved results: {problems[0]}")
     cards |= {name: card for name, card in reading.datasets.items() if name in objects.datasets}
-    return results.settings.changed(
-        detectors=asked.experiment.detectors,
-        datasets=cards,
-        data=[],
-        test_data=None,
-        images=[],
-        text=[],
-    )
+    return results.settings.for_refit(asked.experiment.detectors, cards)

@@ -144,18 +144,19 @@ def refit_settings(
     metrics = {
         name: card
         for name, card in experiment.metrics.items()
-        if not card.target or is_trusted(f"The metric '{name}'", unknown("metrics", card.target))
+        if is_trusted(f"The metric '{name}'", unknown("metrics", card.target))
     }
-    settings = settings.changed(
-        metrics={name: card for name, card in metrics.items() if card.target}
-    )
+    settings = settings.changed(metrics=metrics)
     if experiment.tuning_metric in experiment.metrics.keys() - metrics.keys():
         return None, left_out
     files = {
         name: str(entry["file"]) for name, entry in manifest.datasets.items() if "file" in entry
     }
     if reading.scores is not None:
-        recorded = [*files.values(), reading.scores]
+        recorded = [*list(files.values())[:1], reading.scores]
+        left_out += [
+            f"'{name}' was joined from another file of scores." for name in list(files)[1:]
+        ]
         if path := found_file(recorded, [folder], find_files(options.data)):
             return settings.changed(scores=str(path)), left_out
         return None, [f"The scores were read from {recorded[0]}: point to it with data=."]
@@ -185,10 +186,7 @@ def refit_settings(
     )
     if not (detectors and datasets):
         return None, left_out + problems
-    settings = settings.changed(
-        detectors=detectors, datasets=datasets, data=[], test_data=None, images=[], text=[]
-    )
-    return settings, left_out + problems
+    return settings.for_refit(detectors, datasets), left_out + problems
 
 
 def _chosen(cards: dict[str, Card], names: list[str], noun: str) -> dict[str, Card]:

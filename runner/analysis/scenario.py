@@ -114,7 +114,7 @@ class ScenarioRows:
             self._matrices[column] = MetricMatrix(
                 self.datasets,
                 self.detectors,
-                self._per_run(self.rows[column]),
+                self._per_run(self.rows[column]) if card is None else self._shared_runs(column),
                 self._failed,
                 self._skipped,
                 self._fits,
@@ -122,6 +122,12 @@ class ScenarioRows:
                 lower_is_better=card is not None and card.higher_is_better is False,
             )
         return self._matrices[column]
+
+    def _shared_runs(self, metric: str) -> Floats:
+        """A run on which one detector lacks the metric is left out of that dataset for all."""
+        runs = self._per_run(self.rows[metric])
+        has_some = ~np.isnan(runs).all(axis=2, keepdims=True)
+        return np.where((np.isnan(runs) & has_some).any(axis=1, keepdims=True), np.nan, runs)
 
     def chance(self, metric: str) -> Floats | None:
         """What guessing scores on each dataset, for the metrics that are read beside it."""

@@ -141,9 +141,7 @@ def _composed(
     if "metrics" in keys:
         config["metrics"], functions = _metric_cards(keys.pop("metrics"), catalog, reopens=reopens)
     settings = settings_of(merged(config, keys), typed)
-    return settings, Objects(
-        datasets_in_memory(chosen, settings.reading), pickles, functions, splitter
-    )
+    return settings, Objects(datasets_in_memory(chosen), pickles, functions, splitter)
 
 
 def _own_protocol(protocol: Any) -> tuple[dict[str, Any], Any]:

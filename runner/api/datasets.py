@@ -64,11 +64,11 @@ def dataset_cards(datasets: Mapping[str, Any], text: Any, catalog: Catalog) -> d
     return cards
 
 
-def datasets_in_memory(datasets: Mapping[str, Any], options: ReadOptions) -> dict[str, Reader]:
+def datasets_in_memory(datasets: Mapping[str, Any]) -> dict[str, Reader]:
     held: dict[str, Reader] = {}
     for name, item in datasets.items():
         if isinstance(item, pd.DataFrame) or _is_pair(item):
-            held[str(name)] = partial(_read, item, str(name), options)
+            held[str(name)] = partial(_read, item, str(name))
         elif not isinstance(item, str | Path):
             raise UserError(
                 f"The dataset '{name}' must be a card's name, a file, an (X, y) pair "
@@ -81,7 +81,7 @@ def _read(item: Any, name: str, options: ReadOptions, set_aside: Sequence[str]) 
     if isinstance(item, pd.DataFrame):
         return dataset_from_table(item, name, options, set_aside=set_aside)
     if (kind := _kind_of_items(item[0])) and item[1] is not None:
-        items = ["" if each is None or each != each else str(each) for each in item[0]]
+        items = ["" if pd.isna(each) else str(each) for each in item[0]]
         return dataset_of_items(
             FILE_COLUMN if "images" in kind else "text", items, item[1], name, options
         )

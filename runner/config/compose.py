@@ -63,6 +63,13 @@ def settings_of(config: Mapping[str, Any], typed_keys: Iterable[str]) -> Setting
     settings = validated(values)
     if not settings.reading.results:
         return settings
+    if "detectors" not in typed and (
+        tuned := sorted(k for k in typed if k.startswith("detectors."))
+    ):
+        raise UserError(
+            f"With results=, {tuned[0]} can only change a detector that is fitted now. "
+            f"Choose it with detectors=[{tuned[0].split('.')[1]}]."
+        )
     chosen = _chosen(settings.as_config(), validated(default_config()).as_config(), typed)
     return replace(settings, chosen=chosen)
 

@@ -47,6 +47,7 @@ class MetricCard(Section):
     chance: float | Literal["outlier_share", "majority_accuracy"] | None = None  # shown beside it
     decimals: PositiveInt | None = None  # for a metric that is no share, such as a cost
     place: int = 100  # orders the columns of results.csv
+    checksum: str = ""  # of a user's function; the run fills it in
 
     @property
     def uses_threshold(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from runner.config.cards import DatasetCard
+from runner.config.cards import DatasetCard, DetectorCard
 from runner.config.execution import ExecutionSettings
 from runner.config.experiment import ExperimentSettings
 from runner.config.fields import OneOrMore, Section, Text
@@ -63,6 +63,18 @@ class Settings:
             config |= section.model_dump(by_alias=True, exclude_defaults=exclude_defaults)
             config |= section.model_dump(include=set(CARD_GROUPS), exclude_defaults=True)
         return config
+
+    def for_refit(
+        self, detectors: dict[str, DetectorCard], datasets: dict[str, DatasetCard]
+    ) -> Self:
+        """A saved run's settings for these alone. The cards hold all options for reading."""
+        untyped: dict[str, Any] = dict(ReadOptions()) | {
+            "data": [],
+            "test_data": None,
+            "images": [],
+            "text": [],
+        }
+        return self.changed(detectors=detectors, datasets=datasets, **untyped)
 
     def changed(self, **values: Any) -> Self:
         """A copy with other values for some keys. They are not checked."""

@@ -180,12 +180,13 @@ def check_metrics(experiment: ExperimentSettings, measured: Mapping[str, MetricC
             check_column_name(name, "A metric")
         if card.higher_is_better is None:
             raise UserError(f"metrics: {name} describes a fit, and cannot rank detectors.")
-    known = {**measured, **experiment.metrics}
+    known = Catalog().metric_cards() | experiment.metrics
     usable = [name for name, card in known.items() if not card.uses_threshold]
     if experiment.tuning_metric not in usable:
         raise UserError(
             f"tuning_metric={experiment.tuning_metric} is not valid: it should be a metric of the "
-            f"scores, with no threshold. {did_you_mean(experiment.tuning_metric, usable)}"
+            f"scores, with no threshold, that is built in or among metrics=. "
+            f"{did_you_mean(experiment.tuning_metric, usable)}"
         )
 
 

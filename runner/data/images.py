@@ -64,9 +64,10 @@ def dataset_of_items(
     column: str, items: Sequence[str], labels: Any, name: str, options: ReadOptions
 ) -> Dataset:
     """Texts or paths with their labels, and as yet no feature."""
+    labels = np.ravel(labels)
     if len(items) != len(labels):
         raise UserError(f"'{name}' has {len(items):,} items, but {len(labels):,} labels.")
-    table = pd.DataFrame({"row": range(len(items)), "class": np.asarray(labels)})
+    table = pd.DataFrame({"row": range(len(items)), "class": labels})
     labelling = ReadOptions(label="class", outlier=options.outlier, inlier=options.inlier)
     dataset = dataset_from_table(table, name, labelling, set_aside=["row"])
     if len(dataset.y) != len(items):

@@ -18,8 +18,8 @@ from runner.data.files import find_files, read_dataset
 from runner.errors import UserError
 from runner.wording import valid_text
 
-# Reads a dataset, with the columns that it is given set aside from the features.
-Reader = Callable[[Sequence[str]], Dataset]
+# Reads a dataset by its card, with the columns that it is given set aside from the features.
+Reader = Callable[[DatasetCard, Sequence[str]], Dataset]
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,17 @@ class Source:
         return bool(self.card.text) or self.card.images
 
     def dataset(self, split_column: str | None) -> Dataset:
-        dataset = self.read([*self.card.text, *filter(None, [split_column])])
+        dataset = self.read(self.card, [*self.card.text, *filter(None, [split_column])])
         if split_column is not None and split_column not in dataset.set_aside:
             raise UserError(f"'{dataset.name}' is no table, so it has no column '{split_column}'.")
         if not (dataset.X.shape[1] or self.needs_embedding):
             raise UserError(f"'{dataset.name}' has no feature beside the column '{split_column}'.")
         return dataset
 
-    def file_rows(self, dataset: Dataset) -> Indices:
-        """Each row's place in its file, of which there may be two."""
+    def file_rows(self, dataset: Dataset, *, keeps_split: bool) -> Indices:
+        """Each row's place in its file. Two files that are split anew are counted through."""
         rows = np.arange(len(dataset.y))
-        if self.card.test_path and dataset.is_test is not None:
+        if keeps_split and self.card.test_path and dataset.is_test is not None:
             rows[dataset.is_test] -= np.count_nonzero(~dataset.is_test)
         return rows
 
@@ -59,7 +59,7 @@ def find_sources(
         if name in in_memory:
             sources[name] = Source(card, in_memory[name])
         elif path := _located(name, card, reading):
-            read = partial(_read, path, name, card)
+            read = partial(_read, path, name)
             sources[name] = Source(card, read, path if card.path else None)
         else:
             absent.append(name)
@@ -77,14 +77,15 @@ def find_sources(
 
 
 def _cards(reading: ReadingSettings) -> dict[str, DatasetCard]:
-    """A card for each dataset. Those of the user's files take the typed options for reading."""
+    """A card for each dataset. Those of the user's own data take the typed options for reading."""
     typed = reading.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
     if reading.text:
         typed["text"] = reading.text
-    cards = {
-        name: DatasetCard(**typed | card.model_dump(exclude_defaults=True)) if card.path else card
-        for name, card in reading.datasets.items()
-    }
+    cards = dict(reading.datasets)
+    for name, card in cards.items():
+        if card.path or not (card.bundled or card.url):
+            options = {key: value for key, value in typed.items() if card.path or key != "text"}
+            cards[name] = DatasetCard(**options | card.model_dump(exclude_defaults=True))
     files = find_files(reading.data)
     if reading.test_data is not None and len(files) != 1:
         raise UserError("test_data= needs one file to train on: data=train.csv test_data=test.csv.")

@@ -1,7 +1,10 @@
 """The metrics of a run: each card with its function, ours and users' alike."""
 
+import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from math import isinf, nan
 from typing import Any
 
@@ -70,10 +73,13 @@ class MetricSet:
     def __init__(
         self, cards: Mapping[str, MetricCard], functions: Mapping[str, MetricFunction] = {}
     ) -> None:
-        self.cards = dict(cards)
         self.by_name = {
             name: Metric(name, card, functions.get(name) or _imported(name, card))
             for name, card in cards.items()
+        }
+        self.cards = {
+            name: metric.card.model_copy(update={"checksum": _checksum(metric.function)})
+            for name, metric in self.by_name.items()
         }
         self.of_scores = {n: m for n, m in self.by_name.items() if not m.card.uses_threshold}
         self.of_flags = {n: m for n, m in self.by_name.items() if m.card.uses_threshold}
@@ -109,6 +115,18 @@ def metrics_of(
         )
         functions["cost"] = ConfusionMetric(lambda of: miss * of.fn + false_alarm * of.fp)
     return MetricSet(cards, functions)
+
+
+def _checksum(function: MetricFunction) -> str:
+    """Tells two functions of one name apart, where results are joined. Ours have none."""
+    if isinstance(function, RankingMetric | ConfusionMetric):
+        return ""
+    try:
+        text = inspect.getsource(function).strip()
+    except (OSError, TypeError):  # as for a partial, or a function typed at a prompt
+        code = getattr(function, "__code__", None)
+        text = repr((code.co_code, code.co_consts, code.co_names) if code else function)
+    return sha256(re.sub(" at 0x[0-9a-f]+", "", text).encode(errors="replace")).hexdigest()[:16]
 
 
 def _imported(name: str, card: MetricCard) -> Any:

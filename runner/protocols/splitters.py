@@ -1,6 +1,7 @@
 """From a card to its protocol, which may be a user's splitter in scikit-learn's manner."""
 
 import inspect
+import warnings
 from copy import deepcopy
 from typing import Any
 
@@ -45,7 +46,13 @@ class SplitterProtocol(Protocol):
         column = self.column_of(dataset)
         groups = {} if column is None else {"groups": column[rows]}
         owner = f"The protocol '{self.card.name}'"
-        with users_code(f"{owner} failed on '{dataset.name}'"), global_seed(seed):
+        with (
+            users_code(f"{owner} failed on '{dataset.name}'"),
+            global_seed(seed),
+            warnings.catch_warnings(),
+        ):
+            # A splitter that ignores the column, as TimeSeriesSplit does, would seem to follow it.
+            warnings.filterwarnings("error", "The groups parameter is ignored")
             folds = splitter.split(dataset.X[rows], dataset.y[rows].astype(int), **groups)
             parts = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in folds]
         if not parts:

@@ -115,14 +115,21 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
     if not unsaved.empty:
         lacking = [view.title(m) for m in view.headline_metrics if unsaved[m].isna().all()]
         yield (
-            f"The scores of {listed(view.names[key] for key in unsaved['detector'].unique())} were "
-            f"not saved, so they have no {listed(['curves', *lacking], last='or')}"
+            f"The scores of {counted(unsaved['fit'].nunique(), 'fit')} of "
+            f"{listed(view.names[key] for key in unsaved['detector'].unique())} were not saved, so "
+            f"they have no {listed(['curves', *lacking], last='or')}"
         )
     for metric in view.headline_metrics:
         has_none = ran.drop(unsaved.index).groupby("detector")[metric].count() == 0
         if has_none.any():
             names = listed(view.names[key] for key in has_none.index[has_none])
             yield f"{view.title(metric)} is undefined for {names}, or lacks its card here"
+        having = ran["detector"].isin(ran.dropna(subset=metric)["detector"])
+        if gaps := len(ran[having & ran[metric].isna()].drop_duplicates(results.split_columns)):
+            yield (
+                f"Some detector has no {view.title(metric)} on {counted(gaps, 'split')}, which the "
+                "means and tests of that metric leave out for all"
+            )
     if view.options.scores and not view.saves_scores:
         yield f"scores/ is left out, as there are over {MOST_SAVED_SCORES:,} scores"
 

@@ -246,6 +246,11 @@ class Methods:
                 "training rows, or were taken out of the scored rows where the training rows held "
                 "no outliers or had labels revealed"
             )
+        elif view.experiment.labelled and view.experiment.costs:
+            yield (
+                f"Of the scored rows, {_percent(view.experiment.validation_size)} were set aside "
+                "to choose the threshold of least cost on, and no reported metric counts them"
+            )
 
     def _metrics(self) -> Iterator[str]:
         view = self._view

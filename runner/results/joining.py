@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.config.cards import OBJECT_PREFIX
 from runner.config.experiment import ExperimentSettings, MetricCard
 from runner.errors import UserError
 from runner.results.contents import Results, is_detail, numbers_first
@@ -53,7 +54,11 @@ def what_decides_rows(experiment: ExperimentSettings) -> dict[str, Any]:
     keys = {"scaler", "max_rows", "duplicates", "top_n", "costs", "threshold_rules", "study"}
     if experiment.tuning == "validation":
         keys |= {"tuning", "tuning_metric", "validation_size"}
-    protocol = experiment.protocol.model_dump(exclude={"name", "description"})
+    if experiment.labelled and experiment.costs:  # which also sets rows aside
+        keys.add("validation_size")
+    protocol = experiment.protocol.model_dump(exclude={"name"})
+    if not experiment.protocol.target.startswith(OBJECT_PREFIX):  # which has no params to tell by
+        del protocol["description"]
     return (
         {"protocol": experiment.protocol.name, "labelled": bool(experiment.labelled)}
         | {f"protocol.{key}": value for key, value in protocol.items()}
@@ -92,6 +97,7 @@ def _joined_pair(first: Results, second: Results) -> Results:
         detectors=_first_wins(first.detectors, second.detectors),
         datasets=_first_wins(first.settings.reading.datasets, second.settings.reading.datasets),
         embedders=_first_wins(first.settings.reading.embedders, second.settings.reading.embedders),
+        embedder=first.settings.reading.embedder or second.settings.reading.embedder,
         **levels,
     )
     surfaces = [{(s.illustration, s.detector): s for s in p.surfaces} for p in (first, second)]
@@ -123,11 +129,12 @@ def _sorted(frame: pd.DataFrame, fit_columns: list[str]) -> pd.DataFrame:
 
 
 def _joined_metrics(first: Results, second: Results) -> dict[str, MetricCard]:
-    meaning = {"target", "needs", "higher_is_better"}
+    meaning = {"target", "needs", "higher_is_better", "checksum"}
     for name in first.metrics.keys() & second.metrics.keys():
         a, b = (part.metrics[name].model_dump(include=meaning) for part in (first, second))
         if a != b:
-            raise _refusal(first, second, f"the metric '{name}' is {a} in one and {b} in the other")
+            difference = f"the metric '{name}' has another function or card in each"
+            raise _refusal(first, second, f"{difference}. To measure it anew, add it to metrics=")
     cards = _first_wins(first.metrics, second.metrics)
     return dict(sorted(cards.items(), key=lambda item: item[1].place))
 
@@ -138,6 +145,13 @@ def _check_settings(first: Results, second: Results) -> None:
         if ours.get(key) != theirs.get(key):
             a, b = (each.get(key, "not set") for each in (ours, theirs))
             raise _refusal(first, second, f"{key} is {a} in the first, and {b} in the second")
+    models = [part.settings.reading.embedders for part in (first, second)]
+    chosen = [part.settings.reading.embedder for part in (first, second)]
+    differ = [
+        name for name in models[0].keys() & models[1].keys() if models[0][name] != models[1][name]
+    ]
+    if differ or (all(models) and (chosen[0] or [*models[0]]) != (chosen[1] or [*models[1]])):
+        raise _refusal(first, second, "they have other embedders, or other revisions of one")
     if first.varied_columns != second.varied_columns:
         raise _refusal(first, second, "only one of them compares embedders")
     for name in first.datasets.keys() & second.datasets.keys():

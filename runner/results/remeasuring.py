@@ -25,12 +25,17 @@ def with_metrics(
     """
     built_in = Catalog().metric_cards()
     frame = results.frame
-    for name, metric in MetricSet(cards, functions).by_name.items():
-        saved = frame.get(name, pd.Series(np.nan, frame.index))
+    metrics = MetricSet(cards, functions)
+    for name, metric in metrics.by_name.items():
+        is_known = (
+            name in results.metrics
+            and results.metrics[name].checksum == metrics.cards[name].checksum
+        )
+        saved = frame[name] if is_known else pd.Series(np.nan, frame.index)
         wanted = (frame["status"] == "ok") & frame["fit"].isin(list(results.scores))
         if name in built_in:
             wanted &= saved.isna()
-        if name in frame and not wanted.any():
+        if is_known and not wanted.any():
             continue
         fresh = _measured(results, metric, frame[wanted])
         values = fresh.reindex(frame.index)
@@ -41,7 +46,7 @@ def with_metrics(
             frame.insert(frame.columns.get_loc("train_overlap"), name, np.nan)
         frame = frame.assign(**{name: values})
         frame[guess_column(name)] = guesses(results, metric, frame)
-    return replace(results, frame=frame, metrics=results.metrics | dict(cards))
+    return replace(results, frame=frame, metrics=results.metrics | metrics.cards)
 
 
 def guesses(results: Results, metric: Metric, frame: pd.DataFrame) -> pd.Series:

@@ -118,3 +118,9 @@ def test_a_failed_fit_never_beats_a_result_on_its_split(metric):
 def test_means_are_over_the_datasets_where_all_detectors_have_the_metric():
     matrix = Analysis(results_with({"a": [0.9, np.nan], "b": [0.8, 0.2]})).matrix("roc_auc")
     assert list(matrix.overall) == [0.9, 0.8]
+
+
+def test_a_seed_on_which_one_detector_lacks_the_metric_is_left_out_for_all():
+    results = results_with({"a": [0.9], "b": [0.8]})
+    results.frame.loc[results.frame["seed"] == 1, "roc_auc"] = [np.nan, 1.0]
+    assert list(Analysis(results).matrix("roc_auc").overall) == [0.9, 0.8]

@@ -108,4 +108,4 @@ def test_scores_from_elsewhere(run, tmp_path):
     assert rows.loc["flags", ["roc_auc", "pr_auc"]].isna().all()
     assert "flags, not scores" in rows.message["flags"]
     assert (done.out / "figures/roc/theirs.png").exists()
-    assert run("verify=report", "jobs=1").code == 0
+    assert "rows agree at tolerance=1e-09.\n" in run("verify=report", "jobs=1").stdout

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
@@ -89,6 +89,8 @@ def test_a_function_and_a_splitter_from_python(table, tmp_path):
     frame = result.frame
     assert list(frame.balanced) == pytest.approx(list((frame.recall + frame.specificity) / 2))
     assert (result.scores("data", "knn", fold=2)["row"] // 10 % 4).nunique() == 1
+    with pytest.raises(UserError, match="groups parameter is ignored"):
+        benchmark("knn", table, protocol={"splitter": TimeSeriesSplit(), "column": "a"}, **settings)
     with pytest.raises(UserError, match="'broken' failed: ZeroDivisionError"):
         benchmark("knn", table, metrics=[broken], **settings)
 

@@ -94,7 +94,8 @@ def test_lists_of_texts_and_of_image_paths_from_python(minilm, tmp_path):
     for number, path in enumerate(paths):
         noise = np.random.default_rng(number).integers(256, size=(40, 40), dtype=np.uint8)
         Image.fromarray(noise if number < 3 else noise // 32).save(path)
-    datasets = {"mail": (INLIERS + OUTLIERS, LABELS), "photos": (paths, np.arange(16) < 3)}
+    texts = pd.Series([*INLIERS, *OUTLIERS[:3], None], dtype="string")
+    datasets = {"mail": (texts, np.c_[LABELS]), "photos": (paths, np.arange(16) < 3)}
     settings = {"protocol": "transductive", "seeds": 0, "jobs": 1, "store": tmp_path}
     benchmark("knn", datasets, out=tmp_path / "report", report={"figures": False}, **settings)
     saved = load(tmp_path / "report")

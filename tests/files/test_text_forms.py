@@ -263,3 +263,9 @@ def test_a_stray_quote_swallows_no_rows(write, refusal):
     dataset = read_dataset(write(content), "data", ReadOptions(), set_aside=["body"])
     assert dataset.set_aside["body"].tolist() == bodies
     assert "line 2 has a quote that is never closed" in refusal(content.replace("\t", ","))
+
+
+def test_prose_that_ends_in_a_number_is_not_space_separated(write):
+    rows = "".join(f"meeting at noon {at},{at // 9}\n" for at in range(10))
+    dataset = read_dataset(write("body,label\n" + rows), "data", ReadOptions(), set_aside=["body"])
+    assert (dataset.set_aside["body"][3], dataset.y.sum()) == ("meeting at noon 3", 1)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from pyod.models.knn import KNN
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from runner import UserError, benchmark, load
 from runner.execution.store import key_of
@@ -175,6 +175,49 @@ def test_times_of_two_machines_are_not_compared_silently():
     summary = " ".join(Report(joined([first, second])).terminal_summary().split())
     assert "are not comparable" in summary
     assert "different versions of python (3, 4)" in summary
+
+
+def test_each_file_keeps_its_options_and_a_new_detector_is_not_hidden(run):
+    table = pd.DataFrame(X, columns=[*"abc"]).assign(label=Y.astype(int))
+    table.assign(remark=1.5).to_csv("p.csv", index=False)
+    table.to_csv("q.csv", index=False)
+    both = ["detectors=[knn,pca]", "seeds=[0]", "report.detectors=[pca]"]
+    run("data=p.csv", "drop=remark", *both, out="p")
+    run("data=q.csv", *both, out="q")
+    assert run("results=[p,q]", "detectors=[loda]").code == 0
+    assert set(load("report").leaderboard.index) == {"pca", "loda"}
+    assert run("verify=report", "jobs=1").code == 0
+    assert "detectors=[lof]" in run("results=p", "++detectors.lof.params.p=1").stderr
+
+
+def test_a_users_metric_and_splitter_must_be_the_same_to_join(tmp_path):
+    def first(y_true, y_score):
+        return roc_auc_score(y_true, y_score)
+
+    def second(y_true, y_score):
+        return -roc_auc_score(y_true, y_score)
+
+    def saved(name, metric, splitter, **settings):
+        settings |= {"seeds": 0, "jobs": 1, "store": tmp_path, "report": {"figures": False}}
+        out = tmp_path / f"{name}{splitter.n_splits}"
+        benchmark(name, "wine", metrics={"m": metric}, protocol=splitter, out=out, **settings)
+        return out
+
+    knn = saved("knn", first, StratifiedKFold(2), tuning="oracle", tuning_metric="m")
+    pca = saved("pca", second, StratifiedKFold(2))
+    with pytest.raises(UserError, match="'m' has another function"):
+        load([knn, pca])
+    frame = load([knn, pca], metrics={"m": second}).frame
+    assert list(frame.m) == pytest.approx(list(-frame.roc_auc))
+    with pytest.raises(UserError, match="n_splits=3"):
+        load([knn, saved("pca", first, StratifiedKFold(3))])
+    with pytest.raises(UserError, match="tuning_metric=m needs its card"):
+        benchmark("lof", results=knn, protocol=StratifiedKFold(2), jobs=1)
+
+
+def test_rows_that_were_set_aside_stay_so(run):
+    run("detectors=[knn]", "datasets=[wine]", "seeds=[0]", "protocol=novelty", "tuning=validation")
+    assert "made with tuning=validation" in run("results=report", "tuning=mean", out="new").stderr
 
 
 def edit_manifest(folder, change):

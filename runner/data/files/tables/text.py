@@ -103,7 +103,8 @@ def _separator_and_width(text: str, separators: str, options: ReadOptions) -> tu
         return names_label, numbers, share[separator]
 
     likely = [separator for separator in usual if share[separator] > 0.7 * max(share.values())]
-    if " " in likely and "," in likely:  # in "1,5 2,5 0" the commas are decimal marks
+    # In "1,5 2,5 0" the commas are decimal marks, unless one splits off the label's name.
+    if " " in likely and "," in likely and not merits(",")[0]:
         cells = [cell for cell in usual[" "][len(usual[" "]) // 2] if "," in cell]
         if cells and all(re.fullmatch(NUMBER[","], cell) for cell in cells):
             likely.remove(",")
