@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from importlib import import_module
@@ -118,7 +118,15 @@ def _instance(target: str, params: dict[str, Any], offered: dict[str, Any]) -> A
     # An optional n_features is the detector's own parameter, such as the size of a subspace.
     if "n_features" in taken and accepted["n_features"].default is not inspect.Parameter.empty:
         del taken["n_features"]
-    return factory(**taken | {key: _built(value, offered) for key, value in params.items()})
+    arguments = taken | {key: _built(value, offered) for key, value in params.items()}
+    detector = factory(**arguments)
+    # XGBoost takes its seed through **kwargs, and shows that only among its parameters.
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
+    if takes_any and "random_state" in offered.keys() - arguments.keys():
+        with suppress(AttributeError):  # not in scikit-learn's manner
+            if "random_state" in detector.get_params():
+                detector.set_params(random_state=offered["random_state"])
+    return detector
 
 
 def _built(value: Any, offered: dict[str, Any]) -> Any:

@@ -167,3 +167,9 @@ def test_a_card_that_claims_to_be_deterministic_hardly_depends_on_the_order_of_r
 def test_only_a_built_in_cards_package_is_to_be_installed_with_pip(tmp_path):
     with pytest.raises(UserError, match="pip install absent_library"):
         inspect_detector("x", Blueprint("absent_library.X", {}, is_built_in=True), "cpu", tmp_path)
+
+
+def test_a_seed_reaches_a_class_that_takes_it_among_any_keywords(need):
+    need(find_spec("xgboost"), "the extra 'supervised'")
+    detector = construct(Blueprint("xgboost.XGBClassifier", {}), {"random_state": 7})
+    assert detector.get_params()["random_state"] == 7
