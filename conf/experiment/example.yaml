@@ -6,4 +6,4 @@ defaults:
 
 contamination: [0.1]
 outlier_rate: [native]
-report: {scores: false, max_plotted_datasets: 4}  # to keep it small
+report: {scores: false, max_plotted_datasets: 2}  # to keep it small

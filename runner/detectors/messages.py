@@ -1,5 +1,6 @@
 """A fit's exceptions and warnings, as text that is the same on every run and safe in any file."""
 
+import os
 import re
 import sys
 import traceback
@@ -38,7 +39,11 @@ def error_line(error: BaseException) -> str:
 
 
 def whole_traceback(error: BaseException) -> str:
-    return printable("".join(traceback.format_exception(error)))
+    """Its files are named from where they are imported, as a shared report should name no home."""
+    text = "".join(traceback.format_exception(error))
+    for folder in sorted([str(_PACKAGE.parent), *filter(None, sys.path)], key=len, reverse=True):
+        text = text.replace(f'File "{folder}{os.sep}', 'File "')
+    return printable(text)
 
 
 class WarningLog:

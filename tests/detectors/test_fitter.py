@@ -93,6 +93,8 @@ def test_a_failure_has_its_traceback_and_debug_raises_it_here(project, monkeypat
     broken = project.detector("broken", "return {}['absent']")
     [done] = project.fit(broken)
     assert "in find\n    return {}['absent']" in done.result.traceback
+    assert 'File "runner/detectors/fit.py"' in done.result.traceback
+    assert 'File "/' not in done.result.traceback
 
     sound = project.detector("sound", "breakpoint(); warnings.warn('look'); return 4")
     with pytest.warns(UserWarning, match="look"):
