@@ -272,7 +272,7 @@ def test_no_code_that_a_folder_names_is_run(run, folders, tmp_path):
 
 def test_a_folder_of_format_1_opens_whole_and_verifies(run, tmp_path):
     """It was made by release 0.1.0, with a grid that fails in part and a published table."""
-    shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path)
     old = tmp_path / "format_1"
     done = run("results=format_1")
     assert done.code == 0, done.stderr
