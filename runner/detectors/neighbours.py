@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 from runner.arrays import Floats, Indices
@@ -38,7 +39,11 @@ class _WideSearch:
         if self.index._fit_method != "brute":
             # A tree treats copies of one row alike, so their order among themselves is harmless.
             identity = np.unique(self.index._fit_X, axis=0, return_inverse=True)[1].ravel()
-            tied &= identity[self.neighbours[:, 1:]] != identity[self.neighbours[:, :-1]]
+            is_copy = identity[self.neighbours[:, 1:]] == identity[self.neighbours[:, :-1]]
+            # But copies that reach the end of the search may tie with another row beyond it.
+            farthest = self.distances[:, -1:]
+            may_hide_a_tie = (self.distances[:, 1:] == farthest) & (farthest > 0)
+            tied &= ~is_copy | may_hide_a_tie
         tie_distance = np.where(tied, self.distances[:, 1:], np.inf).min(axis=1, keepdims=True)
         return np.asarray(np.sum(self.distances < tie_distance, axis=1))
 
@@ -48,6 +53,10 @@ class _WideSearch:
         # kNN reads distances alone. LOF also reads who the neighbours are, and among tied ones
         # that depends on k, so those rows are searched again.
         if isinstance(index, LocalOutlierFactor) and (tied := self.untied < width).any():
+            if index._fit_method == "brute":
+                # Its rounding, and so its choice among near ties, depends on a row's whole chunk.
+                chunk = np.arange(len(tied)) // get_config()["pairwise_dist_chunk_size"]
+                tied = np.isin(chunk, chunk[tied])
             neighbours = neighbours.copy()
             again, neighbours[tied] = _search(index, self.queries[tied], width)
             if not np.array_equal(again, distances[tied]):  # BLAS rounded the subset differently

@@ -4,6 +4,7 @@ from pyod.models.knn import KNN
 from pyod.models.lof import LOF
 from threadpoolctl import threadpool_limits
 
+from runner.config.locations import RESOURCES
 from runner.detectors import neighbours
 from runner.detectors.neighbours import SharedSearches
 
@@ -34,6 +35,30 @@ def test_shared_scores_are_pyods_to_the_last_bit(kind, features, detector):
                 with shared.answering():
                     found = scores(detector(n_neighbors=k), *parts)
                 assert found == scores(detector(n_neighbors=k), *parts)
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate values")
+@pytest.mark.parametrize("k", [5, 10, 20, 40])
+def test_copies_at_the_end_of_the_search_hide_no_tie(k):
+    with np.load(RESOURCES / "datasets/data/breastw.npz") as file:
+        X = file["X"].astype(float)
+    with threadpool_limits(1):
+        for seed in range(3):
+            parts = np.split(np.random.default_rng(seed).permutation(X), [480])
+            with SharedSearches(k).answering():
+                found = scores(LOF(n_neighbors=k), *parts)
+            assert found == scores(LOF(n_neighbors=k), *parts)
+
+
+def test_brute_force_breaks_near_ties_as_pyod_does():
+    with threadpool_limits(1):
+        for seed in range(12):
+            X = np.random.default_rng(seed).integers(3, size=(136, 20)) / 3
+            shared = SharedSearches(20)
+            for k in (3, 5, 7):
+                with shared.answering():
+                    found = scores(LOF(n_neighbors=k), X[:95], X[95:])
+                assert found == scores(LOF(n_neighbors=k), X[:95], X[95:])
 
 
 def test_one_search_serves_every_k(monkeypatch):
