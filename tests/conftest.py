@@ -12,9 +12,15 @@ import yaml
 from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
+IS_FULL_RUN = os.environ.get("OUTLIERBENCH_FULL_TESTS") == "1"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not IS_FULL_RUN:
+        pytest.skip("slow: set OUTLIERBENCH_FULL_TESTS=1")
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +38,7 @@ def need():
 
     def check(present, what):
         if not present:
-            stop = pytest.fail if os.environ.get("OUTLIERBENCH_FULL_TESTS") == "1" else pytest.skip
+            stop = pytest.fail if IS_FULL_RUN else pytest.skip
             stop(f"needs {what}")
 
     return check

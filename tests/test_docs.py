@@ -45,12 +45,14 @@ def follow(tmp_path, monkeypatch):
     return follow
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, follow, tmp_path):
     follow(page, "report.figures=false")
     assert list(tmp_path.rglob("results.csv"))
 
 
+@pytest.mark.slow
 def test_a_users_detector_reaches_a_compiled_paper(follow, need, tmp_path):
     need(all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))), "pdflatex and pdftotext")
     follow("paper")

@@ -118,6 +118,7 @@ def test_validation_under_novelty_scores_every_detector_on_the_rest(run):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs file names of any bytes")
+@pytest.mark.slow
 def test_a_file_name_that_is_not_utf8_and_a_closed_pipe_lose_no_report(spawn, table, tmp_path):
     name = os.fsdecode(b"caf\xe9\x1b[2J.csv")
     table.to_csv(tmp_path / name, index=False)

@@ -60,6 +60,7 @@ def test_flags_and_areas_are_pyods_own(fitted):
         assert row.pr_auc == pytest.approx(average_precision_score(labels, scores)), row
 
 
+@pytest.mark.slow
 def test_every_other_card_finds_plain_outliers_with_a_sane_threshold(fitted):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(200, 3)), np.arange(200) < 10

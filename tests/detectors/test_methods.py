@@ -55,7 +55,7 @@ def held_out_auc(detector, X, y, *, train_rows, novelty):
 @pytest.mark.parametrize(
     ("name", "columns", "train_rows"),
     [
-        ("digits", slice(None), 1100),
+        pytest.param("digits", slice(None), 1100, marks=pytest.mark.slow),
         ("spam", slice(None), 450),
         ("breastw", slice(None), 450),
         ("letter", [9], 450),

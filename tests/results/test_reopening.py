@@ -177,6 +177,7 @@ def test_times_of_two_machines_are_not_compared_silently():
     assert "different versions of python (3, 4)" in summary
 
 
+@pytest.mark.slow
 def test_each_file_keeps_its_options_and_a_new_detector_is_not_hidden(run):
     table = pd.DataFrame(X, columns=[*"abc"]).assign(label=Y.astype(int))
     table.assign(remark=1.5).to_csv("p.csv", index=False)
@@ -190,6 +191,7 @@ def test_each_file_keeps_its_options_and_a_new_detector_is_not_hidden(run):
     assert "detectors=[lof]" in run("results=p", "++detectors.lof.params.p=1").stderr
 
 
+@pytest.mark.slow
 def test_a_users_metric_and_splitter_must_be_the_same_to_join(tmp_path):
     def first(y_true, y_score):
         return roc_auc_score(y_true, y_score)
