@@ -9,6 +9,7 @@ from textwrap import dedent
 import numpy as np
 import pytest
 
+from runner import benchmark
 from runner.api.detectors import detector_cards
 from runner.config.cards import DetectorCard
 from runner.config.catalog import Catalog
@@ -104,3 +105,12 @@ def project(_warm_pool, tmp_path, monkeypatch):
             del sys.modules[name]
     for path in folder.iterdir():
         shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@pytest.fixture
+def fitted(tmp_path):
+    def fitted(detectors, datasets="glass", **settings):
+        settings = {"seeds": [1], "jobs": 1, "store": tmp_path / "store"} | settings
+        return benchmark(detectors, datasets, verbose=False, **settings).frame
+
+    return fitted

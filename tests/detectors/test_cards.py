@@ -13,7 +13,6 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KernelDensity
 from sklearn.preprocessing import StandardScaler
 
-from runner import benchmark
 from runner.config.catalog import Catalog, read_yaml
 from runner.config.locations import RESOURCES
 from runner.detectors.methods.kde import LeaveOneOutKDE
@@ -22,15 +21,6 @@ CARDS = {name: read_yaml(path)[name] for name, path in Catalog().files("detector
 DEEP = ["autoencoder", "vae", "deep_svdd", "lunar", "dif", "ae1svm", "dte_c", "icl"]
 NEEDS_LABELS = sorted(name for name, card in CARDS.items() if card.get("needs_labels"))
 HEADLINE = "iforest lof knn ocsvm hbos ecod copod pca cblof loda mcd inne gmm".split()  # noqa: SIM905
-
-
-@pytest.fixture
-def fitted(tmp_path):
-    def fitted(detectors, datasets="glass", **settings):
-        settings = {"seeds": [1], "jobs": 1, "store": tmp_path / "store"} | settings
-        return benchmark(detectors, datasets, verbose=False, **settings).frame
-
-    return fitted
 
 
 def glass():

@@ -36,15 +36,6 @@ class Windows(SpectralResidual): ...
 """
 
 
-@pytest.fixture
-def fitted(tmp_path):
-    def fitted(detectors, datasets="glass", **settings):
-        settings = {"seeds": [1], "jobs": 1, "store": tmp_path / "store"} | settings
-        return benchmark(detectors, datasets, verbose=False, **settings).frame
-
-    return fitted
-
-
 def glass():
     with np.load(RESOURCES / "datasets/data/glass.npz") as file:
         return file["X"].astype(float), file["y"]
