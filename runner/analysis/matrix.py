@@ -76,11 +76,13 @@ class MetricMatrix:
         )
 
     def contest(self) -> tuple[list[str], Floats]:
-        """The detectors that can be ranked, and their merit on each dataset: higher is better."""
+        """The detectors that can be ranked, and their merit on each dataset: higher is better.
+
+        Datasets are sorted by name, so that what is drawn at random ignores the user's order.
+        """
         merit = -self.mean if self.lower_is_better else self.mean
-        return list(compress(self.detectors, self._entrants)), merit[self._shared][
-            :, self._entrants
-        ]
+        rows = sorted(np.flatnonzero(self._shared), key=lambda at: self.datasets[at])
+        return list(compress(self.detectors, self._entrants)), merit[rows][:, self._entrants]
 
 
 def mean_of_known(values: Floats, axis: int) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from runner.analysis import significance
+from runner.analysis.elo import elo_ratings
 from runner.analysis.matrix import DIGITS, MetricMatrix, mean_of_known
 from runner.arrays import Floats
 from runner.config.presentation import SignificanceSettings
@@ -28,7 +29,49 @@ class Verdict:
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        return rank_table(self.detectors, self.merit, self._settings.alpha)
+        """Best first. `win_rate` is the share of its duels that each won, ties counting half."""
+        average, rivals = self._rank_means, len(self.detectors) - 1
+        low, high = self._interval(self._resampled_rank_means)
+        table = pd.DataFrame(
+            {
+                "detector": self.detectors,
+                "average_rank": average,
+                "rank_low": low,
+                "rank_high": high,
+                "win_rate": (rivals + 1 - average) / rivals if rivals > 0 else np.nan,
+            }
+        )
+        return table.sort_values("average_rank", kind="stable", ignore_index=True)
+
+    @cached_property
+    def elo(self) -> pd.DataFrame:
+        """By detector, with an interval from the same resamples as that of its rank."""
+        table = pd.DataFrame(np.nan, self.detectors, ["elo", "elo_low", "elo_high"])
+        if self.datasets and len(self.detectors) > 1:
+            means = np.vstack([self._rank_means, self._resampled_rank_means])
+            ratings = elo_ratings(means, self.datasets)
+            table[:] = np.c_[ratings[0], self._interval(ratings[1:]).T]
+        return table
+
+    @cached_property
+    def _rank_means(self) -> Floats:
+        return mean_of_known(ranks_within_datasets(self.merit), axis=0)
+
+    @cached_property
+    def _resampled_rank_means(self) -> Floats:
+        """A row for each bootstrap sample of the datasets; none with fewer than two of them."""
+        if self.datasets < 2:
+            return np.empty((0, len(self.detectors)))
+        shares = np.full(self.datasets, 1 / self.datasets)
+        draws = np.random.default_rng(0).multinomial(self.datasets, shares, size=RESAMPLES)
+        return draws @ ranks_within_datasets(self.merit) / self.datasets
+
+    def _interval(self, resampled: Floats) -> Floats:
+        """The lower and the upper ends of each detector's percentile interval."""
+        if not len(resampled):
+            return np.full((2, len(self.detectors)), np.nan)
+        tail = self._settings.alpha / 2
+        return np.asarray(np.quantile(resampled, [tail, 1 - tail], axis=0))
 
     @cached_property
     def average_ranks(self) -> dict[str, float]:
@@ -99,28 +142,3 @@ class Verdict:
 def ranks_within_datasets(merit: Floats) -> Floats:
     """1 for the highest merit in each row; ties share their mean rank."""
     return np.asarray(rankdata(-merit.round(DIGITS), axis=1), dtype=float) if merit.size else merit
-
-
-def rank_table(detectors: list[str], merit: Floats, alpha: float) -> pd.DataFrame:
-    """
-    Each detector's average rank, best first, with a `1 - alpha` percentile interval from
-    resampling the datasets, and `win_rate`: the share of its duels that it won, ties counting half.
-    """
-    ranks = ranks_within_datasets(merit)
-    datasets, rivals = len(ranks), len(detectors) - 1
-    average = mean_of_known(ranks, axis=0)
-    low = high = np.full(len(detectors), np.nan)
-    if datasets > 1:
-        shares = np.full(datasets, 1 / datasets)
-        draws = np.random.default_rng(0).multinomial(datasets, shares, size=RESAMPLES)
-        low, high = np.quantile(draws @ ranks / datasets, [alpha / 2, 1 - alpha / 2], axis=0)
-    table = pd.DataFrame(
-        {
-            "detector": detectors,
-            "average_rank": average,
-            "rank_low": low,
-            "rank_high": high,
-            "win_rate": (rivals + 1 - average) / rivals if rivals > 0 else np.nan,
-        }
-    )
-    return table.sort_values("average_rank", kind="stable", ignore_index=True)

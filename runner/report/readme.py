@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from runner.report.figures.rendering import Figure
 from runner.report.formats.markdown import escaped, markdown
 from runner.report.methods import Methods
+from runner.report.placing import baseline_placing
 from runner.report.tables.main_tables import summary_table
 from runner.report.view import ReportView
 
@@ -13,7 +14,7 @@ _CONTENTS = {
     "tables/summary": "The leaderboard above",
     "tables/roc_auc": "Datasets by detectors; likewise `f1`, `pr_auc` and every other metric",
     "tables/confusion": "Confusion matrices",
-    "tables/ranks_": "Average ranks, and Friedman's test",
+    "tables/ranks_": "Average ranks, Elo ratings, and Friedman's test",
     "tables/pairs_": "Significance tests for each pair of detectors",
     "tables/baseline": "Each detector against the baseline",
     "tables/runtime": "Seconds to fit and to score, by detector",
@@ -60,6 +61,7 @@ def readme(view: ReportView, notes: Sequence[str], paths: Collection[str]) -> st
             files[_pattern(start)] = meaning
     parts = [
         f"# {escaped(view.settings.name)}",
+        escaped(baseline_placing(view, view.headline_metrics[0])),
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
         "| Path | Holds |\n|---|---|\n" + "\n".join(f"| `{p}` | {m} |" for p, m in files.items()),

@@ -6,6 +6,7 @@ from textwrap import fill
 
 from runner.report.formats.markdown import plain_text
 from runner.report.phrases import shortened
+from runner.report.placing import baseline_placing
 from runner.report.table import Cell, Row, Table
 from runner.report.tables.by_level import study_findings
 from runner.report.tables.embedders import embedder_tables
@@ -31,6 +32,7 @@ def terminal_summary(view: ReportView, notes: Sequence[str], comparisons: Sequen
         for row in view.failures.itertuples()
     ]
     parts = [
+        fill(one_line(baseline_placing(view, view.headline_metrics[0])), _WIDTH),
         plain_text(_brief(summary_table(view, view.headline))),
         fill(one_line(caption), _WIDTH),
         *(f"{study.title}:\n{plain_text(_brief(study))}" for study in _study_tables(view)),

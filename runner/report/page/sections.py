@@ -13,6 +13,7 @@ from runner.file_names import file_names
 from runner.report.figures.rendering import Figure
 from runner.report.page.explanations import failed_fits, lead
 from runner.report.phrases import matches, spoken
+from runner.report.placing import baseline_placing
 from runner.report.table import Table
 from runner.report.tables.listing import folder_of
 from runner.report.view import ReportView
@@ -114,6 +115,7 @@ class Layout:
     def _metric(self, metric: str) -> dict[str, Any]:
         return {
             "title": self._view.title(metric),
+            "placing": baseline_placing(self._view, metric),
             "lead": lead(self._view, metric),
             "by_dataset": self._contents.tables[metric],
             "ranks": self._tables.pop(f"ranks_{metric}"),

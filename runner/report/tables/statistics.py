@@ -4,6 +4,7 @@ from math import isnan
 
 import pandas as pd
 
+from runner.analysis.elo import MEAN_RATING
 from runner.report import caveats
 from runner.report.phrases import fixed, p_text, stand_ins
 from runner.report.table import Cell, Table
@@ -21,22 +22,27 @@ def ranks_table(view: ReportView, metric: str) -> Table:
     if view.settings.baseline:
         overall = means.with_baseline_marks(overall, matrix.detectors, verdict)
     win_rate = NumberStyle(decimals=0, scale=100) if view.options.percent else NumberStyle(2)
+    ranks = verdict.ranks.set_index("detector").join(verdict.elo).reset_index(names="detector")
     rows = [
         [
             Cell(view.labels[row.detector]),
             overall[matrix.detectors.index(row.detector)],
             means.number(row.average_rank, 2),
-            Cell(_interval(row.rank_low, row.rank_high), order=row.rank_low),
+            _interval(row.rank_low, row.rank_high, 2),
             win_rate.number(row.win_rate),
+            means.number(row.elo, 0),
+            _interval(row.elo_low, row.elo_high, 0),
         ]
-        for row in verdict.ranks.itertuples()
+        for row in ranks.itertuples()
     ]
     caption = view.table_caption(
         f"Average rank by {view.title(metric)} over {counted(verdict.datasets, 'dataset')}; "
         "1 is best.",
         means.best_sentence(view, "best mean"),
-        "The interval is from a bootstrap over datasets.",
-        "Win rate is the share of duels won, ties counting half.",
+        "Win rate is the share of duels won, one with each rival on each dataset, ties counting "
+        f"half. Elo is a Bradley–Terry fit to those duels, with a mean of {MEAN_RATING}; a lead of "
+        "400 means odds of ten to one.",
+        "The intervals are from a bootstrap over datasets.",
         means.legend([matrix]),
         caveats.friedman_sentence(verdict, view.settings.alpha),
         caveats.shared_sources(view),
@@ -44,7 +50,7 @@ def ranks_table(view: ReportView, metric: str) -> Table:
         varying=view.ignored_by(metric),
     )
     test = verdict.friedman
-    records = verdict.ranks.assign(
+    records = ranks.assign(
         datasets=verdict.datasets,
         friedman_chi_square=test.chi_square if test else None,
         iman_davenport_f=test.f if test else None,
@@ -63,6 +69,8 @@ def ranks_table(view: ReportView, metric: str) -> Table:
             "Average rank",
             interval,
             "Win rate (%)" if view.options.percent else "Win rate",
+            "Elo",
+            interval,
         ],
         rows=rows,
         records=records,
@@ -139,5 +147,6 @@ def baseline_table(view: ReportView, baseline: str) -> Table:
     )
 
 
-def _interval(low: float, high: float) -> str:
-    return "n/a" if isnan(low) else f"{fixed(low, 2)}–{fixed(high, 2)}"
+def _interval(low: float, high: float, decimals: int) -> Cell:
+    text = "n/a" if isnan(low) else f"{fixed(low, decimals)}–{fixed(high, decimals)}"
+    return Cell(text, order=low)
