@@ -1,11 +1,12 @@
 """The process that imports the libraries and then only forks, kept from one run to the next.
 
-It never runs a task, so nothing of a run stays in it. It serves again only while a new one would
-be the same.
+All the workers of a pool share it, so the libraries are imported once. It never runs a task, so
+nothing of a run stays in it. It serves again only while a new one would be the same.
 """
 
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,9 @@ import psutil
 from runner.execution.inputs import is_installed, is_session_variable
 from runner.execution.process import Process, Stopped, worker_variables
 from runner.execution.reaper import Reaper, kill_descendants
+from runner.execution.tasks import RUN_ENDED
+
+CAN_FORK = sys.platform == "linux"  # macOS has fork, but its system libraries do not survive it
 
 _resting: list["OriginProcess"] = []
 if hasattr(os, "register_at_fork"):  # a copy of the caller must not share their pipes
@@ -23,7 +27,8 @@ if hasattr(os, "register_at_fork"):  # a copy of the caller must not share their
 
 class OriginProcess:
     def __init__(self, reaper: Reaper) -> None:
-        self._reaper = reaper
+        self._reaper, self._is_stopped = reaper, False
+        self._restarting = threading.Lock()
         self._start()
 
     @classmethod
@@ -31,7 +36,7 @@ class OriginProcess:
         with suppress(IndexError):
             while origin := _resting.pop():
                 if origin._process.is_alive() and origin._launch == _launch_conditions():
-                    origin._reaper = reaper
+                    origin._reaper, origin._is_stopped = reaper, False
                     reaper.watch(origin._process.pid)
                     return origin
                 origin._process.close()
@@ -44,11 +49,14 @@ class OriginProcess:
         self._is_awaited = False
 
     def fork(self) -> Process:
-        if not (self._process.is_alive() and (self._is_checked or self._is_current())):
-            self._process.close()
-            self._start()
-            self._is_current()
-        self._is_checked = True
+        with self._restarting:
+            if self._is_stopped:
+                raise Stopped(RUN_ENDED)
+            if not (self._process.is_alive() and (self._is_checked or self._is_current())):
+                self._process.close()
+                self._start()
+                self._is_current()
+            self._is_checked = True
         process = self._process.fork()
         process.call(os.chdir, Path.cwd())
         return process
@@ -62,6 +70,7 @@ class OriginProcess:
 
     def stop(self) -> None:
         """Kill all that was forked. This may come from any thread."""
+        self._is_stopped = True
         if self._is_awaited:  # its imports would hold up the end of the run
             self._process.kill()
         else:

@@ -14,6 +14,7 @@ import psutil
 from loky import cpu_count
 
 from runner.errors import writing_to_scratch
+from runner.execution.origin_process import CAN_FORK, OriginProcess
 from runner.execution.reaper import Reaper
 from runner.execution.worker import Worker
 from runner.interrupts import ignoring
@@ -63,8 +64,10 @@ class Pool:
         self.most_memory = memory_limit * 1e9 if memory_limit else memory_budget()
         self.memory_share = self.most_memory if memory_limit else self.most_memory / self.size
         with ignoring(signal.SIGINT):  # which the workers inherit, from their first moment
+            self._origin = OriginProcess.warm_or_new(self._reaper) if CAN_FORK else None
             self._workers = [
-                Worker(self._reaper, self.import_path, self.memory_share) for _ in range(self.size)
+                Worker(self._origin, self._reaper, self.import_path, self.memory_share)
+                for _ in range(self.size)
             ]
         self._idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self._workers:
@@ -87,9 +90,14 @@ class Pool:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.stop()
+        if self._origin:
+            self._origin.stop()
         self._threads.shutdown()
         for worker in self._workers:
             worker.close()
+        if self._origin:
+            self._origin.rest()
+            self._origin = None
         shutil.rmtree(self.scratch, ignore_errors=True)
         self._reaper.dismiss()
 

@@ -87,6 +87,7 @@ class Process:
         self.pid = pid
         self._exit_code: int | None = None
         self._leads_group = False
+        self._turn = threading.RLock()  # the threads of all workers talk to the origin
 
     @classmethod
     def spawned(cls, reaper: Reaper) -> "Process":
@@ -111,7 +112,7 @@ class Process:
     def fork(self) -> "Process":
         """A copy of the process as it is now, with the caller's present outputs. Linux only."""
         pipe, far_end = Pipe()
-        with far_end, self._noticing_death():
+        with far_end, self._turn, self._noticing_death():
             self._pipe.send(None)
             with _as_socket(self._pipe) as channel:
                 reduction.sendfds(channel, [far_end.fileno(), *_outputs()])
@@ -126,7 +127,7 @@ class Process:
 
     def is_alive(self) -> bool:
         """Of an idle process, which has nothing to say unless its end of the pipe has closed."""
-        with suppress(OSError):
+        with self._turn, suppress(OSError):
             return not self._pipe.poll()
         return False
 
@@ -143,7 +144,7 @@ class Process:
         memory_limit: float | None = None,
     ) -> T:
         """`function` may be "module:name", which spares the caller from importing it."""
-        with self._noticing_death():
+        with self._turn, self._noticing_death():
             self._pipe.send((function, args))
             if failure := self._await_answer(timeout, memory_limit):
                 self.close()
@@ -192,7 +193,8 @@ class Process:
         if self._leads_group:
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
-        self._pipe.close()
+        with self._turn:
+            self._pipe.close()
         with suppress(Stopped):  # the process that it was forked from is gone too
             self._exit_code = self._wait()
 

@@ -55,6 +55,7 @@ class Outcome(NamedTuple):
     processor: str = ""  # the kind that it ran on; empty where no worker answered
 
 
+RUN_ENDED = Failure("crashed", "the run has ended")
 OUT_OF_MEMORY = Failure(
     "error", "stopped: needs more memory than its share; raise memory_limit, or set max_rows"
 )

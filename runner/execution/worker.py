@@ -1,6 +1,6 @@
 """One core's worth of processes, which keeps code that is not ours away from everything else.
 
-    origin            imports the libraries, and then only forks; later runs use it too
+    origin            imports the libraries, and then only forks; all workers share it
       shared          our own tasks and figures, one after another
       template        imports a user's code, and then only forks
         one task      dies after it
@@ -17,24 +17,29 @@ from typing import Any, TypeVar
 from runner.execution.origin_process import OriginProcess
 from runner.execution.process import Process, Stopped, worker_variables
 from runner.execution.reaper import Reaper
-from runner.execution.tasks import Failure, Setup
+from runner.execution.tasks import RUN_ENDED, Setup
 
 __all__ = ["Stopped", "Worker"]
 
 T = TypeVar("T")
 
-CAN_FORK = sys.platform == "linux"  # macOS has fork, but its system libraries do not survive it
 _MOST_TEMPLATES = 3
 
 
 class Worker:
-    def __init__(self, reaper: Reaper, import_path: list[str], memory_limit: float) -> None:
+    def __init__(
+        self,
+        origin: OriginProcess | None,
+        reaper: Reaper,
+        import_path: list[str],
+        memory_limit: float,
+    ) -> None:
         self.memory_limit = memory_limit
         self._reaper, self._import_path = reaper, import_path
         self._is_closed = False
         self._spawned: list[Process] = []
-        self._origin = OriginProcess.warm_or_new(reaper) if CAN_FORK else None
-        self._shared = None if CAN_FORK else self._spawn()
+        self._origin = origin
+        self._shared = None if origin else self._spawn()
         self._shared_setups: set[str] = set()
         self._templates: dict[str, Process] = {}  # by setup, the last used last
 
@@ -73,9 +78,9 @@ class Worker:
         if template is None or not template.is_alive():
             template = self._isolated_process()
             try:
-                held = template.threads_and_files() if CAN_FORK else None
+                held = template.threads_and_files() if self._origin else None
                 prepare(template)
-                if not CAN_FORK or template.threads_and_files() != held:
+                if not self._origin or template.threads_and_files() != held:
                     return template  # it cannot be copied, so it serves one task itself
             except BaseException:
                 template.close()
@@ -107,13 +112,11 @@ class Worker:
             if not self._is_closed:  # meanwhile, by another thread
                 return process
             process.close()
-        raise Stopped(Failure("crashed", "the run has ended"))
+        raise Stopped(RUN_ENDED)
 
     def stop(self) -> None:
-        """Kill the run's processes, and start no more. This may come from any thread."""
+        """Kill the processes that it spawned, and start no more. This may come from any thread."""
         self._is_closed = True
-        if self._origin:
-            self._origin.stop()
         for process in self._spawned:
             process.kill()
 
@@ -123,9 +126,6 @@ class Worker:
         for process in (*self._spawned, self._shared, *self._templates.values()):
             if process is not None:
                 process.close()
-        if self._origin:
-            self._origin.rest()
-            self._origin = None
 
 
 def _settle_in(import_path: list[str], environment: dict[str, str]) -> None:

@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
+import threading
 
 import psutil
 import pytest
@@ -14,6 +14,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 def in_a_new_pool(*calls):
     with Pool(1, None) as pool:
         return [pool.submit(lambda worker, c=call: worker.call(*c)).result() for call in calls]
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_later_run_has_the_same_origin_and_nothing_of_the_earlier(tmp_path, monkeypatch, capfd):
@@ -50,8 +57,8 @@ def test_a_resting_origin_ends_with_its_caller(spawn, wait_until, ending):
         "    print(pool.submit(lambda worker: worker.call(os.getppid)).result(), flush=True)\n"
         f"{ending}",
     )
-    status = Path(f"/proc/{int(caller.communicate(timeout=60)[0])}/status")
-    wait_until(lambda: not status.exists() or "zombie" in status.read_text())
+    origin = int(caller.communicate(timeout=60)[0])
+    wait_until(lambda: has_ended(origin))
 
 
 def test_a_closed_output_fails_no_fit(spawn, own_detectors, tmp_path):
@@ -61,3 +68,33 @@ def test_a_closed_output_fails_no_fit(spawn, own_detectors, tmp_path):
     process.stdout.close()
     assert process.stderr.read() == ""
     assert ",ok," in (tmp_path / "report/results.csv").read_text()
+
+
+def on_every_worker(pool, job):
+    together = threading.Barrier(pool.size, timeout=60)
+
+    def at_once(worker):
+        together.wait()
+        return job(worker)
+
+    return [future.result() for future in [pool.submit(at_once) for _ in range(pool.size)]]
+
+
+def test_all_workers_fork_from_one_origin_at_once():
+    def parents(worker):
+        return {worker.call_isolated("os:getppid", timeout=60) for _ in range(10)}
+
+    with Pool(4, None) as pool:
+        assert len(set.union(*on_every_worker(pool, parents))) == 1
+
+
+def test_the_workers_outlive_an_origin_that_is_killed(wait_until):
+    with Pool(3, None) as pool:
+        own = on_every_worker(pool, lambda worker: worker.call(os.getpid))
+        origin = psutil.Process(own[0]).parent()
+        origin.kill()
+        wait_until(lambda: psutil.Process(own[0]).ppid() != origin.pid)
+        assert set(on_every_worker(pool, lambda worker: worker.call(os.getpid))) == set(own)
+        new = on_every_worker(pool, lambda worker: worker.call_isolated("os:getppid", timeout=60))
+        assert len(set(new) - {origin.pid}) == 1
+    wait_until(lambda: all(map(has_ended, own)))
