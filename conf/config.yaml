@@ -93,6 +93,7 @@ scaling:
 
 # Where and how
 out: null               # report folder; reports/<name> by default
+results_only: false     # write only what results= needs: no scores, tables, figures or page
 store: null             # score store; in your cache folder by default
 data_dir: null          # where collections are kept; in your cache folder by default
 offline: false          # never download; run on what is there

@@ -34,6 +34,7 @@ from runner.metrics.pythresh_rules import PyThreshRunner
 from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, PyThreshRule, threshold_rules
 from runner.protocols.splitters import load_protocol
 from runner.results.contents import SCORES_PROTOCOL, Origin, Results
+from runner.results.joining import check_joinable
 from runner.results.ledger import Ledger
 from runner.studies.study import load_study
 from runner.surfaces import decision_surfaces
@@ -94,7 +95,10 @@ class _Run:
         )
 
 
-def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Results:
+def run(
+    settings: Settings, pool: Pool, objects: Objects | None = None, beside: Results | None = None
+) -> Results:
+    """Results that could not be joined to those `beside` are refused before any fit."""
     objects = objects or Objects()
     if settings.reading.scores is not None:
         return _rated(_Run(settings, objects, pool), settings.reading.scores)
@@ -111,7 +115,13 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
     cases = _read_cases(state, design, embedding, objects.datasets, fitter.derived)
     state.notes += _unused_contaminations(points, experiment)
 
+    protocols = [protocol.card for _, protocol in design.arms()]
+    outline = study.outline() if study else None
     ledger = state.ledger(cases, points)
+    if beside is not None:
+        unfitted = Ledger(ledger.fits, ledger.measurer)
+        origin = Origin("", state.versions(), processor_kind(), machine_id())
+        check_joinable(beside, replace(state.results(unfitted, protocols, origin), study=outline))
     _fit_all(ledger, fitter, state.pythresh)
     surfaces = []
     if study and settings.report.options.figures:
@@ -122,8 +132,8 @@ def run(settings: Settings, pool: Pool, objects: Objects | None = None) -> Resul
         versions |= {library: version_of(library) for library in LIBRARIES}
     origin = Origin("", state.versions() | versions, fitter.processor, fitter.machine)
     return replace(
-        state.results(ledger, [protocol.card for _, protocol in design.arms()], origin),
-        study=study.outline() if study else None,
+        state.results(ledger, protocols, origin),
+        study=outline,
         surfaces=surfaces,
         detector_sources={name: each.sources for name, each in code.items() if each.sources},
     )

@@ -58,7 +58,9 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     if added and pool is not None:
         _check_runnable(results, metrics, asked, catalog, objects)
         settings = _fitting_settings(results, asked, folders, catalog, objects)
-        results = joined([results, run(settings.changed(metrics=metrics), pool, objects)])
+        fitted = run(settings.changed(metrics=metrics), pool, objects, beside=results)
+        # Offline, the run leaves out the datasets that are absent, and its notes say so.
+        results = joined([narrowed(results, "dataset", list(fitted.datasets)), fitted])
 
     options = results.settings.report.options
     if options.detectors and "detectors" not in asked.chosen.get("report", {}):

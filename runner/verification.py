@@ -199,7 +199,8 @@ def _chosen(cards: dict[str, Card], names: list[str], noun: str) -> dict[str, Ca
 def _changed_files(folder: Path, manifest: Manifest) -> Iterator[str]:
     if key_of(manifest.config) != manifest.config_checksum:
         yield f"{MANIFEST}: its config was edited"
-    for name in sorted({"results.csv", "tables/summary.csv"} - manifest.files.keys()):
+    summary = "README.md" if manifest.config.get("results_only") else "tables/summary.csv"
+    for name in sorted({"results.csv", summary} - manifest.files.keys()):
         yield f"{name}: not in the manifest"
     for name, checksum in manifest.files.items():
         path = folder / name

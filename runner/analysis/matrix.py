@@ -12,6 +12,7 @@ from runner.arrays import Flags, Floats, Indices
 
 # Means that differ only through the order of a sum are ties.
 DIGITS = 12
+_ARRAYS = ("runs", "failed", "skipped", "fits", "overflags")  # by dataset, and then by detector
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +69,18 @@ class MetricMatrix:
 
     def on(self, datasets: Collection[str]) -> Self:
         kept = [at for at, name in enumerate(self.datasets) if name in datasets]
-        arrays = ("runs", "failed", "skipped", "fits", "overflags")
         return replace(
             self,
             datasets=[self.datasets[at] for at in kept],
-            **{name: getattr(self, name)[kept] for name in arrays},
+            **{name: getattr(self, name)[kept] for name in _ARRAYS},
+        )
+
+    def of(self, detectors: Collection[str]) -> Self:
+        kept = [at for at, name in enumerate(self.detectors) if name in detectors]
+        return replace(
+            self,
+            detectors=[self.detectors[at] for at in kept],
+            **{name: getattr(self, name)[:, kept] for name in _ARRAYS},
         )
 
     def contest(self) -> tuple[list[str], Floats]:

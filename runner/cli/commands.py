@@ -162,11 +162,14 @@ def _run_job(settings: Settings, catalog: Catalog) -> int:
         report, folder = write_report(results, pool)
 
     print(f"\n{report.terminal_summary().rstrip()}\n")
-    print(f"Report: {folder / 'index.html'}")
-    beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
-    print(f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/")
-    if results.frame["traceback"].any():
-        print(f"Tracebacks of the failures: {folder / 'tracebacks.txt'}. debug=true stops at one.")
+    if settings.report.results_only:
+        print(f"Results: {folder}")
+    else:
+        print(f"Report: {folder / 'index.html'}")
+        beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
+        print(f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/")
+    if (tracebacks := folder / "tracebacks.txt").exists():
+        print(f"Tracebacks of the failures: {tracebacks}. debug=true stops at one.")
     if problem := results.reason_to_fail():
         print(f"Error: {problem}", file=sys.stderr)
         return 1
@@ -182,7 +185,7 @@ def _verify(overrides: Sequence[Override], catalog: Catalog) -> int:
     from runner.verification import verify
 
     with printing_to(sys.stdout):
-        findings = verify(typed_path(options.verify), options, catalog)
+        findings = verify(catalog.results_folder(options.verify), options, catalog)
     sections = {
         "Changed since the report was made, which alone is no difference": findings.context,
         "Not verified": findings.unverified,

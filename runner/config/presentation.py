@@ -34,6 +34,7 @@ class ReportOptions(Section):
 class ReportSettings(SignificanceSettings):
     name: Text
     out: Text | None
+    results_only: bool
     compare_to: OneOrMore[Text]
     compare_metric: str | None
     compare_tolerance: PositiveFloat | None

@@ -41,7 +41,9 @@ PARTS: dict[str, type[Section]] = {
 }
 CARD_GROUPS = ("detectors", "datasets", "metrics")
 # These say where and how the work is done, which is up to each machine.
-LOCAL_KEYS = frozenset({*ExecutionSettings.model_fields, "out", "data_dir", "offline"})
+LOCAL_KEYS = frozenset(
+    {*ExecutionSettings.model_fields, "out", "results_only", "data_dir", "offline"}
+)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from runner.metrics.measuring import CONSTANT_SCORES
 from runner.report.phrases import listed, p_text, sentence, stand_ins
 from runner.report.view import ReportView
 from runner.results.saving import MOST_SAVED_SCORES
+from runner.versions import numerical_versions
 from runner.wording import counted
 
 _NOTABLE_OVERLAP = 0.05
@@ -130,7 +131,7 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
                 f"Some detector has no {view.title(metric)} on {counted(gaps, 'split')}, which the "
                 "means and tests of that metric leave out for all"
             )
-    if view.options.scores and not view.saves_scores:
+    if view.options.scores and view.has_too_many_scores:
         yield f"scores/ is left out, as there are over {MOST_SAVED_SCORES:,} scores"
 
 
@@ -149,7 +150,24 @@ def _other_origins(view: ReportView) -> Iterator[str]:
     if differing := [name for name in versions if versions[name].nunique() > 1]:
         shown = [f"{name} ({', '.join(versions[name].dropna().unique())})" for name in differing]
         yield f"Those runs had different versions of {listed(shown)}"
+    if all(origin.name for origin in origins):  # nothing was fitted here
+        yield _other_versions_installed(versions)
     yield view.machines
+
+
+def _other_versions_installed(used: pd.DataFrame) -> str:
+    differing = [
+        f"{name} {here} (saved: {listed(saved)})"
+        for name, here in numerical_versions().items()
+        if name in used
+        and (saved := [each for each in used[name].dropna().unique() if each != here])
+    ]
+    if not differing:
+        return ""
+    return (
+        f"Other libraries are installed than the saved runs had: {listed(differing)}. A refit may "
+        "give other numbers, and verify= shows by how much"
+    )
 
 
 def _oracle_f1(view: ReportView) -> Iterator[str]:

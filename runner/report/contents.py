@@ -61,9 +61,15 @@ class Report:
             on_page.add(table, list(files))
             yield from files.items()
         tables = (f"tables/{path}" for path in on_page.tables)
-        paths = [*on_page.files, *tables, *(figure.path for figure in self._figures)]
+        paths = ["index.html", *on_page.files, *tables, *(figure.path for figure in self._figures)]
         yield "README.md", readme(view, self._notes, paths).encode()
         self._on_page = on_page
+
+    def results_alone(self) -> Iterator[tuple[str, bytes]]:
+        """The files that `results=` needs, and a README with the leaderboard."""
+        files = dict(result_files(self._results))
+        yield from files.items()
+        yield "README.md", readme(self._view, self._notes, files).encode()
 
     def _other_files(self) -> Iterator[tuple[str, bytes]]:
         yield from result_files(self._results)

@@ -46,12 +46,18 @@ _CONTENTS = {
     "surfaces": "What `results=` needs to draw the decision surfaces again",
     "curves/": "Every ROC and PR point, with its threshold",
 }
+_FORMATS = (
+    "Each table comes as `.md`, `.csv` and `.tex` (for `\\input`, with the package booktabs), "
+    "and each figure as `.png` and `.pdf`. A `_tabular.tex` file is the bare `tabular`."
+)
+_RESULTS_ONLY = "`python -m runner results=THIS_FOLDER` makes the tables, the figures and the page."
 
 
 def readme(view: ReportView, notes: Sequence[str], paths: Collection[str]) -> str:
     methods = Methods(view)
-    files = {
-        "index.html": "The whole report on one page: start here",
+    is_whole = "index.html" in paths
+    files = {"index.html": "The whole report on one page: start here"} if is_whole else {}
+    files |= {
         "results.csv": "One row for each fit and threshold",
         "timings.csv": "Seconds for each fit",
         "manifest.json": "Settings, library versions and checksums",
@@ -65,8 +71,7 @@ def readme(view: ReportView, notes: Sequence[str], paths: Collection[str]) -> st
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
         "| Path | Holds |\n|---|---|\n" + "\n".join(f"| `{p}` | {m} |" for p, m in files.items()),
-        "Each table comes as `.md`, `.csv` and `.tex` (for `\\input`, with the package booktabs), "
-        "and each figure as `.png` and `.pdf`. A `_tabular.tex` file is the bare `tabular`.",
+        _FORMATS if is_whole else _RESULTS_ONLY,
         *(["## Notes", "\n".join(f"- {escaped(note)}" for note in notes)] if notes else []),
         "## Methods",
         escaped(methods.paragraph),

@@ -64,7 +64,7 @@ def _brief_row(row: Row) -> Row:
 
 def _section(heading: str, items: Sequence[str], most: int) -> str:
     if len(items) > most:
-        items = [*items[: most - 1], f"and {len(items) - most + 1} more, in index.html"]
+        items = [*items[: most - 1], f"and {len(items) - most + 1} more, in the report"]
     lines = [
         fill(one_line(item), _WIDTH, initial_indent="- ", subsequent_indent="  ") for item in items
     ]

@@ -19,7 +19,7 @@ from runner.report.phrases import dataset_names, display_names, fixed, listed, s
 from runner.report.table import Typesetting
 from runner.results.contents import Results
 from runner.results.joining import narrowed
-from runner.results.saving import saves_scores
+from runner.results.saving import has_too_many_scores
 from runner.studies import Finding
 from runner.wording import counted
 
@@ -31,7 +31,7 @@ _SCORING_MARKS = {
 
 class ReportView:
     def __init__(self, results: Results) -> None:
-        self.saves_scores = saves_scores(results)
+        self.has_too_many_scores = has_too_many_scores(results)
         # What `report.names` may name, even where it is not shown.
         self.nameable = [*results.detectors, *results.datasets, *results.metrics]
         if shown := results.settings.report.options.detectors:

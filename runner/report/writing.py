@@ -25,13 +25,17 @@ def check_report(settings: Settings) -> None:
 
 def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
     report = Report(results)
-    store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
-    # The workers draw while this process writes the tables.
-    drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
+    if results.settings.report.results_only:
+        files = report.results_alone()
+    else:
+        store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
+        # The workers draw while this process writes the tables.
+        drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
+        files = _files(report, drawings)
 
     def write_into(draft: Path) -> None:
         checksums = {}
-        for name, content in _files(report, drawings):
+        for name, content in files:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
             checksums[name] = file_checksum(content)

@@ -66,13 +66,18 @@ def what_decides_rows(experiment: ExperimentSettings) -> dict[str, Any]:
     )
 
 
-def _joined_pair(first: Results, second: Results) -> Results:
+def check_joinable(first: Results, second: Results) -> None:
+    """Refuse what differs in settings, data or splits, which is known before any fit."""
     _check_settings(first, second)
+    _check_splits(first, second)
+
+
+def _joined_pair(first: Results, second: Results) -> Results:
+    check_joinable(first, second)
     offset = int(first.frame["fit"].max()) + 1
     later = second.frame.assign(
         fit=second.frame["fit"] + offset, origin=second.frame["origin"] + len(first.origins)
     )
-    _check_splits(first, second)
     keys = [*first.fit_columns, "contamination"]
     both = first.frame.merge(later, on=keys, suffixes=("", " again"))
     _check_repeats(both, first, second)

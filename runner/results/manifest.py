@@ -59,7 +59,8 @@ def settings_checksum(results: Results) -> str:
         for name, profile in results.datasets.items()
         if not config["datasets"].get(name, {}).keys() & {"path", "bundled", "url"}
     }
-    ignored = LOCAL_KEYS - {"device"}  # a GPU's scores are not the CPU's
+    # A GPU's scores are not the CPU's, and results alone must not replace a whole report.
+    ignored = LOCAL_KEYS - {"device", "results_only"}
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 
 

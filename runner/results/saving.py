@@ -43,6 +43,8 @@ def result_files(results: Results) -> Iterator[tuple[str, bytes]]:
     yield "results.csv", results_csv(frame)
     yield "timings.csv", results_csv(results.timings)
     details = frame[list(filter(is_detail, frame.columns))]
+    if results.settings.report.results_only:  # made to be sent, and tracebacks hold local paths
+        details = details.assign(traceback="")
     yield _DETAILS, _parquet(pa.Table.from_pandas(details, preserve_index=False))
     if results.surfaces:
         yield _SURFACES, _parquet(pa.Table.from_pylist(list(map(_as_lists, results.surfaces))))
@@ -51,8 +53,12 @@ def result_files(results: Results) -> Iterator[tuple[str, bytes]]:
 
 
 def saves_scores(results: Results) -> bool:
-    count = sum(len(scored.scores) for scored in results.scores.values())
-    return results.settings.report.options.scores and count <= MOST_SAVED_SCORES
+    report = results.settings.report
+    return report.options.scores and not (report.results_only or has_too_many_scores(results))
+
+
+def has_too_many_scores(results: Results) -> bool:
+    return sum(len(scored.scores) for scored in results.scores.values()) > MOST_SAVED_SCORES
 
 
 def _score_files(results: Results) -> Iterator[tuple[str, bytes]]:

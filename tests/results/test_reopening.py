@@ -76,6 +76,42 @@ def test_a_detector_is_fitted_alone_on_the_saved_datasets_and_settings(run, fold
     )
 
 
+def test_results_alone_are_small_and_give_the_whole_report(run, folders):
+    sent = run(f"results={folders / 'both'}", "results_only=true", out="sent").out
+    files = {"README.md", "details.parquet", "manifest.json", "results.csv", "timings.csv"}
+    assert {path.name for path in sent.iterdir()} == files
+    assert load_results(folders / "both").frame["traceback"].any()
+    assert not load_results(sent).frame["traceback"].any()
+    assert "index.html" not in (sent / "README.md").read_text()
+    assert tables(run("results=sent").out) == tables(folders / "both")
+    assert run("verify=sent", "jobs=1", "datasets=[wine]").code == 0
+
+
+def test_results_alone_replace_no_report(run, folders):
+    opened = [f"results={folders / 'mine'}", "report.scores=false"]
+    run(*opened, out=None)
+    done = run(*opened, "results_only=true", out=None)
+    assert f"Results: {Path('reports/run-2')}" in done.stdout
+    assert (done.out / "run/index.html").exists()
+
+
+def test_what_cannot_be_joined_is_refused_before_any_fit(run, folders, tmp_path):
+    np.savez("007.npz", X=X, y=Y)
+    other_data = run(f"results={folders / 'mine'}", "detectors=[pca]", "data=007.npz")
+    assert "'007' has another checksum" in other_data.stderr
+    other_card = run(f"results={folders / 'mine'}", "detectors=[knn]")
+    assert "'knn' has another target or other parameters" in other_card.stderr
+    assert not list(tmp_path.glob("store/**/*.npz"))
+
+
+def test_other_installed_versions_are_named_where_nothing_is_fitted():
+    saved = drawn_results(results=["a"])
+    for version, is_named in ((np.__version__, False), ("1.0", True)):
+        saved.origins[0] = replace(saved.origins[0], name="a", versions={"numpy": version})
+        summary = " ".join(Report(saved).terminal_summary().split())
+        assert (f"numpy {np.__version__} (saved: {version})" in summary) == is_named
+
+
 def test_scores_lead_back_to_the_files_rows(folders):
     data = X * np.where(Y, 3, 1)[:, None]
     train, test = train_test_split(np.arange(120), test_size=0.3, stratify=Y, random_state=1)
@@ -108,6 +144,8 @@ def test_a_new_metric_is_measured_where_scores_were_kept(folders, tmp_path):
     assert ran["again"].to_numpy() == pytest.approx(ran["roc_auc"].to_numpy())
     assert list(saved.table("summary")["again"])[1] == "n/a"
     assert "not saved, so they have no curves or again" in " ".join(repr(saved).split())
+    [entry] = saved.figure("roc/wine").legends[0].get_texts()
+    assert entry.get_text().startswith("knn")
 
 
 @pytest.mark.parametrize(

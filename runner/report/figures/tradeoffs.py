@@ -38,6 +38,11 @@ def curve_figures(view: ReportView, labeller: Labeller) -> Iterator[Figure]:
 class _Curves:
     def __init__(self, view: ReportView, labeller: Labeller) -> None:
         self._view, self._labeller = view, labeller
+        rows = view.headline_rows.rows
+        ran = rows[rows["status"] == "ok"]
+        has_scores = ran["fit"].isin(list(view.results.scores)).groupby(ran["detector"]).any()
+        # Those whose scores were not saved would fill the legend, with no curve to name.
+        self._shown = [detector for detector in view.names if has_scores.get(detector, True)]
 
     def roc(self, dataset: str) -> Figure:
         panel = self._roc_panel(dataset, ())
@@ -102,7 +107,7 @@ class _Curves:
         return self._view.analysis.chance("pr_auc", self._view.headline, [dataset])
 
     def _matrix(self, datasets: Sequence[str], metric: str = "roc_auc") -> MetricMatrix:
-        return self._view.analysis.matrix(metric).on(datasets)
+        return self._view.analysis.matrix(metric).on(datasets).of(self._shown)
 
     def _keys(self, datasets: Sequence[str]) -> list[Key]:
         """The detectors that have a curve, or have none because they failed."""
@@ -139,5 +144,7 @@ class _Curves:
         what += f" {remark}"
         if missing := missing_fits([self._matrix(datasets)]):
             what += f" The curves leave out {counted(missing, 'failed or declined fit')}."
+        if unsaved := len(view.names) - len(self._shown):
+            what += f" Left out, as no scores were saved: {counted(unsaved, 'detector')}."
         note = failure_footer(missing, "curves leave out")
         return self._labeller.figure(path, title, chart, what, ["contamination"], note)
