@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from runner.config.catalog import Catalog
 from runner.metrics.evaluate import FLAGS_NOT_SCORES
 from runner.report.formats.latex_text import escaped
 from runner.report.phrases import listed, sentence, spoken
@@ -318,11 +319,21 @@ class Methods:
             versions = view.results.origins[at].versions.items()
             used = tuple(each for each in versions if view.fitted or each[0] in _MEASURING_SOFTWARE)
             users.setdefault(used, set()).update(detectors)
+        yield from self._reference_results()
         for used, detectors in users.items():
             software = listed((self._package(*each) for each in used), len(used))
             names = self._names(key for key in view.names if key in detectors)
             which = f"Results for {names}" if len(users) > 1 else "Results"
             yield f"{which} were computed with {software}"
+
+    def _reference_results(self) -> Iterator[str]:
+        """A paper must not claim the fits that it took from us."""
+        results, shipped = self._view.results, Catalog().shipped_results()
+        for at, taken in results.frame.groupby("origin")["detector"].unique().items():
+            if (name := results.origins[at].name) in shipped:
+                own = [key for key in self._view.names if key not in taken]
+                whose = f"all detectors but {self._names(own)}" if own else "all detectors"
+                yield f"For {whose} we took outlierbench's reference results, {name}"
 
     def _package(self, name: str, version: str) -> str:
         # Any run that fits is split, filled in or scaled by scikit-learn.

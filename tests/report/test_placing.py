@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -50,7 +52,9 @@ def test_the_terminal_the_readme_and_the_page_open_with_it():
     start = "By ROC-AUC on 10 datasets, mine is 2nd"
     assert report.terminal_summary().startswith(start)
     assert dict(report.tables())["README.md"].decode().split("\n\n")[1].startswith(start)
-    assert f'<h2>Leaderboard</h2>\n<p class="placing">{start}' in report.page({}).decode()
+    page = report.page({}).decode()
+    assert f'<h2>Leaderboard</h2>\n<p class="placing">{start}' in page
+    assert set(re.findall(r'<tr [^>]*class="baseline">\s*<td[^>]*><span>(\w+)', page)) == {"mine"}
 
 
 def test_there_is_none_without_a_ranked_baseline():

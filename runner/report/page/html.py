@@ -34,6 +34,7 @@ def html_page(
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"latex": latex, "sort_key": _sort_key, "file_kind": _file_kind}
+    environment.globals["baseline"] = view.labels.get(view.settings.baseline or "")
     show_table = vars(environment.get_template("parts.html").module)["show_table"]
 
     layout = Layout(contents, [Picture(figure, png) for figure, png in drawn])
