@@ -45,7 +45,7 @@ def obtain_results(
 def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | None) -> Results:
     """`pool` is needed only where detectors are chosen."""
     folders = [catalog.results_folder(name) for name in asked.reading.results]
-    parts = list(map(_named, map(load_results, folders), _distinct_names(folders)))
+    parts = _opened(folders, catalog.shipped_results())
     parts = _narrowed_parts(parts, asked)
     metrics = _runnable_metrics(parts[0], asked, catalog)
     results = joined([with_metrics(part, metrics, objects.metrics) for part in parts])
@@ -87,14 +87,20 @@ def _runnable_metrics(saved: Results, asked: Settings, catalog: Catalog) -> dict
     }
 
 
-def _distinct_names(folders: list[Path]) -> list[str]:
-    names = [folder.resolve().name for folder in folders]
-    return names if len(set(names)) == len(names) else list(map(str, folders))
-
-
-def _named(results: Results, name: str) -> Results:
-    origins = [replace(origin, name=origin.name or name) for origin in results.origins]
-    return replace(results, origins=origins)
+def _opened(folders: list[Path], shipped: Mapping[str, Path]) -> list[Results]:
+    """Rows that were fitted for a folder take its name as their origin's."""
+    names, parts = [folder.resolve().name for folder in folders], []
+    for folder, name in zip(folders, names, strict=True):
+        results = load_results(folder)
+        is_shipped = name in shipped and folder.samefile(shipped[name])
+        if not is_shipped and (name in shipped or names.count(name) > 1):
+            name = str(folder)
+        origins = [
+            origin if origin.name else replace(origin, name=name, is_shipped=is_shipped)
+            for origin in results.origins
+        ]
+        parts.append(replace(results, origins=origins))
+    return parts
 
 
 def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:

@@ -17,6 +17,9 @@ Start with the bundled data:
   python -m runner +experiment=quick          a first look, in seconds
   python -m runner +experiment=all            13 detectors on every bundled dataset
 
+Rank your method among the shipped results on ADBench, fitting only yours:
+  python -m runner results=adbench_novelty --config-dir my_conf detectors=[mine] baseline=mine
+
 Choose for yourself:
   python -m runner detectors=[iforest,lof] datasets=[glass,wine] contamination=[0.05,0.1]
   python -m runner data=payments.csv label=status outlier=fraud
@@ -27,7 +30,7 @@ Choose for yourself:
   python -m runner verify=reports/all
 
 See what there is:
-  python -m runner list=detectors             or datasets, experiments, protocols, metrics, studies
+  python -m runner list=detectors   or datasets, experiments, protocols, metrics, studies, results
 
 In zsh, quote an argument that has brackets: 'detectors=[iforest,lof]'."""
 

@@ -116,7 +116,11 @@ class Process:
             self._pipe.send(None)
             with _as_socket(self._pipe) as channel:
                 reduction.sendfds(channel, [far_end.fileno(), *_outputs()])
-            pid = self._pipe.recv()
+            if isinstance(answer := self._pipe.recv(), OSError):
+                pipe.close()
+                reason = f"no process could be started ({answer.strerror})"
+                raise Stopped(Failure("crashed", reason))
+            pid = answer
             return Process(pipe, pid, lambda: self.call(_wait_for_child, pid))
 
     def lead_group(self) -> None:
@@ -271,8 +275,13 @@ def _fork(pipe: Connection) -> Connection:
         os.close(output)
     # Orphans then come to this process, and not to init, so that they end with it.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    with warnings.catch_warnings(action="ignore"):  # of an allocator's idle thread
-        pid = os.fork()
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of an allocator's idle thread
+            pid = os.fork()
+    except OSError as error:  # too many processes: that fails one task, and not all the others
+        childs_pipe.close()
+        pipe.send(error)
+        return pipe
     if pid == 0:
         pipe.close()
         return childs_pipe

@@ -12,6 +12,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from runner.execution.origin_process import OriginProcess
@@ -37,9 +38,9 @@ class Worker:
         self.memory_limit = memory_limit
         self._reaper, self._import_path = reaper, import_path
         self._is_closed = False
-        self._spawned: list[Process] = []
+        self._started: list[Process] = []
         self._origin = origin
-        self._shared = None if origin else self._spawn()
+        self._shared = None if origin else self._new_process()
         self._shared_setups: set[str] = set()
         self._templates: dict[str, Process] = {}  # by setup, the last used last
 
@@ -99,33 +100,29 @@ class Worker:
         return process
 
     def _new_process(self) -> Process:
-        return self._unless_closed(self._origin.fork if self._origin else self._spawn)
-
-    def _spawn(self) -> Process:
-        process = Process.spawned(self._reaper)
-        self._spawned = [*(each for each in self._spawned if not each.is_closed), process]
-        return process
+        spawn = partial(Process.spawned, self._reaper)
+        return self._unless_closed(self._origin.fork if self._origin else spawn)
 
     def _unless_closed(self, start: Callable[[], Process]) -> Process:
         if not self._is_closed:
             process = start()
+            self._started = [*(each for each in self._started if not each.is_closed), process]
             if not self._is_closed:  # meanwhile, by another thread
                 return process
             process.close()
         raise Stopped(RUN_ENDED)
 
     def stop(self) -> None:
-        """Kill the processes that it spawned, and start no more. This may come from any thread."""
+        """Kill its processes, and start no more. This may come from any thread."""
         self._is_closed = True
-        for process in self._spawned:
+        for process in self._started:
             process.kill()
 
     def close(self) -> None:
         """Release what is left, once no thread uses the worker."""
         self._is_closed = True
-        for process in (*self._spawned, self._shared, *self._templates.values()):
-            if process is not None:
-                process.close()
+        for process in reversed(self._started):  # each before the one that it was forked from
+            process.close()
 
 
 def _settle_in(import_path: list[str], environment: dict[str, str]) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from runner.config.catalog import Catalog
 from runner.metrics.evaluate import FLAGS_NOT_SCORES
 from runner.report.formats.latex_text import escaped
 from runner.report.phrases import listed, sentence, spoken
@@ -328,12 +327,12 @@ class Methods:
 
     def _reference_results(self) -> Iterator[str]:
         """A paper must not claim the fits that it took from us."""
-        results, shipped = self._view.results, Catalog().shipped_results()
+        results = self._view.results
         for at, taken in results.frame.groupby("origin")["detector"].unique().items():
-            if (name := results.origins[at].name) in shipped:
+            if (origin := results.origins[at]).is_shipped:
                 own = [key for key in self._view.names if key not in taken]
                 whose = f"all detectors but {self._names(own)}" if own else "all detectors"
-                yield f"For {whose} we took outlierbench's reference results, {name}"
+                yield f"For {whose} we took outlierbench's reference results, {origin.name}"
 
     def _package(self, name: str, version: str) -> str:
         # Any run that fits is split, filled in or scaled by scikit-learn.

@@ -4,7 +4,7 @@ import pandas as pd
 
 from runner.analysis.matrix import DIGITS
 from runner.report.caveats import baseline_test_name
-from runner.report.phrases import fixed, listed
+from runner.report.phrases import fixed, listed, stand_ins
 from runner.report.view import ReportView
 from runner.wording import counted
 
@@ -28,7 +28,7 @@ def baseline_placing(view: ReportView, metric: str) -> str:
         f"({view.number(metric, means[baseline])})."
     )
     if not verdict.testable:
-        return place
+        return place + stand_ins(verdict.stand_ins)
 
     duels = verdict.against_baseline.set_index("detector_a").loc[ranks.index.drop(baseline)]
     differs, rival_leads = duels["significant"], duels["direction"] > 0
@@ -40,7 +40,8 @@ def baseline_placing(view: ReportView, metric: str) -> str:
     sentences = [
         f"{finding} {_rivals(view, holds)}." for finding, holds in findings.items() if holds.any()
     ]
-    return " ".join([place, *sentences, f"({baseline_test_name(view)}.)"])
+    test = f"({baseline_test_name(view)}.)"
+    return " ".join([place, *sentences, test]) + stand_ins(verdict.stand_ins)
 
 
 def _place(values: pd.Series, detector: str) -> str:

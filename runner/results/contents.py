@@ -56,6 +56,7 @@ class Origin:
     versions: dict[str, str]  # of Python and the libraries that decide the numbers
     processor: str
     machine: str  # tells machines apart, and names none; empty where it was not recorded
+    is_shipped: bool = False  # with outlierbench, as reference results
 
 
 @dataclass(frozen=True, eq=False)

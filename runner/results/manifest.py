@@ -66,6 +66,8 @@ def settings_checksum(results: Results) -> str:
 
 def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
     config = results.settings.as_config()
+    if results.settings.report.results_only:  # made to be sent, and these are no use elsewhere
+        config |= dict.fromkeys(("out", "store", "data_dir"))
     description = Description(**{name: getattr(results, name) for name in Description.model_fields})
     manifest = Manifest(
         format_version=FORMAT_VERSION,

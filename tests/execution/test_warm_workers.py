@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from runner.execution.pool import Pool
+from runner.execution.worker import Stopped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 
@@ -98,3 +99,30 @@ def test_the_workers_outlive_an_origin_that_is_killed(wait_until):
         new = on_every_worker(pool, lambda worker: worker.call_isolated("os:getppid", timeout=60))
         assert len(set(new) - {origin.pid}) == 1
     wait_until(lambda: all(map(has_ended, own)))
+
+
+def test_closing_ends_a_busy_worker_whose_origin_is_gone(tmp_path, wait_until):
+    began = tmp_path / "began"
+    task = f"import time; open({str(began)!r}, 'w').close(); time.sleep(100)"
+    with Pool(1, None) as pool:
+        origin = pool.submit(lambda worker: worker.call(os.getppid)).result()
+        busy = pool.submit(lambda worker: worker.call(exec, task))
+        wait_until(began.exists)
+        psutil.Process(origin).kill()
+        wait_until(lambda: has_ended(origin))
+    assert isinstance(busy.exception(), Stopped)
+
+
+def test_a_fork_that_the_system_refuses_harms_no_other_process():
+    refuse = "import os\ndef fork(): raise OSError(11, 'Try again')\nos.fork = fork"
+
+    def job(worker):
+        parent = worker._isolated_process()
+        earlier = parent.fork()
+        parent.call(exec, refuse)
+        with pytest.raises(Stopped, match=r"no process could be started \(Try again\)"):
+            parent.fork()
+        return earlier.call(os.getppid) == parent.call(os.getpid)
+
+    with Pool(1, None) as pool:
+        assert pool.submit(job).result()

@@ -6,7 +6,7 @@ import pytest
 from runner.report.contents import Report
 from runner.report.placing import baseline_placing
 from runner.report.view import ReportView
-from tests.analysis.synthetic import results_with
+from tests.analysis.synthetic import failing, results_with
 
 STEPS = np.arange(10) / 1000
 FIELD = {
@@ -61,3 +61,8 @@ def test_there_is_none_without_a_ranked_baseline():
     assert placing(FIELD) == ""
     assert placing(FIELD | {"mine": [np.nan] * 10}, baseline="mine") == ""
     assert placing({"mine": [0.7, 0.8]}, baseline="mine") == ""
+
+
+def test_it_says_how_many_fits_without_a_result_it_rests_on():
+    results = failing(results_with(FIELD, baseline="mine"), "detector == 'low' and seed == 0")
+    assert "Includes 10 failed or declined fits" in baseline_placing(ReportView(results), "roc_auc")

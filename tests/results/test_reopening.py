@@ -82,6 +82,7 @@ def test_results_alone_are_small_and_give_the_whole_report(run, folders):
     assert {path.name for path in sent.iterdir()} == files
     assert load_results(folders / "both").frame["traceback"].any()
     assert not load_results(sent).frame["traceback"].any()
+    assert '"store": null' in (sent / "manifest.json").read_text()
     assert "index.html" not in (sent / "README.md").read_text()
     assert tables(run("results=sent").out) == tables(folders / "both")
     assert run("verify=sent", "jobs=1", "datasets=[wine]").code == 0
