@@ -118,6 +118,36 @@ def quick_answers(bench: Bench) -> Iterator[str]:
         yield f"{argument}: {median(runs):.2f} s"
 
 
+_CHEAP_METHOD = """
+import numpy as np
+
+class MedianDistance:
+    def fit(self, X):
+        self.median = np.median(X, axis=0)
+
+    def decision_function(self, X):
+        return np.linalg.norm(X - self.median, axis=1)
+"""
+
+
+def beside_reference(bench: Bench) -> Iterator[str]:
+    """A cheap method of one's own among the results of adbench_novelty, from an empty store"""
+    (bench.folder / "my_method.py").write_text(_CHEAP_METHOD)
+    (bench.folder / "detectors").mkdir()
+    (bench.folder / "detectors/mine.yaml").write_text("mine: {target: my_method.MedianDistance}")
+    mine = ["--config-dir", ".", "detectors=[mine]"]
+    alone = bench.ours("+experiment=reference", "protocol=novelty", *mine, store="alone").seconds
+    beside = bench.ours("results=adbench_novelty", "baseline=mine", *mine, store="beside").seconds
+    yield f"ours {beside:.1f} s; the method alone {alone:.1f} s: {beside / alone:.2f} of its time"
+    # Refitting would take longer than all the other workloads together.
+    recorded = bench.timings().query("detector != 'mine'").seconds.sum()
+    refit = recorded / (os.cpu_count() or 1)
+    yield (
+        f"the reference's fits took {recorded:,.0f} CPU-seconds where it was made, or at least "
+        f"{refit:,.0f} s on these cores: we are {refit / beside:.0f} times as fast"
+    )
+
+
 _TWO_CALLS = """
 import time
 import runner
@@ -142,5 +172,6 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "D": many_datasets,
     "E": large_dataset,
     "F": quick_answers,
+    "G": beside_reference,
     "H": second_call,
 }
