@@ -7,7 +7,7 @@ VENV_PYTHON := .venv/bin/python
 endif
 INSTALLED := .venv/installed-$(EXTRAS)
 
-.PHONY: run test lint bench example install
+.PHONY: run test lint bench example reference install
 
 run: install
 	$(VENV_PYTHON) -m runner +experiment=all
@@ -26,6 +26,11 @@ bench: install
 
 example: install
 	$(VENV_PYTHON) -m runner +experiment=example out=reports/example
+
+reference:
+	$(MAKE) install EXTRAS=test,deep
+	$(VENV_PYTHON) -m runner -m +experiment=reference protocol=novelty,holdout results_only=true \
+		'out=reports/reference/$${name}' $(ARGS)
 
 install: $(INSTALLED)
 

@@ -12,7 +12,7 @@ detectors: {}           # card names, as in detectors=[iforest,lof]
 datasets: {}            # card names, as in datasets=[glass,wine]
 data: []                # your own file or folder, or a list of them
 test_data: null         # a second file with the rows to score; data= then trains
-results: []             # report folders to reopen or join; detectors= are fitted beside them
+results: []             # report folders or shipped results to open; detectors= are fitted beside
 scores: null            # a file of labels and ready-made scores, in place of fitting
 
 # Reading your files; each is inferred where the file has one reading

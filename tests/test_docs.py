@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     *["your-data", "your-detector", "from-python", "saved-results"],
-    *["metrics", "protocols", "studies", "labels"],
+    *["metrics", "protocols", "studies", "labels", "reference"],
 ]
 
 

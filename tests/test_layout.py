@@ -52,8 +52,10 @@ def test_a_wheel_holds_only_runner_and_runs_anywhere(tmp_path):
     arguments = ["detectors=[knn]", "datasets=[wine]", "jobs=1", "store=s", "report.figures=false"]
     script = (
         "import runner.cli, runner.config.locations as where;"
-        f"runner.cli.main({arguments}); print(where.RESOURCES)"
+        f"runner.cli.main({arguments}); print(where.RESOURCES);"
+        "print(len(runner.load('adbench_holdout').table('roc_auc')), 'datasets are shipped')"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=site, capture_output=True, text=True)
     assert str(Path("site/runner/resources")) in done.stdout, done.stderr
+    assert "43 datasets are shipped" in done.stdout, done.stderr
     assert (site / "reports/run/index.html").exists()
