@@ -32,9 +32,9 @@ def terminal_summary(view: ReportView, notes: Sequence[str], comparisons: Sequen
         for row in view.failures.itertuples()
     ]
     parts = [
-        fill(one_line(baseline_placing(view, view.headline_metrics[0])), _WIDTH),
+        _wrapped(baseline_placing(view, view.headline_metrics[0])),
         plain_text(_brief(summary_table(view, view.headline))),
-        fill(one_line(caption), _WIDTH),
+        _wrapped(caption),
         *(f"{study.title}:\n{plain_text(_brief(study))}" for study in _study_tables(view)),
         _section("Published tables", comparisons, len(comparisons)),
         _section("Notes", notes, _MOST_LINES),
@@ -65,7 +65,16 @@ def _brief_row(row: Row) -> Row:
 def _section(heading: str, items: Sequence[str], most: int) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"and {len(items) - most + 1} more, in the report"]
-    lines = [
-        fill(one_line(item), _WIDTH, initial_indent="- ", subsequent_indent="  ") for item in items
-    ]
+    lines = [_wrapped(item, bullet="- ") for item in items]
     return "\n".join([f"{heading}:", *lines]) if lines else ""
+
+
+def _wrapped(text: str, bullet: str = "") -> str:
+    """Never at a hyphen, which would cut a name such as DTE-NP."""
+    return fill(
+        one_line(text),
+        _WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+    )
