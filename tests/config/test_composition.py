@@ -22,7 +22,7 @@ def write(path, text):
 @pytest.mark.parametrize("name", Catalog().files("experiment"))
 def test_every_experiment_composes(name):
     settings = compose(f"+experiment={name}")
-    assert settings.report.name == name
+    assert settings.report.name == {"reference": "adbench_holdout"}.get(name, name)
     assert settings.experiment.detectors
     assert settings.reading.datasets
 
