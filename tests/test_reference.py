@@ -99,6 +99,7 @@ def test_a_part_is_verified_by_name(run, shared):
     assert "5 refitted rows agree" in done.stdout
 
 
+@pytest.mark.slow
 def test_they_open_without_data_and_give_the_whole_report(run):
     done = run("results=adbench_holdout", "data_dir=nowhere", "offline=true", out=None)
     assert done.code == 0, done.stderr
@@ -108,6 +109,7 @@ def test_they_open_without_data_and_give_the_whole_report(run):
     assert "adbench_novelty  20 detectors, 43 datasets, 5 seeds" in run("list=results").stdout
 
 
+@pytest.mark.slow
 def test_only_the_new_method_is_fitted_on_the_datasets_at_hand(run, shared, tmp_path):
     (tmp_path / "data/adbench").mkdir(parents=True)
     for file in ("45_wine.npz", "34_smtp.npz"):  # the second is sampled before it is split

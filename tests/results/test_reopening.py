@@ -88,6 +88,7 @@ def test_results_alone_are_small_and_give_the_whole_report(run, folders):
     assert run("verify=sent", "jobs=1", "datasets=[wine]").code == 0
 
 
+@pytest.mark.slow
 def test_results_alone_replace_no_report(run, folders):
     opened = [f"results={folders / 'mine'}", "report.scores=false"]
     run(*opened, out=None)
