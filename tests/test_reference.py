@@ -64,7 +64,8 @@ def test_they_were_made_with_the_pinned_versions(saved):
         assert origin.versions[library].partition("+")[0] == pinned[library], "make reference"
 
 
-@pytest.mark.parametrize("are_deep", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("are_deep", [False, True])
+@pytest.mark.slow
 def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(
     saved, are_deep, shared, need, tmp_path
 ):

@@ -35,6 +35,7 @@ def glass_holdout():
     return scaler.transform(train), scaler.transform(test), labels
 
 
+@pytest.mark.slow
 def test_flags_and_areas_are_pyods_own(fitted):
     train, test, labels = glass_holdout()
     frame = fitted(HEADLINE, contamination=[0.05, 0.2])

@@ -161,6 +161,7 @@ def test_a_copy_of_a_project_reads_its_own_files(project, tmp_path):
         assert project.values(card) == [(2, False), (3, True)]
 
 
+@pytest.mark.slow
 def test_a_checkout_of_pyod_is_followed(project, tmp_path, monkeypatch):
     checkout = shutil.copytree(Path(pyod.__file__).parent, tmp_path / "checkout/pyod")
     monkeypatch.syspath_prepend(checkout.parent)

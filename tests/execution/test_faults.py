@@ -82,6 +82,7 @@ def test_bad_input_stops_the_run_before_any_fit(run, tmp_path, arguments, messag
 
 @posix_only
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_nothing_behind_and_carries_on(
     run, spawn, own_detectors, wait_until, tmp_path, how
 ):

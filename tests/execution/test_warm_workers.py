@@ -34,6 +34,7 @@ def test_a_later_run_has_the_same_origin_and_nothing_of_the_earlier(tmp_path, mo
     assert capfd.readouterr().out == "heard\n"
 
 
+@pytest.mark.slow
 def test_the_origin_is_replaced_when_a_new_one_would_differ(tmp_path, monkeypatch):
     in_a_new_pool([os.getppid])
     monkeypatch.setenv("NUMBA_OPT", "1")
@@ -50,6 +51,7 @@ def test_the_origin_is_replaced_when_a_new_one_would_differ(tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"])
+@pytest.mark.slow
 def test_a_resting_origin_ends_with_its_caller(spawn, wait_until, ending):
     caller = spawn(
         "-c",
@@ -62,6 +64,7 @@ def test_a_resting_origin_ends_with_its_caller(spawn, wait_until, ending):
     wait_until(lambda: has_ended(origin))
 
 
+@pytest.mark.slow
 def test_a_closed_output_fails_no_fit(spawn, own_detectors, tmp_path):
     arguments = [*own_detectors("Prints", beside=()), "datasets=[wine]", "seeds=[0]", "jobs=1"]
     arguments += ["store=store", "out=report", "report.figures=false"]
