@@ -30,6 +30,7 @@ print("torch" in sys.modules, "matplotlib" in sys.modules)
 
 
 @pytest.mark.parametrize("arguments", [["script.py"], ["-c", SCRIPT]], ids=["script", "no file"])
+@pytest.mark.slow
 def test_a_class_defined_by_the_caller_needs_no_main_guard(spawn, tmp_path, arguments):
     (tmp_path / "script.py").write_text(SCRIPT)
     output, _ = spawn(*arguments).communicate(timeout=120)

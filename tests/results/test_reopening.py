@@ -166,6 +166,7 @@ def test_what_the_saved_results_cannot_give_is_refused(folders, settings, messag
         load(folders / "mine", **settings)
 
 
+@pytest.mark.slow
 def test_opened_results_are_never_replaced_by_less(run, folders, tmp_path):
     shutil.copytree(folders / "mine", tmp_path / "report")
     assert "Choose another out=" in run("results=report", "seeds=[0]").stderr
@@ -312,6 +313,7 @@ def test_no_code_that_a_folder_names_is_run(run, folders, tmp_path):
     assert not (tmp_path / "imported").exists()
 
 
+@pytest.mark.slow
 def test_a_folder_of_format_1_opens_whole_and_verifies(run, tmp_path):
     """It was made by release 0.1.0, with a grid that fails in part and a published table."""
     shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path)
