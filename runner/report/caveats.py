@@ -139,11 +139,11 @@ def _other_origins(view: ReportView) -> Iterator[str]:
     results = view.results
     if not results.settings.reading.results:
         return
-    detectors = results.frame.groupby("origin")["detector"].unique()
-    origins = [results.origins[at] for at in detectors.index]
+    by_origin = results.detectors_by_origin()
+    origins = [origin for origin, _ in by_origin]
     parts = [
         f"{listed((view.names[key] for key in keys), 4)} from {origin.name or 'this run'}"
-        for origin, keys in zip(origins, detectors, strict=True)
+        for origin, keys in by_origin
     ]
     yield f"The rows came from: {'; '.join(parts)}. The table of origins has their versions"
     versions = pd.DataFrame([origin.versions for origin in origins])

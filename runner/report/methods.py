@@ -314,10 +314,10 @@ class Methods:
     def _software(self) -> Iterator[str]:
         view = self._view
         users: dict[tuple[tuple[str, str], ...], set[str]] = {}
-        for at, detectors in view.results.frame.groupby("origin")["detector"].unique().items():
-            versions = view.results.origins[at].versions.items()
+        for origin, of_origin in view.results.detectors_by_origin():
+            versions = origin.versions.items()
             used = tuple(each for each in versions if view.fitted or each[0] in _MEASURING_SOFTWARE)
-            users.setdefault(used, set()).update(detectors)
+            users.setdefault(used, set()).update(of_origin)
         yield from self._reference_results()
         for used, detectors in users.items():
             software = listed((self._package(*each) for each in used), len(used))
@@ -327,9 +327,8 @@ class Methods:
 
     def _reference_results(self) -> Iterator[str]:
         """A paper must not claim the fits that it took from us."""
-        results = self._view.results
-        for at, taken in results.frame.groupby("origin")["detector"].unique().items():
-            if (origin := results.origins[at]).is_shipped:
+        for origin, taken in self._view.results.detectors_by_origin():
+            if origin.is_shipped:
                 own = [key for key in self._view.names if key not in taken]
                 whose = f"all detectors but {self._names(own)}" if own else "all detectors"
                 yield f"For {whose} we took outlierbench's reference results, {origin.name}"

@@ -146,6 +146,11 @@ class Results:
         columns = list(self.frame.columns[: self.frame.columns.get_loc("contamination")])
         return [column for column in columns if not is_detail(column)]
 
+    def detectors_by_origin(self) -> list[tuple[Origin, list[str]]]:
+        """Each origin that has rows, with the detectors of those rows."""
+        found = self.frame.groupby("origin")["detector"].unique()
+        return [(self.origins[at], list(detectors)) for at, detectors in found.items()]
+
     def reason_to_fail(self) -> str | None:
         """Why the run as a whole counts as failed, if it does."""
         status = self.frame["status"]
