@@ -6,6 +6,7 @@ else
 VENV_PYTHON := .venv/bin/python
 endif
 INSTALLED := .venv/installed-$(EXTRAS)
+BOARD = $(VENV_PYTHON) -m runner results_only=true 'out=reports/reference/$${name}' $(ARGS)
 
 .PHONY: run test lint bench example reference install
 
@@ -29,8 +30,9 @@ example: install
 
 reference:
 	$(MAKE) install EXTRAS=test,deep
-	$(VENV_PYTHON) -m runner -m +experiment=reference protocol=novelty,holdout results_only=true \
-		'out=reports/reference/$${name}' $(ARGS)
+	$(BOARD) -m +experiment=reference,reference_tuned protocol=novelty,holdout
+	$(BOARD) -m +experiment=reference_oddbench,reference_oddbench_tuned
+	xz --force -9 reports/reference/*_tuned/*.csv
 
 install: $(INSTALLED)
 

@@ -34,8 +34,9 @@ class Bench:
         return self.python("-m", "runner", *arguments, *places)
 
     def baseline(self, kind: str, members: list[str], **spec: Any) -> Timed:
-        cards = [DatasetCard(**Catalog().members()[member]) for member in members]
-        files = [str(fetch(card, self.data_dir, offline=False)) for card in cards]
+        known = Catalog().members()
+        cards = {member: DatasetCard(**known[member]) for member in members}
+        files = list(map(str, fetch(cards, self.data_dir, offline=False).values()))
         script = str(Path(__file__).with_name("baselines.py"))
         return self.python(script, kind, json.dumps(spec | {"files": files}))
 

@@ -1,6 +1,6 @@
 """Text helpers that messages and reports share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 _PARAMS_WITHOUT_EFFECT = {"verbose", "verbosity", "n_jobs", "thread_count", "allow_writing_files"}
@@ -8,6 +8,14 @@ _PARAMS_WITHOUT_EFFECT = {"verbose", "verbosity", "n_jobs", "thread_count", "all
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 8, last: str = "and") -> str:
+    """Join names, as in "a, b and c" or "a, b and 12 more"."""
+    words = list(names)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def one_line(text: str) -> str:

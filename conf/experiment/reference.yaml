@@ -1,5 +1,5 @@
 # @package _global_
-# The fits behind the shipped results: adbench with more detectors; needs torch.
+# The fits behind the untuned boards of ADBench; needs torch.
 defaults:
   - adbench
   - override /detectors:

@@ -1,6 +1,6 @@
-"""Curves over all thresholds, from saved scores. Fixed points let seeds be averaged."""
+"""Curves over all thresholds, from saved scores or curves. Fixed points let seeds be averaged."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from runner.analysis.overview import Analysis
 from runner.arrays import Floats, Indices
-from runner.metrics.ranking import Ranking
+from runner.metrics.ranking import Curve, Ranking
 from runner.status import Status
 
 # Finer near zero, where ROC curves climb and where thresholds are set in practice.
@@ -20,26 +20,26 @@ SHARE_METRICS = ("precision", "recall", "f1", "g_mean")
 _STOPS = 100
 
 
-def roc(ranking: Ranking) -> Floats:
+def roc(curve: Curve) -> Floats:
     """Return the true-positive rate at each of `FALSE_POSITIVE_RATES`."""
-    false_alarms = FALSE_POSITIVE_RATES * ranking.inliers
-    found = np.interp(false_alarms, np.r_[0, ranking.fp], np.r_[0, ranking.tp])
-    return np.asarray(found / ranking.outliers)
+    false_alarms = FALSE_POSITIVE_RATES * curve.inliers
+    found = np.interp(false_alarms, np.r_[0, curve.fp], np.r_[0, curve.tp])
+    return np.asarray(found / curve.outliers)
 
 
-def precision(ranking: Ranking) -> Floats:
+def precision(curve: Curve) -> Floats:
     """Return the step-wise precision at the first threshold that reaches each of `RECALLS`."""
-    at = np.searchsorted(ranking.tp, np.maximum(RECALLS * ranking.outliers - 1e-9, 0.5))
-    return np.asarray(ranking.tp[at] / (ranking.tp[at] + ranking.fp[at]))
+    at = curve.first_reaching(RECALLS)
+    return np.asarray(curve.tp[at] / curve.flagged[at])
 
 
-def by_share_flagged(ranking: Ranking) -> Floats:
+def by_share_flagged(curve: Curve) -> Floats:
     """Return the `SHARE_METRICS` at each of `SHARES_FLAGGED`. Ties at a cut share the credit."""
-    flagged = SHARES_FLAGGED * (ranking.outliers + ranking.inliers)
-    tp = np.interp(flagged, np.r_[0, ranking.tp + ranking.fp], np.r_[0, ranking.tp])
-    recall = tp / ranking.outliers
-    specificity = np.maximum(1 - (flagged - tp) / ranking.inliers, 0)
-    f1 = 2 * tp / (flagged + ranking.outliers)
+    flagged = SHARES_FLAGGED * (curve.outliers + curve.inliers)
+    tp = np.interp(flagged, np.r_[0, curve.flagged], np.r_[0, curve.tp])
+    recall = tp / curve.outliers
+    specificity = np.maximum(1 - (flagged - tp) / curve.inliers, 0)
+    f1 = 2 * tp / (flagged + curve.outliers)
     return np.array([tp / flagged, recall, f1, np.sqrt(recall * specificity)])
 
 
@@ -50,7 +50,7 @@ class Tradeoff:
     roc: Floats
     precision: Floats
     by_share: dict[str, Floats]
-    first_fit: int
+    seeds: frozenset[int]
 
 
 class Stop(NamedTuple):
@@ -61,41 +61,43 @@ class Stop(NamedTuple):
     threshold: str  # with digits enough that exactly these rows score above it
 
 
-def ranked_fits(analysis: Analysis, datasets: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Group the fits whose scores were saved and give a ROC curve by dataset and detector."""
+def _ranked_fits(analysis: Analysis, datasets: Collection[str]) -> pd.DataFrame:
+    """Select the fits that count in the headline scenario, and gave a ranking of both classes."""
     rows = analysis.scenarios[analysis.headline].rows
-    rows = rows[
-        rows["dataset"].isin(datasets) & (rows["status"] == Status.OK) & rows["roc_auc"].notna()
-    ]
-    rows = rows[rows["fit"].isin(list(analysis.results.scores))]
-    columns = ["fit", "params", "seed", "fold"]
-    for (dataset, detector), fits in rows.groupby(["dataset", "detector"])[columns]:
-        yield dataset, detector, fits
+    is_ranked = (rows["status"] == Status.OK) & rows["roc_auc"].notna()
+    columns = ["dataset", "detector", "fit", "params", "seed", "fold"]
+    return rows.loc[rows["dataset"].isin(datasets) & is_ranked, columns]
 
 
-def ranking_of(analysis: Analysis, fit: int) -> Ranking:
-    scored = analysis.results.scores[int(fit)]
-    return Ranking(scored.labels, scored.scores)
+def scored_fits(analysis: Analysis, datasets: Collection[str]) -> pd.DataFrame:
+    """Select those of the datasets' fits that have a ROC curve and saved scores."""
+    fits = _ranked_fits(analysis, datasets)
+    return fits[fits["fit"].isin(list(analysis.results.scores))]
 
 
-def tradeoffs(analysis: Analysis, datasets: list[str]) -> dict[str, dict[str, Tradeoff]]:
-    """Average the curves by dataset, and then by detector, both in the run's order."""
+def tradeoffs(
+    analysis: Analysis, datasets: list[str], detectors: list[str]
+) -> dict[str, dict[str, Tradeoff]]:
+    """Average the curves by dataset and then by detector, both in the given order.
+
+    A split counts only if no detector with curves on that dataset lacks the one of that split.
+    """
+    scores, fits = analysis.results.scores, _ranked_fits(analysis, datasets)
+    fits = fits[fits["detector"].isin(detectors)]
+    fits = fits.assign(is_kept=fits["fit"].isin(scores.with_curves))
+    fits = fits[fits.groupby(["dataset", "detector"])["is_kept"].transform("any")]
+    fits = fits[fits.groupby(["dataset", "seed", "fold"])["is_kept"].transform("all")]
     found: dict[str, dict[str, Tradeoff]] = {dataset: {} for dataset in datasets}
-    for dataset, detector, fits in ranked_fits(analysis, datasets):
-        each_fit = [_curves(ranking_of(analysis, fit)) for fit in fits["fit"]]
+    for (dataset, detector), own in fits.groupby(["dataset", "detector"]):
+        each_fit = [(roc(c), precision(c), by_share_flagged(c)) for c in map(scores.curve, own.fit)]
         *curves, by_share = (np.mean(part, axis=0) for part in zip(*each_fit, strict=True))
         shares = dict(zip(SHARE_METRICS, by_share, strict=True))
-        found[dataset][detector] = Tradeoff(curves[0], curves[1], shares, int(fits["fit"].iloc[0]))
-    order = analysis.results.detectors
+        found[dataset][detector] = Tradeoff(curves[0], curves[1], shares, frozenset(own["seed"]))
     return {
-        dataset: {key: by_detector[key] for key in order if key in by_detector}
+        dataset: {key: by_detector[key] for key in detectors if key in by_detector}
         for dataset, by_detector in found.items()
         if by_detector
     }
-
-
-def _curves(ranking: Ranking) -> tuple[Floats, Floats, Floats]:
-    return roc(ranking), precision(ranking), by_share_flagged(ranking)
 
 
 def every_point(ranking: Ranking) -> dict[str, Floats | Indices]:

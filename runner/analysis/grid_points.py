@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from runner.analysis.matrix import MetricMatrix, source_numbers
 from runner.analysis.scenario import ScenarioRows
 from runner.config.experiment import ExperimentSettings
-from runner.config.tuning import TUNINGS, Tuning
+from runner.config.tuning import TUNINGS, Tuning, ranks_elsewhere, settled_column
 from runner.data.profile import DatasetProfile
 from runner.errors import UserError
 from runner.results.model import Results
@@ -47,10 +48,30 @@ def choices(results: Results, frame: pd.DataFrame, tuning: Tuning) -> pd.DataFra
     case, metric = case_columns(results), results.experiment.tuning_metric
     if not (tuning.chooses and results.tuned_detectors and tuning.criterion(metric) in frame):
         return frame.iloc[:0][[*case, "params"]]
-    rows = frame[frame["detector"].isin(results.tuned_detectors)]
-    rows = rows.assign(source=rows["dataset"].map(source_numbers(results.datasets)))
     higher_is_better = bool(results.metrics[metric].higher_is_better)
-    return tuning.choose(rows, case, metric, higher_is_better=higher_is_better)
+    rows = _tuned_rows(results, frame)
+    return tuning.choose(rows, case, metric, higher_is_better=higher_is_better)[[*case, "params"]]
+
+
+def _tuned_rows(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
+    rows = frame[frame["detector"].isin(results.tuned_detectors)]
+    return rows.assign(source=rows["dataset"].map(source_numbers(results.datasets)))
+
+
+def with_settled_choices(results: Results, metric: str) -> Results:
+    """Record what `other_datasets` chooses by, so that narrowing the results changes no choice."""
+    if not (results.tuned_detectors and metric in results.metrics):
+        return results
+    case, frame, card = case_columns(results), results.frame, results.metrics[metric]
+    rows = _tuned_rows(results, frame)
+    ranks = ranks_elsewhere(rows, case, metric, higher_is_better=bool(card.higher_is_better))
+    frame = frame.drop(columns=settled_column(metric), errors="ignore")
+    return replace(results, frame=frame.merge(ranks, on=[*case, "params"], how="left"))
+
+
+def is_settled(results: Results) -> bool:
+    """Tell whether no grid needs the datasets of these results to be tuned on."""
+    return results.settled_detectors == results.tuned_detectors
 
 
 def matrices_by_tuning(results: Results, rows: pd.DataFrame) -> dict[str, MetricMatrix]:
@@ -62,7 +83,8 @@ def matrices_by_tuning(results: Results, rows: pd.DataFrame) -> dict[str, Metric
     counted = {"default": rows[is_default | ~rows["detector"].isin(results.tuned_detectors)]}
     metric, measured = results.experiment.tuning_metric, results.frame.loc[rows.index]
     for name, tuning in TUNINGS.items():
-        if tuning.criterion(metric) in rows and _has_enough_sources(tuning, results.datasets):
+        has_guidance = is_settled(results) or _has_enough_sources(tuning, results.datasets)
+        if tuning.criterion(metric) in rows and has_guidance:
             counted[name] = counted_rows(results, rows, choices(results, measured, tuning))
     return {name: ScenarioRows(each, results).matrix(metric) for name, each in counted.items()}
 

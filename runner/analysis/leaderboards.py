@@ -23,8 +23,9 @@ def leaderboard(analysis: Analysis, scenario: Scenario) -> pd.DataFrame:
     for metric in sorted(matrices, key=lambda name: chance_column(results, name) != MAJORITY):
         if column := chance_column(results, metric):
             board[column] = matrices[metric].overall_chance
-    ranks = analysis.verdict(next(iter(matrices)), scenario).average_ranks
-    board["average_rank"] = board["detector"].map(ranks)
+    verdict = analysis.verdict(next(iter(matrices)), scenario)
+    board["average_rank"] = board["detector"].map(verdict.average_ranks)
+    board["elo"] = board["detector"].map(verdict.ratings)
     for metric, matrix in matrices.items():
         board[f"{metric}_std"] = matrix.overall_std
     counts = analysis.matrix("tp", scenario)

@@ -80,15 +80,21 @@ class Verdict:
         return self._rank_table(self._over_sources if is_nemenyi else self._over_datasets)
 
     @cached_property
+    def ratings(self) -> pd.Series:
+        """Each detector's Elo rating."""
+        ratings = self._rated(self._over_datasets.means[None], np.r_[self.datasets])
+        return pd.Series(ratings[0], self.detectors)
+
+    @cached_property
     def elo(self) -> pd.DataFrame:
-        """Each detector's rating, with an interval from the same resamples as its rank's."""
-        table = pd.DataFrame(np.nan, self.detectors, ["elo", "elo_low", "elo_high"])
-        if self.datasets and len(self.detectors) > 1:
-            resampled, datasets = self._over_datasets.resamples
-            means = np.vstack([self._over_datasets.means, resampled])
-            ratings = elo_ratings(means, np.r_[self.datasets, datasets])
-            table[:] = np.c_[ratings[0], self._interval(ratings[1:]).T]
-        return table
+        """The ratings, with intervals from the same resamples as those of the ranks."""
+        low, high = self._interval(self._rated(*self._over_datasets.resamples))
+        return pd.DataFrame({"elo": self.ratings, "elo_low": low, "elo_high": high})
+
+    def _rated(self, average_ranks: Floats, datasets: Indices) -> Floats:
+        if self.datasets and len(self.detectors) > 1 and len(average_ranks):
+            return elo_ratings(average_ranks, datasets)
+        return np.full(average_ranks.shape, np.nan)
 
     def _rank_table(self, ranks: _AverageRanks) -> pd.DataFrame:
         low, high = self._interval(ranks.resamples[0])

@@ -9,6 +9,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import yaml
@@ -163,19 +164,24 @@ def _run_job(settings: Settings, catalog: Catalog) -> int:
         results = obtain_results(settings, catalog, pool)
         report, folder = write_report(results, pool)
 
-    print(f"\n{report.terminal_summary().rstrip()}\n")
-    if settings.report.results_only:
-        print(f"Results: {folder}")
-    else:
-        print(f"Report: {folder / 'index.html'}")
-        beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
-        print(f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/")
-    if (tracebacks := folder / "tracebacks.txt").exists():
-        print(f"Tracebacks of the failures: {tracebacks}. debug=true stops at the first.")
+    print(f"\n{report.terminal_summary(_files_in(folder, settings))}")
     if problem := results.reason_to_fail():
         print(f"Error: {problem}", file=sys.stderr)
         return 1
     return 0
+
+
+def _files_in(folder: Path, settings: Settings) -> str:
+    if settings.report.results_only:
+        return f"Results: {folder}"
+    beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
+    lines = [
+        f"Report: {folder / 'index.html'}",
+        f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/",
+    ]
+    if (tracebacks := folder / "tracebacks.txt").exists():
+        lines.append(f"Tracebacks of the failures: {tracebacks}. debug=true stops at the first.")
+    return "\n".join(lines)
 
 
 def _verify(overrides: Sequence[Override], catalog: Catalog) -> int:

@@ -82,13 +82,14 @@ def targets_in(value: Any) -> list[str]:
 
 # The keys of a detector's card that hold its constructor's arguments.
 ARGUMENT_KEYS = ("params", "grid", "search")
+Grid = dict[str, Annotated[OneOrMore[Any], Field(min_length=1)]]
 
 
 class DetectorCard(Section):
     target: str
     params: dict[str, Any] = {}
-    grid: dict[str, Annotated[OneOrMore[Any], Field(min_length=1)]] = {}
-    search: dict[str, Annotated[OneOrMore[Any], Field(min_length=1)]] = {}  # the usual grid
+    grid: Grid = {}
+    search: Grid | None = {}  # the usual grid; null takes a card's away
 
     name: Text | None = None  # shown in tables and figures; the card's own name by default
     latex: str | None = None  # the name as LaTeX markup, such as $k$-NN

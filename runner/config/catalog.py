@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +81,12 @@ class Catalog:
 
     def has_download(self, card: DatasetCard) -> bool:
         """Tell whether a card has this URL and file. Saved results may download only those."""
+        return (card.url, card.file) in self._downloads
+
+    @cached_property
+    def _downloads(self) -> list[tuple[Any, Any]]:
         cards = [*self._cards("datasets"), *self.members().items()]
-        known = [(each.get("url"), each.get("file")) for _, each in cards if isinstance(each, dict)]
-        return (card.url, card.file) in known
+        return [(each.get("url"), each.get("file")) for _, each in cards if isinstance(each, dict)]
 
     def _cards(self, group: str) -> Iterator[tuple[str, Any]]:
         for name, path in self.files(group).items():
@@ -234,7 +237,8 @@ def member_cards(collection: str, card: dict[str, Any]) -> dict[str, dict[str, A
     cards = {}
     try:
         for name, member in card.get("members", {}).items():
-            place = {"file": f"{collection}/{member['file']}", "url": card["url"] + member["file"]}
+            file = (shared | member)["file"].replace("{member}", name)
+            place = {"file": f"{collection}/{file}", "url": card["url"] + file}
             cards[f"{collection}_{name}"] = shared | member | {"collection": collection} | place
     except (AttributeError, KeyError, TypeError):
         raise UserError(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from runner.config.cards import ARGUMENT_KEYS
+from runner.config.cards import ARGUMENT_KEYS, DetectorCard
 from runner.config.catalog import LITERAL_HINT, Catalog, member_cards, with_plain_target
 from runner.config.hydra_calls import check_hydra_key, hydra_config, interpolated, leaves
 from runner.config.members import with_resolved_members
@@ -51,17 +51,18 @@ def settings_of(config: Mapping[str, Any], keys: Iterable[str]) -> Settings:
     if values.get("test_data") and "protocol" not in typed:
         given = merged(values["protocol"] or {}, Catalog().card("protocol", "given"))
         values = _resolved({**config, "protocol": given})
-    as_written = validated(values)
-    settings = _with_final_cards(as_written, config)
-    if not settings.reading.results:
-        return replace(settings, own_split=_own_split(config, typed))
+    settings = validated(values)
+    if not settings.reading.results:  # else the saved results have a say in `search`
+        experiment, catalog = settings.experiment, Catalog(_config_dir(config))
+        cards = fitted_cards(experiment.detectors, catalog, search=experiment.search)
+        return replace(settings.changed(detectors=cards), own_split=_own_split(config, typed))
     for key in sorted(typed):
         if key.startswith("detectors.") and "detectors" not in typed:
             raise UserError(
                 f"With results=, {key} can only change a detector that is fitted now. "
                 f"Choose it with detectors=[{key.split('.')[1]}]."
             )
-    chosen = _chosen(as_written.as_config(), validated(default_config()).as_config(), typed)
+    chosen = _chosen(settings.as_config(), validated(default_config()).as_config(), typed)
     if chosen.get("search") and "detectors" not in chosen:
         raise UserError(
             "With results=, search=true applies to the detectors that are fitted now. Choose some "
@@ -70,14 +71,16 @@ def settings_of(config: Mapping[str, Any], keys: Iterable[str]) -> Settings:
     return replace(settings, chosen=chosen)
 
 
-def _with_final_cards(settings: Settings, config: Mapping[str, Any]) -> Settings:
+def fitted_cards(
+    cards: Mapping[str, DetectorCard], catalog: Catalog, *, search: bool
+) -> dict[str, DetectorCard]:
     """Leave in each detector's card only what is fitted: its grid, and any members spelt out."""
-    catalog, cards = Catalog(_config_dir(config)), {}
-    for name, card in settings.experiment.detectors.items():
-        grid = card.grid or (card.search if settings.experiment.search else {})
+    fitted = {}
+    for name, card in cards.items():
+        grid = card.grid or (search and card.search) or {}
         card = card.model_copy(update={"grid": grid, "search": {}})
-        cards[name] = with_resolved_members(card, catalog)
-    return settings.changed(detectors=cards)
+        fitted[name] = with_resolved_members(card, catalog)
+    return fitted
 
 
 def _config_dir(config: Mapping[str, Any]) -> Path | None:

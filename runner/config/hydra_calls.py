@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import yaml
 from hydra import compose, initialize_config_dir
-from hydra.core.config_store import ConfigStore
+from hydra.core.config_store import ConfigNode, ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobRuntime, setup_globals
@@ -81,13 +81,21 @@ def hydra_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, A
     return config
 
 
+class _Members(dict[str, Any]):
+    """Cards in Hydra's store, converted only when chosen. Converting all would take a second."""
+
+    def __getitem__(self, name: str) -> ConfigNode:
+        node = OmegaConf.structured(super().__getitem__(name))
+        return ConfigNode(name, node, group="datasets", package=None, provider=None)
+
+
 def _call_compose(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
     folders = ",".join(quoted(f"file://{root}") for root in catalog.roots[1:])
     arguments = [*map(str, overrides), f"hydra.searchpath=[{folders}]", "hydra/output=unset"]
     with _isolated_hydra():
         store = ConfigStore.instance()
-        for member, card in catalog.members().items():
-            store.store(group="datasets", name=member, node={member: card})
+        members = catalog.members().items()
+        store.repo["datasets"] = _Members({f"{name}.yaml": {name: card} for name, card in members})
         # Blank Hydra's default folders and job name, so that any that is set is the user's.
         unset = {"run": {"dir": ""}, "sweep": {"dir": "", "subdir": ""}, "job": {"name": ""}}
         store.store(group="hydra/output", name="unset", node=unset, package="hydra")

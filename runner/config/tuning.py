@@ -1,7 +1,7 @@
 """The ways in which the points of a parameter grid come to count as one detector."""
 
 from dataclasses import dataclass
-from math import inf
+from math import inf, nan
 from typing import TYPE_CHECKING
 
 from runner.status import Status
@@ -10,6 +10,11 @@ if TYPE_CHECKING:  # the settings are read before pandas is imported
     import pandas as pd
 
 VALIDATION_SCORE = "validation_score"
+
+
+def settled_column(metric: str) -> str:
+    """Name the detail that keeps a point's rank on other sources when results are narrowed."""
+    return f"rank_elsewhere_{metric}"
 
 
 @dataclass(frozen=True)
@@ -41,28 +46,40 @@ class _ByOtherDatasets(Tuning):
         self, rows: "pd.DataFrame", split: list[str], metric: str, *, higher_is_better: bool
     ) -> "pd.DataFrame":
         """Return, for each split, the point that ran there and ranks best on the other sources."""
-        contest = [column for column in split if column not in ("dataset", "seed", "fold")]
-        point = [*contest, "params"]
-        merit = rows[metric] if higher_is_better else -rows[metric]
-        fits = rows.assign(merit=merit, ran=rows["status"] == Status.OK)
-        fits = fits.groupby([*split, "source", "params"], dropna=False, sort=False, as_index=False)
-        fits = fits[["merit", "ran"]].max()
+        ranks = ranks_elsewhere(rows, split, metric, higher_is_better=higher_is_better)
+        return super().choose(ranks, split, settled_column(metric), higher_is_better=False)
 
-        # A point that lacks a value on a split where another has one ranks last on that dataset.
-        is_rated = fits.groupby(split, dropna=False)["merit"].transform("count") > 0
-        rated = fits[is_rated].fillna({"merit": -inf})
-        means = rated.groupby([*point, "source", "dataset"], dropna=False)["merit"].mean()
-        by_dataset = means.fillna(-inf).round(12).groupby([*contest, "dataset"], dropna=False)
-        ranks = by_dataset.rank(ascending=False)
 
-        def totals(columns: list[str]) -> "pd.DataFrame":
-            sums = ranks.groupby(columns, dropna=False).agg(["sum", "count"]).reset_index()
-            return fits[columns].merge(sums, how="left")[["sum", "count"]].fillna(0)
+def ranks_elsewhere(
+    rows: "pd.DataFrame", split: list[str], metric: str, *, higher_is_better: bool
+) -> "pd.DataFrame":
+    """Give each point that ran on a split its average rank on the datasets of the other sources.
 
-        # Ranks are multiples of a half, so the subtraction leaves no trace of the own source.
-        others = totals(point) - totals([*point, "source"])
-        fits["average_rank"] = (others["sum"] / others["count"]).where(fits["ran"])
-        return super().choose(fits, split, "average_rank", higher_is_better=False)
+    A rank that the rows hold already stays.
+    """
+    contest = [column for column in split if column not in ("dataset", "seed", "fold")]
+    point = [*contest, "params"]
+    merit = rows[metric] if higher_is_better else -rows[metric]
+    column = settled_column(metric)
+    fits = rows.assign(merit=merit, ran=rows["status"] == Status.OK, settled=rows.get(column, nan))
+    fits = fits.groupby([*split, "source", "params"], dropna=False, sort=False, as_index=False)
+    fits = fits[["merit", "ran", "settled"]].max()
+
+    # A point that lacks a value on a split where another has one ranks last on that dataset.
+    is_rated = fits.groupby(split, dropna=False)["merit"].transform("count") > 0
+    rated = fits[is_rated].fillna({"merit": -inf})
+    means = rated.groupby([*point, "source", "dataset"], dropna=False)["merit"].mean()
+    by_dataset = means.fillna(-inf).round(12).groupby([*contest, "dataset"], dropna=False)
+    ranks = by_dataset.rank(ascending=False)
+
+    def totals(columns: list[str]) -> "pd.DataFrame":
+        sums = ranks.groupby(columns, dropna=False).agg(["sum", "count"]).reset_index()
+        return fits[columns].merge(sums, how="left")[["sum", "count"]].fillna(0)
+
+    # Ranks are multiples of a half, so the subtraction leaves no trace of the own source.
+    others = totals(point) - totals([*point, "source"])
+    fits[column] = fits["settled"].fillna((others["sum"] / others["count"]).where(fits["ran"]))
+    return fits[[*split, "params", column]]
 
 
 _BEST = "the setting that had, on each split, the best {metric}"

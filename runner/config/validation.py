@@ -140,8 +140,6 @@ def check_detector_choice(settings: Settings) -> None:
         if name is not None and name not in detectors:
             hint = did_you_mean(name, detectors)
             raise UserError(f"{key}={name} is not among the run's detectors. {hint}")
-    if shown and baseline is not None and baseline not in shown:
-        raise UserError(f"baseline={baseline} is not among report.detectors. Add it there.")
     for name, card in detectors.items():
         if card.needs_labels and not settings.experiment.labelled:
             raise UserError(

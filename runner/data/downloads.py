@@ -1,12 +1,14 @@
 """Fetch the files of public collections, and check that they are the pinned ones.
 
-requests is imported late, as most runs download nothing.
+requests and joblib are imported late, as most runs download nothing.
 """
 
 import hashlib
 import sys
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +20,7 @@ from runner.data.dataset import Dataset
 from runner.data.files import read_dataset
 from runner.errors import UserError
 
+_AT_ONCE = 8
 _CHUNK_BYTES = 2**16
 _SECONDS_OF_SILENCE = 30
 _RETRIES = 6
@@ -25,27 +28,29 @@ _LONGEST_WAIT_SECONDS = 300
 _REPLACE_IT = "Remove it to download it again, or choose another data_dir."
 
 
-def fetch(card: DatasetCard, data_dir: Path, *, offline: bool) -> Path | None:
-    """Return the card's file in `data_dir`, downloaded if need be; None if absent and offline."""
-    if card.file is None:
-        raise UserError(f"The dataset card for {card.url} needs a `file` to keep the data in.")
-    path = data_dir / card.file
+def fetch(cards: Mapping[str, DatasetCard], data_dir: Path, *, offline: bool) -> dict[str, Path]:
+    """Return the cards' files in `data_dir`. Absent ones are downloaded or, offline, left out."""
+    paths = {name: data_dir / str(card.file) for name, card in cards.items()}
+    absent = {path: cards[name] for name, path in paths.items() if not _is_held(path, cards[name])}
+    if offline:
+        return {name: path for name, path in paths.items() if path not in absent}
+    if absent:
+        _download_all(absent, data_dir)
+    return paths
+
+
+def _is_held(path: Path, card: DatasetCard) -> bool:
     try:
-        if path.is_file():
-            if card.sha256 and (found := _sha256(path)) != card.sha256.lower():
-                raise UserError(  # never overwritten, as it may be the user's own
-                    f"{path} is not the expected file: its SHA-256 is {found}, not {card.sha256}. "
-                    f"{_REPLACE_IT}"
-                )
-            return path
+        if not path.is_file():
+            return False
+        if card.sha256 and (found := _sha256(path)) != card.sha256.lower():
+            raise UserError(  # never overwritten, as it may be the user's own
+                f"{path} is not the expected file: its SHA-256 is {found}, not {card.sha256}. "
+                f"{_REPLACE_IT}"
+            )
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    if offline:
-        return None
-    if card.url is None:
-        raise UserError(f"{path} is absent, and its dataset card has no `url` to get it from.")
-    _download(card.url, card, path)
-    return path
+    return True
 
 
 def check_counts(card: DatasetCard, dataset: Dataset, path: Path) -> None:
@@ -73,46 +78,71 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _download(url: str, card: DatasetCard, path: Path) -> None:
+def _download_all(cards: Mapping[Path, DatasetCard], data_dir: Path) -> None:
+    """Announce the size, and download several files at a time. The first failure stops the rest."""
+    import requests
+    from joblib import Parallel, delayed
+
+    urls = [str(card.url) for card in cards.values()]
+    for url in urls:
+        if not url.startswith(("http://", "https://")):
+            raise UserError(f"Cannot download {url}: a `url` must start with https:// or http://.")
+    in_threads = partial(Parallel, min(_AT_ONCE, len(urls)), backend="threading")
+    with requests.Session() as session:
+        sizes = [0]
+        with suppress(requests.RequestException):  # the download itself will say what is wrong
+            sizes = in_threads()(delayed(_announced_size)(session, url) for url in urls)
+        what = urls[0] if len(urls) == 1 else f"{len(urls):,} files to {data_dir}"
+        size = f" ({'' if all(sizes) else 'at least '}{tqdm.format_sizeof(sum(sizes), 'B')})"
+        print(f"Downloading {what}{size if any(sizes) else ''}", file=sys.stderr)
+
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_retries()))
+        total = sum(sizes) if all(sizes) else None
+        with tqdm(total=total, unit="B", unit_scale=True, disable=not sys.stderr.isatty()) as bar:
+            in_threads()(
+                delayed(_download)(session, card, path, bar.update) for path, card in cards.items()
+            )
+
+
+def _announced_size(session: Any, url: str) -> int:
+    """Ask the server for a file's size in bytes. Return 0 if it does not tell."""
+    answer = session.head(url, allow_redirects=True, timeout=_SECONDS_OF_SILENCE)
+    length = answer.headers.get("Content-Length", "")
+    return int(length) if answer.ok and length.isdecimal() else 0
+
+
+def _download(session: Any, card: DatasetCard, path: Path, count: Callable[[int], object]) -> None:
     """Download into a temporary folder, and move the file into place once it is verified."""
-    if not url.startswith(("http://", "https://")):
-        raise UserError(f"Cannot download {url}: a `url` must start with https:// or http://.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".download-", dir=path.parent) as folder:
             arrived = Path(folder, path.name)
-            _transfer(url, arrived)
+            _transfer(session, str(card.url), arrived, count)
             _check_arrived(arrived, card)
             arrived.replace(path)
     except UserError as error:
         raise UserError(
-            f"Cannot download {url}: {error} Try again, put the file at {path} yourself, "
+            f"Cannot download {card.url}: {error} Try again, put the file at {path} yourself, "
             "or run without it: offline=true."
         ) from error
     except OSError as error:
         raise UserError(
-            f"Cannot download {url}: the folder {path.parent} cannot be written to "
+            f"Cannot download {card.url}: the folder {path.parent} cannot be written to "
             f"({error.strerror}). Choose another data_dir."
         ) from error
 
 
-def _transfer(url: str, path: Path) -> None:
+def _transfer(session: Any, url: str, path: Path, count: Callable[[int], object]) -> None:
     import requests
 
-    print(f"Downloading {url}", file=sys.stderr)
     try:
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_retries()))
-            with session.get(url, stream=True, timeout=_SECONDS_OF_SILENCE) as answer:
-                if not answer.ok:
-                    raise UserError(f"the server answered {answer.status_code} {answer.reason}.")
-                length = answer.headers.get("Content-Length", "")
-                size = int(length) if length.isdecimal() else None
-                bar = tqdm(total=size, unit="B", unit_scale=True, disable=not sys.stderr.isatty())
-                with bar, path.open("wb") as file:
-                    for chunk in answer.iter_content(_CHUNK_BYTES):
-                        bar.update(file.write(chunk))
+        with session.get(url, stream=True, timeout=_SECONDS_OF_SILENCE) as answer:
+            if not answer.ok:
+                raise UserError(f"the server answered {answer.status_code} {answer.reason}.")
+            with path.open("wb") as file:
+                for chunk in answer.iter_content(_CHUNK_BYTES):
+                    count(file.write(chunk))
     except requests.exceptions.ChunkedEncodingError as error:
         raise UserError("the file did not arrive whole.") from error
     except requests.RequestException as error:

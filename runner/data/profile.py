@@ -1,6 +1,6 @@
 """The summary of a dataset that results and reports keep."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +41,19 @@ class DatasetProfile:
         )
         leaks = [f"'{name}' alone separates the classes" for name in self.separating_features[:3]]
         return "; ".join([counts, *self.notes, *leaks])
+
+
+def describe_all(profiles: Collection[DatasetProfile]) -> str:
+    """Describe many datasets by the ranges of their sizes."""
+
+    def span(size: str, form: str) -> str:
+        values = [getattr(profile, size) for profile in profiles]
+        return " to ".join(dict.fromkeys(format(end, form) for end in (min(values), max(values))))
+
+    return (
+        f"{len(profiles):,} datasets of {span('rows', ',')} rows, {span('features', ',')} "
+        f"features and {span('outlier_share', '.2%')} outliers."
+    )
 
 
 def profile_of(

@@ -13,7 +13,7 @@ from runner.data.dataset import Dataset
 from runner.data.downloads import check_counts, fetch
 from runner.data.files import find_files, read_dataset
 from runner.errors import UserError
-from runner.wording import valid_text
+from runner.wording import listed, valid_text
 
 # Reads a dataset by its card, and sets the given columns aside from the features.
 Reader = Callable[[DatasetCard, Sequence[str]], Dataset]
@@ -52,11 +52,15 @@ def find_sources(
     reading: ReadingSettings, in_memory: Mapping[str, Reader]
 ) -> tuple[dict[str, DatasetInput], list[str]]:
     """Return the available datasets, and the names of those that `offline` leaves out."""
+    cards, data_dir = _cards(reading), chosen_or_cached(reading.data_dir, "data")
+    paths = {name: _local_file(name, card) for name, card in cards.items() if name not in in_memory}
+    remote = {name: cards[name] for name, path in paths.items() if path is None}
+    paths |= fetch(remote, data_dir, offline=reading.offline)
     sources, absent = {}, []
-    for name, card in _cards(reading).items():
+    for name, card in cards.items():
         if name in in_memory:
             sources[name] = DatasetInput(card, in_memory[name])
-        elif path := _located(name, card, reading):
+        elif path := paths[name]:
             read = partial(_read, path, name)
             sources[name] = DatasetInput(card, read, path if card.path else None)
         else:
@@ -64,8 +68,8 @@ def find_sources(
 
     if absent and not sources:
         raise UserError(
-            f"offline=true, and {chosen_or_cached(reading.data_dir, 'data')} holds none of "
-            f"{', '.join(absent)}. Set data_dir= to their folder, or leave offline out."
+            f"offline=true, and {data_dir} holds none of {listed(absent)}. Set data_dir= to their "
+            "folder, or leave offline out."
         )
     if not sources:
         raise UserError(
@@ -105,7 +109,8 @@ def _cards(reading: ReadingSettings) -> dict[str, DatasetCard]:
     return cards
 
 
-def _located(name: str, card: DatasetCard, reading: ReadingSettings) -> Path | None:
+def _local_file(name: str, card: DatasetCard) -> Path | None:
+    """Return the card's own or bundled file, or None if its file is one to download."""
     if card.path:
         for file in filter(None, (card.path, card.test_path, card.label_file)):
             if not expand_home(file).exists():
@@ -114,7 +119,7 @@ def _located(name: str, card: DatasetCard, reading: ReadingSettings) -> Path | N
     if card.bundled:
         return RESOURCES / "datasets" / "data" / card.bundled
     if card.file and card.url:
-        return fetch(card, chosen_or_cached(reading.data_dir, "data"), offline=reading.offline)
+        return None
     raise UserError(f"The dataset card '{name}' names no file. Add `path: FILE` to it.")
 
 

@@ -12,13 +12,36 @@ from runner.metrics.arguments import checked_flags, checked_scores, checked_top_
 from runner.status import Remark
 
 _PARTIAL_FPR = 0.1
+_KEPT_RECALLS = np.linspace(0, 1, 81)
 
 
 class UndefinedMetricWarning(UserWarning):
     """The input cannot give a metric, which is therefore NaN."""
 
 
-class Ranking:
+class Curve:
+    """The outliers (`tp`) and inliers (`fp`) that falling thresholds flag. The last flags all."""
+
+    def __init__(self, tp: Indices, fp: Indices) -> None:
+        self.tp, self.fp, self.flagged = tp, fp, tp + fp
+        self.outliers, self.inliers = int(tp[-1]), int(fp[-1])
+
+    @property
+    def has_both_classes(self) -> bool:
+        return self.outliers > 0 and self.inliers > 0
+
+    def first_reaching(self, recalls: Floats) -> Indices:
+        """Find the first threshold that flags an outlier and reaches each of these recalls."""
+        return np.searchsorted(self.tp, np.maximum(recalls * self.outliers - 1e-9, 0.5))
+
+    def compact(self) -> "Curve":
+        """Keep both ends of each step that first reaches one of 81 recalls, and the last point."""
+        steps, last = self.first_reaching(_KEPT_RECALLS), len(self.tp) - 1
+        kept = np.unique(np.concatenate([steps - 1, steps, [last]]).clip(0, last))
+        return Curve(self.tp[kept], self.fp[kept])
+
+
+class Ranking(Curve):
     """Rows grouped by distinct score, highest first, so that row order cannot matter.
 
     `tp[i]` and `fp[i]` count the outliers and inliers that score at least `thresholds[i]`.
@@ -30,17 +53,10 @@ class Ranking:
         descending = scores[order]
         ends = np.append(np.flatnonzero(descending[1:] != descending[:-1]), len(scores) - 1)
         self.thresholds: Floats = descending[ends]
-        self.tp = np.cumsum(labels[order], dtype=np.int64)[ends]
-        self.fp = ends + 1 - self.tp
-        self.outliers = int(self.tp[-1])
-        self.inliers = int(self.fp[-1])
-        self.flagged = self.tp + self.fp
+        tp = np.cumsum(labels[order], dtype=np.int64)[ends]
+        super().__init__(tp, ends + 1 - tp)
         self.outlier_share = self.outliers / len(scores)
         self.n = min(top_n or self.outliers, len(scores))
-
-    @property
-    def has_both_classes(self) -> bool:
-        return self.outliers > 0 and self.inliers > 0
 
     @cached_property
     def tied_rows(self) -> Indices:

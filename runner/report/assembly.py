@@ -88,8 +88,8 @@ class Report:
         """Return detectors by the headline metrics in the headline scenario, best first."""
         return leaderboard(self._view.analysis, self._view.headline).set_index("detector")
 
-    def terminal_summary(self) -> str:
-        return terminal_summary(self._view, self._notes)
+    def terminal_summary(self, files: str = "") -> str:
+        return terminal_summary(self._view, self._notes, files)
 
     @cached_property
     def _notes(self) -> list[str]:

@@ -9,14 +9,14 @@ from runner.analysis.grid_points import case_columns, chooses_points
 from runner.config.cards import OBJECT_PREFIX
 from runner.errors import did_you_mean
 from runner.report.conclusions import power_caveat
-from runner.report.phrases import listed, sentence
+from runner.report.phrases import sentence
 from runner.report.references import broken_entry_notes
 from runner.report.tables.replication import agreement_sentence
 from runner.report.view import ReportView
 from runner.results.saving import MOST_SAVED_SCORES
 from runner.status import Remark, Status
 from runner.versions import numerical_versions
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _NOTABLE_OVERLAP = 0.05
 _LOW_ROC_AUC = 0.4
@@ -125,12 +125,15 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
     results = view.results
     ran = results.frame[(results.frame["status"] == Status.OK) & results.frame["roc_auc"].notna()]
     unsaved = ran[~ran["fit"].isin(list(results.scores))]
-    if not unsaved.empty:
-        lacking = [view.title(m) for m in view.headline_metrics if unsaved[m].isna().all()]
+    lacking = [view.title(m) for m in view.headline_metrics if unsaved[m].isna().all()]
+    if without_curves := view.detectors_without_curves:
+        names = listed(view.names[key] for key in without_curves if key in set(ran["detector"]))
+        yield names and f"Neither scores nor curves were saved for {names}, so none are drawn"
+    if lacking and not unsaved.empty:
         yield (
             f"The scores of {counted(unsaved['fit'].nunique(), 'fit')} of "
             f"{listed(view.names[key] for key in unsaved['detector'].unique())} were not saved, so "
-            f"they have no {listed(['curves', *lacking], last='or')}"
+            f"they have no {listed(lacking, last='or')}"
         )
     for metric in view.headline_metrics:
         has_none = ran.drop(unsaved.index).groupby("detector")[metric].count() == 0
@@ -223,6 +226,13 @@ def _leaks(view: ReportView) -> Iterator[str]:
 def _unchosen(view: ReportView) -> Iterator[str]:
     if not chooses_points(view.results):
         return
+    settled = view.results.settled_detectors
+    newcomers = [view.names[key] for key in view.tuned if key not in settled]
+    if settled and newcomers and view.experiment.tuning_mode.fewest_sources > 1:
+        yield (
+            f"Only the {counted(len(view.dataset_names), 'dataset')} shown guided the tuning of "
+            f"{listed(newcomers)}, but all of the saved results guided that of the others"
+        )
     rows = view.headline_rows.rows
     ran = rows[rows["status"] == Status.OK]
     points_counted = ran.groupby(case_columns(view.results), dropna=False).size()

@@ -4,9 +4,9 @@ import pandas as pd
 
 from runner.analysis.matrix import DIGITS, MetricMatrix
 from runner.analysis.verdict import Verdict
-from runner.report.phrases import fixed, joined, listed, missing_sentence, p_text
+from runner.report.phrases import fixed, joined, missing_sentence, p_text
 from runner.report.view import ReportView
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _MOST_NAMED = 30
 _SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
@@ -57,7 +57,7 @@ def baseline_placing(view: ReportView, metric: str) -> str:
     sentences = [
         f"By {view.title(metric)} on {counted_datasets(verdict)}, "
         f"{view.names[baseline]} is {_place(-ranks, baseline)} of {len(ranks)} in average rank "
-        f"({fixed(ranks[baseline], 2)}; Elo {fixed(verdict.elo.at[baseline, 'elo'], 0)}) and "
+        f"({fixed(ranks[baseline], 2)}; Elo {fixed(verdict.ratings[baseline], 0)}) and "
         f"{_place(_merits(matrix), baseline)} in the mean ({view.number(metric, mean)})."
     ]
     if verdict.testable:

@@ -38,6 +38,7 @@ TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
 ]
 FIGURES: list[Callable[[ReportView, Labeller], Iterator[FigureExhibit]]] = [
     study_figures.study_figures,
+    standings.rating_figures,
     standings.standing_figures,
     tuning_figures.gain_figures,
     trends.trend_figures,

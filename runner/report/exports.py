@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from runner.analysis.curves import every_point, ranked_fits, ranking_of
+from runner.analysis.curves import every_point, scored_fits
 from runner.report.exhibits import Section, TableExhibit
 from runner.report.formats.latex import Typesetting, bare_tabular, latex
 from runner.report.formats.markdown import markdown
@@ -23,10 +23,11 @@ def table_files(table: TableExhibit, typesetting: Typesetting) -> Iterator[tuple
 
 def curve_files(view: ReportView) -> Iterator[tuple[str, bytes]]:
     """Yield a file for each dataset and detector, loading one fit's scores at a time."""
-    for dataset, detector, fits in ranked_fits(view.analysis, list(view.results.datasets)):
+    scored = scored_fits(view.analysis, list(view.results.datasets))
+    for (dataset, detector), fits in scored.groupby(["dataset", "detector"]):
         parts: list[bytes] = []
-        for fit in fits.to_dict("records"):
-            points = every_point(ranking_of(view.analysis, fit.pop("fit")))
+        for fit in fits.drop(columns=["dataset", "detector"]).to_dict("records"):
+            points = every_point(view.results.scores.ranking(fit.pop("fit")))
             lines = csv_bytes(pd.DataFrame(fit | points))
             parts.append(lines.partition(b"\n")[2] if parts else lines)  # the header only once
         path = f"curves/{view.dataset_files[dataset]}/{view.detector_files[detector]}.csv"

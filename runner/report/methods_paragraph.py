@@ -6,24 +6,26 @@ from pathlib import PureWindowsPath
 
 from runner.analysis.failures import failed_rows
 from runner.report.formats.latex_text import escaped
-from runner.report.phrases import listed, sentence, spoken
+from runner.report.phrases import sentence, spoken
 from runner.report.references import Bibliography, Reference, reference
 from runner.report.view import ReportView
 from runner.status import Remark
-from runner.wording import counted, stated_parameters
+from runner.wording import counted, listed, stated_parameters
 
 _SCALERS = {
     "standard": "standardised",
     "minmax": "scaled to the unit range",
     "robust": "scaled by their median and interquartile range",
 }
-_PYOD, _SCIKIT_LEARN = "zhao2019pyod", "pedregosa2011scikit"
+_PYOD, _SCIKIT_LEARN, _OURS = "zhao2019pyod", "pedregosa2011scikit", "outlierbench"
 # Whose implementation a target is, and what to cite for it.
 _LIBRARIES = {
     "pyod.": ["PyOD", _PYOD],
     "sklearn.": ["scikit-learn", _SCIKIT_LEARN],
-    "runner.detectors.methods.": ["outlierbench"],
+    "runner.detectors.methods.": ["outlierbench", _OURS],
 }
+# Any run that fits is split, filled in or scaled by scikit-learn.
+_ALWAYS_CITED = {"scikit-learn": _SCIKIT_LEARN, "outlierbench": _OURS}
 _ADBENCH = ("ADBench", "han2022adbench")
 # What a built-in protocol or study is based on, by the name of its card.
 _BASED_ON = {
@@ -235,6 +237,11 @@ class Methods:
         tuning = view.experiment.tuning_mode
         if view.tuned:
             yield f"For {view.grid_sizes}, we report {tuning.method.format(metric=metric)}"
+            if tuning.fewest_sources > 1 and (settled := view.results.settled_detectors):
+                yield (
+                    f"The settings of {self._names(settled)} were chosen with all datasets and "
+                    "seeds of their saved results, of which we report a part"
+                )
             if untuned := [key for key in view.names if key not in view.tuned]:
                 yield f"We ran {self._names(untuned)} at one setting"
         if tuning.needs_validation_rows:
@@ -349,8 +356,7 @@ class Methods:
                 yield f"For {whose} we took outlierbench's reference results, {origin.name}"
 
     def _package(self, name: str, version: str) -> str:
-        # Any run that fits is split, filled in or scaled by scikit-learn.
-        cited = self._cite(_SCIKIT_LEARN) if name == "scikit-learn" else ""
+        cited = self._cite(_ALWAYS_CITED[name]) if name in _ALWAYS_CITED else ""
         return f"{_SOFTWARE_NAMES.get(name, name)} {version}{cited}"
 
 

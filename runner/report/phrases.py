@@ -1,7 +1,7 @@
 """The names and the small pieces of English that tables, figures and notes share."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import isnan
 
 from runner.analysis.failures import MissingFits
@@ -37,14 +37,6 @@ def shortened(text: str, length: int = 26) -> str:
     """Cut out the middle of a long text, as names in a series differ at the end."""
     text = one_line(text)
     return text if len(text) <= length else f"{text[: length - 9]}…{text[-8:]}"
-
-
-def listed(names: Iterable[str], most: int = 8, last: str = "and") -> str:
-    """Join names, as in "a, b and c" or "a, b and 12 more"."""
-    words = list(names)
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def sentence(text: str) -> str:

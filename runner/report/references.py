@@ -17,9 +17,9 @@ from pylatexenc.latex2text import LatexNodes2Text  # type: ignore[import-untyped
 
 from runner.config.locations import RESOURCES
 from runner.report.formats.latex_text import escaped
-from runner.report.phrases import listed, sentence
+from runner.report.phrases import sentence
 from runner.results.model import Results
-from runner.wording import one_line
+from runner.wording import listed, one_line
 
 _VENUE_FIELDS = (
     *("journal", "journaltitle", "booktitle", "howpublished"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from textwrap import fill
 
-from runner.report.conclusions import baseline_placing
+from runner.report.conclusions import baseline_placing, lead
 from runner.report.exhibits import Cell, Exhibit, FigureExhibit, Row, TableExhibit
 from runner.report.formats.markdown import escaped, markdown, plain_text
 from runner.report.methods_paragraph import Methods
@@ -28,6 +28,7 @@ _FILES = {
     "tracebacks.txt": "The traceback of each distinct failure",
     "scores/": "The scored rows of each fit, as Parquet, in a file for each dataset",
     "details.parquet": "What `results=` needs of each row, beside results.csv",
+    "curves.parquet": "What `results=` needs to draw the curves of fits without saved scores",
     "surfaces.parquet": "What `results=` needs to draw the decision surfaces again",
     "methods.tex": "The methods paragraph as LaTeX, citing references.bib",
     "references.bib": "BibTeX for the detectors, data and tests that were used",
@@ -84,7 +85,9 @@ def figure_captions(figures: Sequence[FigureExhibit]) -> str:
     return "\n".join(["# Figures\n", *entries])
 
 
-def terminal_summary(view: ReportView, notes: Sequence[str]) -> str:
+def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
+    """Summarise a run. The verdict comes last, below the lines that say where its `files` are."""
+    metric = view.headline_metrics[0]
     datasets = counted(len(view.headline_rows.datasets), "dataset")
     best = "* is best, _ second" if view.options.second_best else "* is best"
     summary = replace(
@@ -102,13 +105,14 @@ def terminal_summary(view: ReportView, notes: Sequence[str]) -> str:
         for row in view.failures.itertuples()
     ]
     parts = [
-        _wrapped(baseline_placing(view, view.headline_metrics[0])),
+        _section("Notes", notes, _MOST_LINES),
+        _section("Failed or skipped", failures, _MOST_LINES),
         _brief(summary),
         _wrapped(summary.caption),
         *(f"{table.title}:\n{_brief(table)}" for table in across),
         _section("Published tables", comparisons, len(comparisons)),
-        _section("Notes", notes, _MOST_LINES),
-        _section("Failed or skipped", failures, _MOST_LINES),
+        files,
+        _wrapped(baseline_placing(view, metric) or lead(view, metric)),
     ]
     return "\n\n".join(filter(None, parts))
 

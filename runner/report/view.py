@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 
 import pandas as pd
 
@@ -16,13 +17,16 @@ from runner.file_names import file_names
 from runner.metrics.thresholds import threshold_rules
 from runner.report.formats.latex import Typesetting
 from runner.report.formats.latex_text import escaped
-from runner.report.phrases import dataset_names, display_names, fixed, joined, listed, spoken
+from runner.report.phrases import dataset_names, display_names, fixed, joined, spoken
 from runner.results.joining import narrowed
 from runner.results.model import Results
 from runner.results.saving import has_too_many_scores
+from runner.status import Status
 from runner.studies import Finding
-from runner.wording import counted
+from runner.wording import counted, listed
 
+_RIVALS_IN_CURVES = 5
+_MOST_GRIDS_NAMED = 4
 _SCORING_MARKS = {
     "batch": ("†", "a row's score also depends on the other scored rows"),
     "ignores_training": ("‡", "scores ignore the training rows"),
@@ -35,6 +39,7 @@ class ReportView:
         # What `report.names` may name, even where it is not shown.
         self.nameable = [*results.detectors, *results.datasets, *results.metrics]
         if shown := results.settings.report.options.detectors:
+            shown = list(dict.fromkeys([*shown, *filter(None, [results.settings.report.baseline])]))
             results = narrowed(results, "detector", shown)
             in_order = {name: results.detectors[name] for name in shown}
             results = replace(results, settings=results.settings.changed(detectors=in_order))
@@ -121,7 +126,26 @@ class ReportView:
 
     @cached_property
     def tradeoffs(self) -> dict[str, dict[str, Tradeoff]]:
-        return tradeoffs(self.analysis, self.plotted_datasets)
+        return tradeoffs(self.analysis, self.plotted_datasets, self.detectors_in_curves)
+
+    @cached_property
+    def detectors_without_curves(self) -> list[str]:
+        """The detectors that ran, and of which neither scores nor curves were saved."""
+        rows = self.headline_rows.rows
+        ran = rows[rows["status"] == Status.OK]
+        has_curves = ran["fit"].isin(self.results.scores.with_curves).groupby(ran["detector"]).any()
+        return list(has_curves.index[~has_curves])
+
+    @cached_property
+    def detectors_in_curves(self) -> list[str]:
+        """All that can be drawn or, unless the user chose some, a baseline and its best rivals."""
+        drawable = [key for key in self.names if key not in self.detectors_without_curves]
+        baseline = self.settings.baseline
+        if baseline is None or self.options.detectors:
+            return drawable
+        place = self.analysis.verdict(self.leading_metrics[0]).average_ranks
+        rivals = sorted((k for k in drawable if k != baseline), key=lambda k: place.get(k, inf))
+        return [key for key in drawable if key not in rivals[_RIVALS_IN_CURVES:]]
 
     @cached_property
     def failures(self) -> pd.DataFrame:
@@ -134,6 +158,10 @@ class ReportView:
     @cached_property
     def has_folds(self) -> bool:
         return bool(self.results.frame["fold"].any())
+
+    @property
+    def confidence(self) -> str:
+        return f"{100 * (1 - self.settings.alpha):g}%"
 
     @property
     def runs(self) -> str:
@@ -163,7 +191,14 @@ class ReportView:
             return ""
         metric = self.title(self.experiment.tuning_metric)
         how = self.experiment.tuning_mode.caption.format(metric=metric)
-        return f"Parameter grids ({self.grid_sizes}): {how}."
+        grids = self.grid_sizes
+        if len(self.tuned) > _MOST_GRIDS_NAMED:
+            sizes = [len(self.results.grid_points[key]) for key in self.tuned]
+            span = " to ".join(map(str, dict.fromkeys([min(sizes), max(sizes)])))
+            grids = f"{len(self.tuned)} detectors with {span} settings"
+        others = [name for key, name in self.names.items() if key not in self.tuned]
+        untuned = f" At one setting: {listed(others, 15)}." if others else ""
+        return f"Parameter grids ({grids}): {how}.{untuned}"
 
     @property
     def _who_saw_labels(self) -> str:

@@ -1,4 +1,4 @@
-"""The scored rows of many fits, kept on disk so that memory holds one fit at a time."""
+"""What is kept of many fits: their scored rows or, without those, their compact curves."""
 
 import mmap
 import pickle
@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
 from runner.errors import writing_to_scratch
+from runner.metrics.ranking import Curve, Ranking
 
 _COLUMNS = ("row", "label", "score", "file")
 _ROWS_AT_ONCE = 250_000
@@ -75,11 +76,18 @@ class _Entry(NamedTuple):
 
 
 class FitScores(Mapping[int, ScoredRows]):
-    """By the number of the fit. They outlive the report folder that they were read from."""
+    """The scored rows by the number of the fit, and the curves of fits that have nothing else.
 
-    def __init__(self, fits: Iterable[tuple[int, ScoredRows]] = ()) -> None:
+    The rows lie on disk, so that memory holds one fit at a time, and outlive the report folder that
+    they were read from.
+    """
+
+    def __init__(
+        self, fits: Iterable[tuple[int, ScoredRows]] = (), curves: Mapping[int, Curve] = {}
+    ) -> None:
         self._spool = _Spool()
         self._entries: dict[int, _Entry] = {}
+        self._curves = dict(curves)
         for fit, scored in fits:
             self.add(fit, scored)
 
@@ -103,24 +111,55 @@ class FitScores(Mapping[int, ScoredRows]):
         return len(self._entries)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FitScores, (list(self.items()),)
+        return FitScores, (list(self.items()), self._curves)
 
     @property
     def total_rows(self) -> int:
         return sum(entry.size for entry in self._entries.values())
 
+    @property
+    def with_curves(self) -> list[int]:
+        """The fits that `curve` serves."""
+        return sorted(self._entries.keys() | self._curves.keys())
+
+    def ranking(self, fit: int) -> Ranking:
+        scored = self[fit]
+        return Ranking(scored.labels, scored.scores)
+
+    def curve(self, fit: int) -> Curve:
+        return self.ranking(fit) if fit in self else self._curves[fit]
+
     def narrowed(self, fits: Container[int]) -> Self:
-        return self._of({fit: entry for fit, entry in self._entries.items() if fit in fits})
+        return self._of(*({f: at for f, at in kept.items() if f in fits} for kept in self._kept))
 
     def joined(self, other: Self, renumber: Callable[[int], int]) -> Self:
         """Add the other's fits under new numbers, where those are free."""
-        return self._of({renumber(fit): at for fit, at in other._entries.items()} | self._entries)
+        pairs = zip(self._kept, other._kept, strict=True)
+        return self._of(*({renumber(f): at for f, at in new.items()} | own for own, new in pairs))
+
+    @property
+    def _kept(self) -> tuple[dict[int, Any], ...]:
+        return self._entries, self._curves
 
     @classmethod
-    def _of(cls, entries: dict[int, _Entry]) -> Self:
+    def _of(cls, *kept: dict[int, Any]) -> Self:
         scores = cls()
-        scores._entries = entries
+        scores._entries, scores._curves = kept
         return scores
+
+    def curves_table(self, fits: list[int]) -> pa.Table:
+        """List these fits' compact curves by their increments, which compress well."""
+        curves = [self.curve(fit).compact() for fit in fits]
+        tp, fp = (
+            [np.diff(getattr(curve, count), prepend=0).astype(np.int32) for curve in curves]
+            for count in ("tp", "fp")
+        )
+        return pa.table({"fit": fits, "further_tp": tp, "further_fp": fp})
+
+    def add_curves(self, table: pa.Table) -> None:
+        """Add the fits of a `curves_table`."""
+        for fit, *increments in zip(*(column.to_numpy() for column in table), strict=True):
+            self._curves[int(fit)] = Curve(*(each.cumsum(dtype=np.intp) for each in increments))
 
     def write_parquet(self, fits: pd.DataFrame, file: IO[bytes]) -> None:
         """Write the scored rows of these fits, each row with its fit's columns in `fits`."""

@@ -97,12 +97,15 @@ def _joined_pair(first: Results, second: Results) -> Results:
         )
         for key in COLUMN_OF_KEY
     }
+    # A folder without grids has no say in how they count.
+    with_grids = next((part for part in (first, second) if part.tuned_detectors), first)
     settings = first.settings.changed(
         detectors=_first_wins(first.detectors, second.detectors),
         datasets=_first_wins(first.settings.reading.datasets, second.settings.reading.datasets),
         embedders=_first_wins(first.settings.reading.embedders, second.settings.reading.embedders),
         embedder=first.settings.reading.embedder or second.settings.reading.embedder,
         **levels,
+        **with_grids.experiment.model_dump(include={"search", "tuning", "tuning_metric"}),
     )
     surfaces = [{(s.illustration, s.detector): s for s in p.surfaces} for p in (first, second)]
     return replace(

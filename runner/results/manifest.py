@@ -1,6 +1,7 @@
 """manifest.json: what a report was made from, and the checksums of its files."""
 
 import json
+import lzma
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -62,6 +63,20 @@ def checksum_of(path: Path) -> str | None:
         with suppress(FileNotFoundError), path.open("rb") as file:
             return file_checksum(file)
     return None
+
+
+def open_saved(folder: Path, name: str) -> BufferedReader | BytesIO:
+    """Open a file of a report, or its copy compressed by xz, as the largest boards have."""
+    plain, packed = folder / name, folder / f"{name}.xz"
+    path = packed if packed.exists() and not plain.exists() else plain
+    if not (path.resolve().is_relative_to(folder.resolve()) and path.is_file()):
+        raise FileNotFoundError(name)
+    if path is plain:
+        return path.open("rb")
+    try:
+        return BytesIO(lzma.decompress(path.read_bytes()))
+    except lzma.LZMAError as error:
+        raise OSError(error) from None
 
 
 def settings_checksum(results: Results) -> str:

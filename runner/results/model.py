@@ -12,6 +12,7 @@ from runner.config.cards import DetectorCard
 from runner.config.catalog import Catalog
 from runner.config.experiment import ExperimentSettings, MetricCard, ProtocolCard
 from runner.config.settings import Settings
+from runner.config.tuning import settled_column
 from runner.data.profile import DatasetProfile
 from runner.results.fit_scores import FitScores
 from runner.status import Status
@@ -36,7 +37,7 @@ def guess_column(metric: str) -> str:
 
 
 def is_detail(column: str) -> bool:
-    return column in DETAILS or column.startswith(guess_column(""))
+    return column in DETAILS or column.startswith((guess_column(""), settled_column("")))
 
 
 def numbers_first(text: str) -> tuple[float, str]:
@@ -97,6 +98,7 @@ class Results:
     - `warnings`: the fit's, one on each line.
     - `traceback`: in the first row of each distinct failure.
     - `guess_<metric>`: what a guess scores, in the rows that are not "ok". Absent without any.
+    - `rank_elsewhere_<metric>`: in narrowed results, what `tuning=other_datasets` had chosen by.
 
     `timings` has one row per fit that gave scores: `fit`, the columns that name it, `fit_seconds`,
     `score_seconds`, `from_store`, `shared` (which work it shared with other fits, or "") and, in a
@@ -137,6 +139,13 @@ class Results:
     @property
     def tuned_detectors(self) -> list[str]:
         return [name for name in self.detectors if len(self.grid_points.get(name, ())) > 1]
+
+    @property
+    def settled_detectors(self) -> list[str]:
+        """The tuned detectors whose choices rest on datasets or seeds that were left out since."""
+        ranks = self.frame.get(settled_column(self.experiment.tuning_metric))
+        settled = set() if ranks is None else set(self.frame.loc[ranks.notna(), "detector"])
+        return [name for name in self.tuned_detectors if name in settled]
 
     @property
     def study_columns(self) -> tuple[str, ...]:

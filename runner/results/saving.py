@@ -25,6 +25,7 @@ from runner.results.manifest import (
     Description,
     Manifest,
     file_checksum,
+    open_saved,
     profiles_in,
     read_manifest,
 )
@@ -32,7 +33,7 @@ from runner.results.model import Results, Surface, is_detail
 from runner.results.records import read_records, results_csv
 
 MOST_SAVED_SCORES = 50_000_000  # about 0.4 GB
-_DETAILS, _SURFACES = "details.parquet", "surfaces.parquet"
+_DETAILS, _SURFACES, _CURVES = "details.parquet", "surfaces.parquet", "curves.parquet"
 _TEXT_COLUMNS = ("dataset", "detector", "params", "protocol", "status", "message", "shared", *AXES)
 # A file's bytes or, where they may be many, a function that writes them.
 Content = bytes | Callable[[IO[bytes]], None]
@@ -49,8 +50,11 @@ def result_files(results: Results) -> Iterator[tuple[str, Content]]:
     yield _DETAILS, _parquet(pa.Table.from_pandas(details, preserve_index=False))
     if results.surfaces:
         yield _SURFACES, _parquet(pa.Table.from_pylist(list(map(_as_lists, results.surfaces))))
-    if saves_scores(results):
+    scores, has_scores = results.scores, saves_scores(results)
+    if has_scores:
         yield from _score_files(results)
+    if fits := [fit for fit in scores.with_curves if not (has_scores and fit in scores)]:
+        yield _CURVES, _parquet(scores.curves_table(fits))
 
 
 def saves_scores(results: Results) -> bool:
@@ -106,13 +110,12 @@ def load_results(folder: Path) -> Results:
 @contextmanager
 def _checked_file(folder: Path, manifest: Manifest, name: str) -> Iterator[IO[bytes]]:
     """Open one of the report's files, provided that it has the checksum in the manifest."""
-    path = folder / name
-    if not (path.resolve().is_relative_to(folder.resolve()) and path.is_file()):
-        raise UserError(f"{name} is missing.")
     try:
-        file = path.open("rb")
+        file = open_saved(folder, name)
+    except FileNotFoundError:
+        raise UserError(f"{name} is missing.") from None
     except OSError as error:
-        raise UserError(f"{name} cannot be read ({error.strerror}).") from None
+        raise UserError(f"{name} cannot be read ({error.strerror or error}).") from None
     with file:
         content: Any = file
         if file_checksum(file) != manifest.files.get(name):
@@ -168,6 +171,8 @@ def _loaded(manifest: Manifest, folder: Path) -> Results:
         if name.startswith("scores/") and (folder / name).exists():
             with _checked_file(folder, manifest, name) as file:
                 results.scores.read_parquet(file)
+    if _CURVES in manifest.files:
+        results.scores.add_curves(pq.read_table(BytesIO(read(_CURVES))))
     surfaces = _surfaces_in(read(_SURFACES)) if _SURFACES in manifest.files else []
     return replace(results, frame=frame, timings=timings, surfaces=surfaces)
 

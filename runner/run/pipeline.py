@@ -21,7 +21,7 @@ from runner.data.dataset import Dataset
 from runner.data.embedding.embedder import LIBRARIES, Embedding
 from runner.data.files import find_files, read_scores
 from runner.data.images import FILE_COLUMN
-from runner.data.profile import DatasetProfile, dataset_checksum, profile_of
+from runner.data.profile import DatasetProfile, dataset_checksum, describe_all, profile_of
 from runner.data.sources import DatasetInput, Reader, find_sources
 from runner.data.staging import DerivedMatrices
 from runner.detectors.fitter import Finished, Fitter
@@ -43,10 +43,10 @@ from runner.run.surfaces import decision_surfaces
 from runner.status import Failure, Status
 from runner.studies.study import load_study
 from runner.versions import machine_id, processor_kind, run_versions, version_of
-from runner.wording import valid_text
+from runner.wording import listed, valid_text
 
 _log = logging.getLogger("runner")
-_DATASETS_DESCRIBED = 50
+_MOST_DESCRIBED = 20  # datasets that get a line each
 
 
 @dataclass(frozen=True)
@@ -171,16 +171,16 @@ def _read_cases(
             dataset, source, design, embedding, reading.embedder, derived
         )
         cases += made
-        if len(state.profiles) <= _DATASETS_DESCRIBED:
+        if len(sources) <= _MOST_DESCRIBED:
             _log.info(state.profiles[name].describe())
     cards = {name: source.card for name, source in sources.items()}
     state.settings = state.settings.changed(
         datasets=cards, embedders=embedding.cards, protocol=design.experiment.protocol
     )
-    if (more := len(sources) - _DATASETS_DESCRIBED) > 0:
-        _log.info(f"... and {more:,} more, which the report's dataset table describes.")
+    if len(sources) > _MOST_DESCRIBED:
+        _log.info(f"{describe_all(state.profiles.values())} The report's table describes each.")
     if absent:
-        state.notes.append(f"Left out, being absent while offline: {', '.join(absent)}.")
+        state.notes.append(f"Left out, being absent while offline: {listed(absent, 12)}.")
         _log.info(state.notes[-1])
     return design, cases
 

@@ -1,15 +1,15 @@
 """`results=`: saved results, narrowed and joined, with further metrics and detectors."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runner.analysis.grid_points import check_enough_sources
+from runner.analysis.grid_points import check_enough_sources, is_settled, with_settled_choices
 from runner.analysis.published import load_published
 from runner.config.cards import OBJECT_PREFIX, ReadOptions
 from runner.config.catalog import Catalog
-from runner.config.compose import merged
+from runner.config.compose import fitted_cards, merged
 from runner.config.experiment import MetricCard
 from runner.config.locations import expand_home
 from runner.config.settings import LOCAL_KEYS, Settings
@@ -58,18 +58,21 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     results = joined([with_metrics(part, measured) for part in parts])
     results = replace(results, settings=_updated_settings(results, asked))
 
+    # Beside tuned rivals, a card runs its `search` too, unless the user says search=false.
     added = asked.experiment.detectors if "detectors" in asked.chosen else {}
+    added = fitted_cards(added, catalog, search=results.experiment.search)
     check_detector_choice(whole := results.settings.changed(detectors=results.detectors | added))
-    if results.tuned_detectors:
+    if not is_settled(results):
         check_enough_sources(results.experiment, results.datasets)
     if asked.chosen.keys() & {"compare_to", "compare_metric"}:
         results = replace(results, published=load_published(whole))
     if added and pool is not None:
         _check_runnable(results, metrics, asked, catalog, objects)
         settings = _fitting_settings(results, asked, folders, catalog, objects)
-        fitted = run(settings.changed(metrics=metrics), pool, objects, beside=results)
+        settings = settings.changed(detectors=added, metrics=metrics)
+        fitted = run(settings, pool, objects, beside=results)
         # Offline, the run leaves out the datasets that are absent, and its notes say so.
-        results = joined([narrowed(results, "dataset", list(fitted.datasets)), fitted])
+        results = joined([_narrowed(results, "dataset", fitted.datasets, asked), fitted])
 
     options = results.settings.report.options
     if options.detectors and "detectors" not in asked.chosen.get("report", {}):
@@ -123,7 +126,7 @@ def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:
                 hint = did_you_mean(wanted, [profile.name for profile in profiles])
                 raise UserError(f"The saved results have no dataset '{wanted}'. {hint}")
             names += found
-        parts = [narrowed(part, "dataset", names) for part in parts]
+        parts = [_narrowed(part, "dataset", names, asked) for part in parts]
 
     for key in COLUMN_OF_KEY.keys() & asked.chosen.keys():
         wanted_values = getattr(asked.experiment, key)
@@ -133,19 +136,28 @@ def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:
                 f"The saved results have no {COLUMN_OF_KEY[key]} {absent[0]}, "
                 f"only {key}=[{','.join(map(str, held))}]."
             )
-        parts = [_at_levels(part, key, wanted_values) for part in parts]
+        parts = [_at_levels(part, key, asked) for part in parts]
     if not (parts := [part for part in parts if len(part.frame)]):
         raise UserError("None of the saved results is among those that were asked for.")
     return parts
 
 
-def _at_levels(results: Results, key: str, wanted: list[Any]) -> Results:
+def _narrowed(results: Results, column: str, values: Collection[Any], asked: Settings) -> Results:
+    """Narrow the results, and keep the settings that tuning chose with all of them."""
+    if column in ("dataset", "seed") and not results.frame[column].isin(list(values)).all():
+        metric = asked.chosen.get("tuning_metric", results.experiment.tuning_metric)
+        results = with_settled_choices(results, metric)
+    return narrowed(results, column, list(values))
+
+
+def _at_levels(results: Results, key: str, asked: Settings) -> Results:
     column, held = COLUMN_OF_KEY[key], getattr(results.experiment, key)
+    wanted = getattr(asked.experiment, key)
     if column not in results.frame:
         return results
     unwanted = {str(value) for value in held if value not in wanted}
     kept = [value for value in results.frame[column].unique() if str(value) not in unwanted]
-    results = narrowed(results, column, kept)
+    results = _narrowed(results, column, kept, asked)
     levels = [value for value in wanted if value in held]
     return replace(results, settings=results.settings.changed(**{key: levels}))
 
@@ -222,7 +234,7 @@ def _check_runnable(
 def _fitting_settings(
     results: Results, asked: Settings, folders: list[Path], catalog: Catalog, objects: Objects
 ) -> Settings:
-    """Return the saved settings with the chosen detectors, and the data where it is now."""
+    """Return the saved settings without detectors, and with the data where it is now."""
     reading = results.settings.reading
     wanted = {name: card for name, card in reading.datasets.items() if name not in objects.datasets}
     files = {name: str(each.file) for name, each in results.datasets.items() if each.file}
@@ -234,4 +246,4 @@ def _fitting_settings(
     if problems:
         raise UserError(f"Cannot fit beside the saved results: {problems[0]}")
     cards |= {name: card for name, card in reading.datasets.items() if name in objects.datasets}
-    return results.settings.for_refit(asked.experiment.detectors, cards)
+    return results.settings.for_refit({}, cards)

@@ -23,7 +23,7 @@ from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
 from runner.execution.store import key_of
 from runner.metrics.confusion import COUNTS
-from runner.results.manifest import MANIFEST, Manifest, checksum_of, read_manifest
+from runner.results.manifest import MANIFEST, Manifest, file_checksum, open_saved, read_manifest
 from runner.results.model import Results
 from runner.results.records import read_records, results_csv
 from runner.results.saving import saved_settings
@@ -100,7 +100,8 @@ def verify(folder: Path, options: VerifyOptions, catalog: Catalog) -> Verificati
     fresh = read_cells(results_csv(results.frame))
     verification.rows = len(fresh)
     try:
-        kept = read_cells((folder / "results.csv").read_bytes())
+        with open_saved(folder, "results.csv") as file:
+            kept = read_cells(file.read())
         if verification.unverified or options.datasets or options.detectors:
             for column in ("dataset", "detector"):
                 kept = kept[kept.index.isin(fresh.index.unique(column), level=column)]
@@ -216,11 +217,12 @@ def _changed_files(folder: Path, manifest: Manifest) -> Iterator[str]:
     for name in sorted({"results.csv", summary} - manifest.files.keys()):
         yield f"{name}: not in the manifest"
     for name, checksum in manifest.files.items():
-        path = folder / name
-        if not (path.resolve().is_relative_to(folder.resolve()) and path.is_file()):
-            yield f"{name}: missing"
-        elif checksum_of(path) != checksum:
-            yield f"{name}: does not match its checksum"
+        try:
+            with open_saved(folder, name) as file:
+                if file_checksum(file) != checksum:
+                    yield f"{name}: does not match its checksum"
+        except OSError as error:
+            yield f"{name}: {'missing' if isinstance(error, FileNotFoundError) else 'unreadable'}"
 
 
 def _removed_datasets(folder: Path, manifest: Manifest, saved: Settings) -> Iterator[str]:

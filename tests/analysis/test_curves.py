@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -7,6 +9,7 @@ from runner.analysis.curves import tradeoffs
 from runner.analysis.overview import Analysis
 from runner.analysis.times import exponents, growth
 from runner.metrics.ranking import Ranking
+from runner.report.assembly import Report
 from tests.analysis.synthetic import drawn_results
 
 LABELS = np.arange(400) < 60
@@ -32,11 +35,52 @@ def test_metrics_at_a_share_are_those_of_flagging_that_share():
 
 def test_the_mean_curve_is_over_seeds():
     results = drawn_results(seeds=[0, 1, 2])
-    tradeoff = tradeoffs(Analysis(results), ["y"])["y"]["b"]
+    tradeoff = tradeoffs(Analysis(results), ["y"], ["a", "b"])["y"]["b"]
     rows = results.frame.query("dataset == 'y' and detector == 'b'")
     area = np.trapezoid(tradeoff.roc, curves.FALSE_POSITIVE_RATES)
     assert area == pytest.approx(rows["roc_auc"].mean(), abs=0.002)
-    assert tradeoff.first_fit == rows["fit"].iloc[0]
+    assert tradeoff.seeds == {0, 1, 2}
+
+
+def test_curves_beside_each_other_are_of_the_same_splits():
+    results = drawn_results(seeds=[0, 1, 2])
+    kept = results.frame.query("detector == 'a' or (detector == 'b' and seed == 1)")["fit"]
+    results = replace(results, scores=results.scores.narrowed(set(kept)))
+    found = tradeoffs(Analysis(results), ["y"], ["a", "b", "c"])["y"]
+    assert {name: each.seeds for name, each in found.items()} == {"a": {1}, "b": {1}}
+    assert (
+        "on y for seed 1;"
+        in next(f for f in Report(results).figures() if "roc/y" in f.path).caption
+    )
+
+
+@pytest.mark.parametrize("outliers", [1, 80, 3000])
+@pytest.mark.parametrize("digits", [0, 2, 9])
+def test_a_compact_curve_is_within_an_eightieth_of_the_whole(outliers, digits):
+    labels = np.arange(9000) < outliers
+    scores = (np.random.default_rng(digits).normal(size=9000) + labels).round(digits)
+    compact = Ranking(labels, scores).compact()
+    fpr, tpr, _ = metrics.roc_curve(labels, scores, drop_intermediate=False)
+    error = curves.roc(compact) - np.interp(curves.FALSE_POSITIVE_RATES + 1e-13, fpr, tpr)
+    assert np.abs(error[1:]).max() < (1e-6 if outliers <= 80 else 1 / 80)
+    assert len(compact.tp) <= 163
+    assert np.array_equal(compact.compact().fp, compact.fp)
+
+    precision, recall, _ = metrics.precision_recall_curve(labels, scores)
+    expected = [precision[recall >= max(at - 1e-12, 1e-9)][-1] for at in curves.RECALLS[::2]]
+    assert curves.precision(compact)[::2] == pytest.approx(expected)
+
+
+def test_a_baseline_is_drawn_beside_its_best_rivals_or_those_chosen():
+    def drawn(**keys):
+        figure = Report(drawn_results(["x"], list("abcdefgh"), seeds=[*range(30)], **keys)).figure(
+            "roc/x"
+        )
+        return "".join(sorted(text.get_text()[0] for text in figure.legends[0].get_texts()))
+
+    assert drawn() == "abcdefgh"
+    assert drawn(baseline="h") == "abcdeh"
+    assert drawn(baseline="h", report={"detectors": ["g", "b"]}) == "bgh"
 
 
 @pytest.mark.parametrize(

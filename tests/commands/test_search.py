@@ -144,6 +144,38 @@ def test_one_source_is_refused_before_any_fit_and_still_verifies(run, searched, 
         benchmark("knn", "wine", search=True, store=tmp_path / "unused", **QUICK)
     assert not list((tmp_path / "unused").rglob("*.npz"))
     with pytest.raises(UserError, match="only one dataset"):
-        load(searched, datasets="wine")
+        benchmark("hbos", "wine", results=searched, store=tmp_path / "unused", **QUICK)
     assert "Choose some with detectors=" in run(f"results={searched}", "search=true").stderr
     assert run(f"verify={searched}", "datasets=[wine]", "detectors=[knn]", "jobs=1").code == 0
+
+
+def choices_in(result):
+    return result.table("tuning/chosen").reset_index().set_index(["dataset", "detector", "seed"])
+
+
+@pytest.mark.parametrize("datasets", [["wine"], ["glass"], ["glass", "ionosphere"]])
+def test_narrowing_changes_no_choice_even_when_it_is_saved(searched, tmp_path, datasets):
+    whole = choices_in(load(searched))["params"]
+    part = load(searched, datasets=datasets, seeds=1)
+    for each in (part, load(part.write_report(tmp_path / "part"))):
+        chosen = choices_in(each)["params"]
+        assert len(chosen) == 3 * len(datasets)
+        assert chosen.equals(whole[chosen.index])
+    assert "were chosen with all datasets" in (tmp_path / "part/methods.tex").read_text()
+
+
+def test_a_card_beside_tuned_results_is_tuned_by_their_rule(searched, tmp_path):
+    keys = {"results": searched, "store": tmp_path, **QUICK}
+    cards = {"twin": CARDS["knn"], "gridded": CARDS["lof"] | {"grid": {"n_neighbors": [3, 7]}}}
+    table = benchmark(cards, **keys).table("roc_auc")
+    assert table[["twin", "gridded"]].to_numpy() == pytest.approx(table[["knn", "lof"]].to_numpy())
+    assert benchmark("pca", search=False, **keys).frame.query("detector == 'pca'").shape[0] == 6
+
+    part = benchmark(cards, ["wine", "glass"], **keys)
+    assert "Only the 2 datasets shown guided the tuning of" in repr(part)
+
+
+def test_a_folder_without_grids_has_no_say_in_their_tuning(searched, tmp_path):
+    keys = {"protocol": "novelty", "seeds": [0, 1], "store": tmp_path / "store", **QUICK}
+    benchmark("pca", ["wine", "glass", "ionosphere"], out=tmp_path / "plain", **keys)
+    assert choices_in(load([tmp_path / "plain", searched])).equals(choices_in(load(searched)))

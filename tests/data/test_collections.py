@@ -1,9 +1,11 @@
 """The collections' cards, against copies of the files that they pin."""
 
 import re
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from scipy.io import loadmat
@@ -33,8 +35,10 @@ def test_every_member_is_pinned_by_commit_and_counts(name, size, unhashed):
 @pytest.mark.parametrize(("name", "read"), [("adbench", np.load), ("odds", loadmat)])
 def test_hashes_and_counts_are_those_of_the_files(shared, name, read):
     cards = [DatasetCard(**fields) for fields in collection(name)["members"].values()]
-    for card in (card for card in cards if card.sha256):
-        arrays = read(fetch(card, shared / "data" / name, offline=True))
+    pinned = {card.file: card for card in cards if card.sha256}
+    paths = fetch(pinned, shared / "data" / name, offline=True)
+    for file, card in pinned.items():
+        arrays = read(paths[file])
         counts = (*arrays["X"].shape, arrays["y"].sum())
         assert counts == (card.rows, card.features, card.outliers), card.file
 
@@ -43,3 +47,16 @@ def test_hashes_and_counts_are_those_of_the_files(shared, name, read):
 def test_variants_of_one_original_share_their_source(member):
     sources = {collection(name)["members"][member]["source"] for name in ("adbench", "odds")}
     assert sources == {collection("satellite")["source"]}
+
+
+def test_oddbench_has_the_listed_facts_and_its_board_is_chosen_by_name_alone(shared):
+    listed = pd.read_csv(shared / "data/oddbench.csv", index_col="name")
+    facts = {name: row.dropna().to_dict() for name, row in listed.drop(columns="role").iterrows()}
+    assert collection("oddbench")["members"] == facts
+    assert len(facts) == 690
+
+    pinned = sorted(listed["sha256"].dropna().index, key=lambda n: sha256(n.encode()).digest())
+    experiment = (CARDS.parent / "conf/experiment/reference_oddbench.yaml").read_text()
+    board = yaml.safe_load(experiment)["defaults"][2]["override /datasets"]
+    assert set(board) == {f"oddbench_{name}" for name in pinned[:200]}
+    assert set(pinned[:200]) == set(listed.index[listed["role"] == "board"])

@@ -2,22 +2,26 @@
 
 import hashlib
 import io
+import re
 import socket
 import sys
 import threading
 import time
 from email.utils import formatdate
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from runner.config.cards import DatasetCard
+from runner.data import downloads
 from runner.data.dataset import Dataset
-from runner.data.downloads import check_counts, fetch
+from runner.data.downloads import check_counts
 from runner.errors import UserError
 
+ROOT = Path(__file__).parents[2]
 _archive = io.BytesIO()
 np.savez(_archive, X=np.arange(2000.0).reshape(-1, 2), y=np.arange(1000) < 10)
 CONTENT = _archive.getvalue()
@@ -27,8 +31,15 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 class Handler(BaseHTTPRequestHandler):
     """Answer with the server's `refusals`, then its `body` or what the path asks for."""
 
+    def do_HEAD(self):
+        self.send_response(405 if "no-size" in self.path else 200)
+        self.send_header("Content-Length", str(len(CONTENT)))
+        self.end_headers()
+
     def do_GET(self):
         self.server.paths.append(self.path)
+        if self.server.meeting:
+            self.server.meeting.wait(30)
         if self.server.refusals:
             status, retry_after = self.server.refusals.pop(0)
             self.send_response(status)
@@ -48,7 +59,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.path != "/cut-without-length":
             self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
-        self.wfile.write(CONTENT if self.path == "/whole" else CONTENT[:5000])
+        self.wfile.write(CONTENT if self.path.startswith("/whole") else CONTENT[:5000])
 
     def log_message(self, *_):
         pass
@@ -57,8 +68,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.paths, running.refusals, running.body = [], [], None
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.paths, running.refusals, running.body, running.meeting = [], [], None, None
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
@@ -66,6 +77,10 @@ def server(monkeypatch):
 
 def card_at(port, route="whole", sha256=SHA256):
     return DatasetCard(file="set/tiny.npz", url=f"http://127.0.0.1:{port}/{route}", sha256=sha256)
+
+
+def fetch(card, data_dir, offline):
+    return downloads.fetch({"tiny": card}, data_dir, offline=offline).get("tiny")
 
 
 def files_in(folder):
@@ -97,8 +112,58 @@ def test_progress_is_a_bar_on_a_terminal_and_a_line_elsewhere(
     card = card_at(server.server_port)
     fetch(card, tmp_path, offline=False)
     shown = capsys.readouterr().err
-    assert shown.startswith(f"Downloading {card.url}\n")
+    assert shown.startswith(f"Downloading {card.url} (17.5kB)\n")
     assert ("100%" in shown) == terminal
+
+
+def many_cards(server, routes):
+    return {
+        str(at): card_at(server.server_port, route).model_copy(update={"file": f"{at}.npz"})
+        for at, route in enumerate(routes)
+    }
+
+
+@pytest.mark.parametrize(
+    ("last", "size"), [("whole", "280kB"), ("whole-no-size", "at least 262kB")]
+)
+def test_many_files_come_together_after_their_size_and_under_one_bar(
+    server, tmp_path, capsys, monkeypatch, last, size
+):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    server.meeting = threading.Barrier(4)  # no file is served unless four are asked for at once
+    paths = downloads.fetch(many_cards(server, ["whole"] * 15 + [last]), tmp_path, offline=False)
+    assert [path.read_bytes() for path in paths.values()] == [CONTENT] * 16
+    announcement, bar, _ = capsys.readouterr().err.split("\n")
+    assert announcement == f"Downloading 16 files to {tmp_path} ({size})"
+    assert "280k" in bar
+
+
+def test_one_failure_among_many_is_named_and_a_second_run_gets_only_the_rest(server, tmp_path):
+    with pytest.raises(UserError, match="missing: the server answered 404"):
+        downloads.fetch(many_cards(server, ["whole"] * 19 + ["missing"]), tmp_path, offline=False)
+    kept = [f"/{path.stem}" for path in tmp_path.glob("*.npz")]
+    assert len(kept) >= 12
+    again = [f"whole/{at}" for at in range(20)]
+    downloads.fetch(many_cards(server, again), tmp_path, offline=False)
+    assert len(list(tmp_path.glob("*.npz"))) == 20
+    assert not {f"/whole{name}" for name in kept} & set(server.paths)
+
+
+def test_oddbench_is_downloaded_checked_and_run_on_its_own_split(server, shared, run, tmp_path):
+    card = (ROOT / "datasets/oddbench.yaml").read_text("utf-8")
+    (tmp_path / "conf/datasets").mkdir(parents=True)
+    local = re.sub("https://.*", f"http://127.0.0.1:{server.server_port}/", card)
+    (tmp_path / "conf/datasets/local.yaml").write_text(local.replace("\noddbench:", "\nlocal:"))
+    command = ["--config-dir=conf", "datasets=[local_AgilePriority]", "detectors=[pca]"]
+    server.body = b"another file"
+    assert "expected SHA-256" in run(*command, "data_dir=data").stderr
+
+    server.body = (shared / "data/oddbench/AgilePriority.npz").read_bytes()
+    done, arrays = run(*command, "data_dir=data", "seeds=0"), np.load(io.BytesIO(server.body))
+    assert server.paths == ["/AgilePriority.npz"] * 2
+    sizes = done.results.loc[0, ["protocol", "n_train", "n_test"]]
+    assert list(sizes) == ["given", len(arrays["train"]), len(arrays["test"])]
+    assert "MacrOData" in (done.out / "references.bib").read_text()
 
 
 def test_offline_asks_for_nothing_and_writes_nothing(server, tmp_path):
@@ -227,16 +292,17 @@ def test_an_unwritable_folder_suggests_another(server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fields", "message"),
+    ("card", "message"),
     [
-        ({"url": "tiny.npz"}, "needs a `file`"),
-        ({"file": "tiny.npz"}, "no `url`"),
-        ({"file": "tiny.npz", "url": "tiny.npz"}, "must start with https://"),
+        ("{url: tiny.npz}", "names no file"),
+        ("{file: tiny.npz}", "names no file"),
+        ("{file: tiny.npz, url: tiny.npz}", "must start with https://"),
     ],
 )
-def test_an_incomplete_card_says_what_it_lacks(tmp_path, fields, message):
-    with pytest.raises(UserError, match=message):
-        fetch(DatasetCard(**fields), tmp_path, offline=False)
+def test_an_incomplete_card_says_what_it_lacks(run, tmp_path, card, message):
+    (tmp_path / "datasets").mkdir()
+    (tmp_path / "datasets/tiny.yaml").write_text(f"tiny: {card}")
+    assert message in run("--config-dir=.", "datasets=[tiny]", "data_dir=data").stderr
 
 
 @pytest.mark.parametrize(("count", "found"), [("rows", 10), ("features", 2), ("outliers", 3)])

@@ -47,10 +47,10 @@ def test_equal_results_share_a_place():
     assert "joint 2nd in the mean" in text
 
 
-def test_the_terminal_the_readme_and_the_page_open_with_it():
+def test_the_terminal_ends_with_it_and_the_readme_and_the_page_open_with_it():
     report = Report(results_with(FIELD, baseline="mine", report={"figures": False}))
     start = "By ROC-AUC on 10 datasets, mine is 2nd"
-    assert report.terminal_summary().startswith(start)
+    assert report.terminal_summary("Report: here").split("\n\n")[-1].startswith(start)
     assert dict(report.tables())["README.md"].decode().split("\n\n")[1].startswith(start)
     page = report.page({}).decode()
     assert f'<h2>Leaderboard</h2>\n<p class="placing">{start}' in page

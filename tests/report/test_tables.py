@@ -48,7 +48,7 @@ def test_tables_show_display_names_and_the_level_of_guessing(swept):
     _, files = swept
     assert files.row("accuracy", "Dataset") == ["Alpha", "b†", "c", "Majority"]
     assert files.row("accuracy", "x")[-1] == "0.850"
-    assert files.row("summary", "Chance / majority") == ["0.500", "0.150", "", "", "", "0.850"]
+    assert files.row("summary", "Chance / majority")[:6] == ["0.500", "0.150", "", "", "", "0.850"]
     assert list(files.csv("summary").columns[:7]) == [
         *swept[0].experiment.metrics,
         "majority_accuracy",
@@ -186,7 +186,7 @@ def test_far_too_many_false_alarms_are_marked_on_threshold_metrics_alone():
     files = Files(results)
     marked = [[cell.endswith("!") for cell in files.row("f1", name)] for name in "xy"]
     assert marked == [[False, False, False], [False, True, False]]
-    assert [cell[-1] == "!" for cell in files.row("summary", "b")] == [False] * 3 + [True] * 3
+    assert [cell[-1] == "!" for cell in files.row("summary", "b")[:6]] == [False] * 3 + [True] * 3
     assert "flagged than was asked for by b on y" in files["README.md"]
 
 
@@ -198,7 +198,7 @@ def test_warnings_are_counted():
 
 def test_the_headline_metrics_are_those_chosen_and_the_first_orders_the_board():
     files = Files(drawn_results(metrics=["fpr_at_95_recall", "mcc"]))
-    assert files.row("summary", "Detector") == ["FPR at 95% recall", "MCC"]
+    assert files.row("summary", "Detector") == ["FPR at 95% recall", "MCC", "Rank", "Elo"]
     assert files.csv("summary")["fpr_at_95_recall"].is_monotonic_increasing
     assert files.csv("ranks_fpr_at_95_recall").index[0] == "a"
     assert "tables/pairs_roc_auc.csv" not in files

@@ -1,6 +1,7 @@
 """Saved results: reopened, narrowed, joined and extended."""
 
 import json
+import lzma
 import shutil
 from dataclasses import replace
 from hashlib import sha256
@@ -79,13 +80,31 @@ def test_a_detector_is_fitted_alone_on_the_saved_datasets_and_settings(run, fold
 def test_results_alone_are_small_and_give_the_whole_report(run, folders):
     sent = run(f"results={folders / 'both'}", "results_only=true", out="sent").out
     files = {"README.md", "details.parquet", "manifest.json", "results.csv", "timings.csv"}
-    assert {path.name for path in sent.iterdir()} == files
+    assert {path.name for path in sent.iterdir()} == {*files, "curves.parquet"}
     assert load_results(folders / "both").frame["traceback"].any()
     assert not load_results(sent).frame["traceback"].any()
     assert '"store": null' in (sent / "manifest.json").read_text()
     assert "index.html" not in (sent / "README.md").read_text()
     assert tables(run("results=sent").out) == tables(folders / "both")
     assert run("verify=sent", "jobs=1", "datasets=[wine]").code == 0
+
+    # With so few outliers the compact curves are exact, and a further report keeps them.
+    for name in ("roc/wine", "pr/wine"):
+        was, now = (load(f).figure(name).axes[0].lines for f in (folders / "both", "report"))
+        assert len(was) == len(now) > 2
+        for a, b in zip(was, now, strict=True):
+            assert a.get_xydata() == pytest.approx(b.get_xydata())
+
+
+def test_tables_that_xz_has_compressed_open_and_verify(run, folders, tmp_path):
+    packed = Path(shutil.copytree(folders / "mine", tmp_path / "packed"))
+    for path in packed.glob("*.csv"):
+        path.with_suffix(".csv.xz").write_bytes(lzma.compress(path.read_bytes()))
+        path.unlink()
+    assert load(packed).frame.equals(load(folders / "mine").frame)
+    assert run("verify=packed", "jobs=1", "datasets=[wine]").code == 0
+    (packed / "results.csv.xz").write_bytes(b"cut")
+    assert "results.csv cannot be read" in run("results=packed").stderr
 
 
 @pytest.mark.slow
@@ -145,7 +164,7 @@ def test_a_new_metric_is_measured_where_scores_were_kept(folders, tmp_path):
     ran = saved.frame.query("detector == 'knn' and status == 'ok'")
     assert ran["again"].to_numpy() == pytest.approx(ran["roc_auc"].to_numpy())
     assert list(saved.table("summary")["again"])[1] == "n/a"
-    assert "not saved, so they have no curves or again" in " ".join(repr(saved).split())
+    assert "not saved, so they have no again" in " ".join(repr(saved).split())
     [entry] = saved.figure("roc/wine").legends[0].get_texts()
     assert entry.get_text().startswith("knn")
 

@@ -94,6 +94,15 @@ class RankRows(NamedTuple):
     critical_difference: float | None
 
 
+class Intervals(NamedTuple):
+    """A row for each key, with an estimate and its interval."""
+
+    label: str
+    keys: Sequence[Key]
+    values: Floats  # (keys, 3): the estimate, and the ends of its interval
+    reference: float  # where a grey line stands
+
+
 class HeatMap(NamedTuple):
     label: str
     rows: Sequence[str]
@@ -124,7 +133,7 @@ class Gallery(NamedTuple):
     tiles: Sequence[Tile]
 
 
-Chart = LineChart | BoxPlot | RankAxis | RankRows | HeatMap | Gallery
+Chart = LineChart | BoxPlot | RankAxis | RankRows | Intervals | HeatMap | Gallery
 
 
 class Drawing(NamedTuple):

@@ -30,6 +30,11 @@ class Labeller:
         note = missing_note(missing.of([detector])) if missing else ""
         return self.detectors[detector]._replace(detail=joined(detail, note))
 
+    def emphasised(self, detector: str, detail: str = "") -> Key:
+        """Return the detector's key, which stands out if it is the baseline."""
+        is_baseline = detector == self._view.settings.baseline
+        return self.key(detector, detail)._replace(role="emphasis" if is_baseline else "usual")
+
     def keys(self, missing: MissingFits) -> list[Key]:
         return [self.key(detector, missing=missing) for detector in self.detectors]
 

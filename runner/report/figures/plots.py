@@ -165,10 +165,7 @@ def _draw_rank_axis(canvas: Canvas, chart: charts.RankAxis) -> None:
 def _draw_rank_rows(canvas: Canvas, chart: charts.RankRows) -> None:
     """Draw each rank in a row, and to their right a bar for each group, with a dot per member."""
     count, step = len(chart.keys), (len(chart.keys) - 1) / 18
-    axes = _rows(canvas, chart.keys, 1.6 + 0.06 * len(chart.groups))
-    for row, (key, (average, *interval)) in enumerate(zip(chart.keys, chart.ranks, strict=True)):
-        style: dict[str, Any] = look(key) | {"linestyle": "-", "markevery": [1], "markersize": 4.5}
-        axes.plot([interval[0], average, interval[1]], [row] * 3, **style)
+    axes = _interval_rows(canvas, chart.keys, chart.ranks, 1.6 + 0.06 * len(chart.groups))
     ink = rcParams["text.color"]
     for at, group in enumerate(chart.groups):
         x = count + (at + 1.5) * step
@@ -185,6 +182,26 @@ def _draw_rank_rows(canvas: Canvas, chart: charts.RankRows) -> None:
     axes.set_xlim(1 - step, count + (len(chart.groups) + 1.5) * step)
     _mark_ranks(axes, chart.label, (1, count), most=7)
     canvas.finish(height=row_height() * float(np.ptp(axes.get_ylim())))
+
+
+def _draw_intervals(canvas: Canvas, chart: charts.Intervals) -> None:
+    axes = _interval_rows(canvas, chart.keys, chart.values, 1.6)
+    axes.axvline(chart.reference, color=GREY, linewidth=0.6, zorder=1)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.set_xlabel(chart.label)
+    canvas.finish(height=row_height() * max(len(chart.keys), 3))
+
+
+def _interval_rows(canvas: Canvas, keys: Sequence[Key], values: Floats, least_room: float) -> Axes:
+    """Draw each key's estimate and interval in a row, and shade the row of one with emphasis."""
+    axes = _rows(canvas, keys, least_room)
+    for row, (key, (estimate, low, high)) in enumerate(zip(keys, values, strict=True)):
+        style: dict[str, Any] = look(key) | {"linestyle": "-", "markevery": [1], "markersize": 4.5}
+        axes.plot([low, estimate, high], [row] * 3, **style | _weight(key))
+        if key.role == "emphasis":
+            axes.axhspan(row - 0.5, row + 0.5, color=style["color"], alpha=0.12, linewidth=0)
+            axes.get_yticklabels()[row].set_fontweight("bold")
+    return axes
 
 
 def _draw_boxes(canvas: Canvas, chart: charts.BoxPlot) -> None:
@@ -333,6 +350,7 @@ PLOTS: dict[type, Callable[[Canvas, Any], None]] = {
     LineChart: _draw_lines,
     charts.RankAxis: _draw_rank_axis,
     charts.RankRows: _draw_rank_rows,
+    charts.Intervals: _draw_intervals,
     charts.BoxPlot: _draw_boxes,
     charts.HeatMap: _draw_heat_map,
     charts.Gallery: _draw_gallery,

@@ -6,6 +6,7 @@ from math import ceil, floor, inf, log10
 
 import numpy as np
 
+from runner.analysis.elo import MEAN_RATING
 from runner.analysis.times import run_times
 from runner.analysis.verdict import Verdict
 from runner.arrays import Floats
@@ -40,6 +41,31 @@ def standing_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExh
     yield from _quality_against_time(view, labeller, view.leading_metrics[0])
 
 
+def rating_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+    metric = view.headline_metrics[0]
+    if not (verdict := view.analysis.verdict(metric)).testable:
+        return
+    missing, ratings = verdict.missing_fits, verdict.elo.loc[verdict.ranks["detector"]]
+    keys = [
+        labeller.emphasised(name, f"({starred(fixed(elo, 0), len(missing.of([name])))})")
+        for name, elo in ratings["elo"].items()
+    ]
+    label = f"Elo rating by {view.title(metric)}"
+    yield labeller.figure(
+        f"elo_{metric}",
+        view.ignored_by(metric),
+        title=label,
+        section=Section.LEADERBOARD,
+        description="Elo ratings, with their intervals",
+        statement=f"{label} over {conclusions.counted_datasets(verdict)}, with "
+        f"{view.confidence} intervals from a bootstrap over {conclusions.unit_of(verdict)}s.",
+        notes=[f"The mean is {MEAN_RATING}, and a lead of 400 means odds of ten to one."],
+        missing=missing,
+        has_stars=True,
+        chart=charts.Intervals(label, keys, ratings.to_numpy(), MEAN_RATING),
+    )
+
+
 def _axis_ends(ranks: Floats, critical_difference: float | None) -> tuple[int, int]:
     """Choose whole ranks around those that occur, with room for the critical difference."""
     length = min(ceil(critical_difference or 1), len(ranks) - 1)
@@ -71,7 +97,7 @@ def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> F
     missing = dict(zip(matrix.detectors, matrix.missing.sum(axis=0), strict=True))
     drawn = verdict.diagram_ranks.set_index("detector")
     keys = [
-        labeller.key(name, f"({starred(fixed(rank, 2), missing[name])})")
+        labeller.emphasised(name, f"({starred(fixed(rank, 2), missing[name])})")
         for name, rank in drawn["average_rank"].items()
     ]
     label, difference = f"Average rank by {view.title(metric)}", verdict.critical_difference
@@ -90,7 +116,7 @@ def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> F
     else:
         chart = charts.RankRows(label, keys, ranks, verdict.groups, difference)
         what += (
-            f", with {100 * (1 - view.settings.alpha):g}% bootstrap intervals; 1 is best. "
+            f", with {view.confidence} bootstrap intervals; 1 is best. "
             "Detectors with dots on one bar"
         )
     return labeller.figure(

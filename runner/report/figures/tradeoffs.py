@@ -12,7 +12,7 @@ from runner.report.figures.charts import Guide, Key, Line, LineChart, Panel, Sca
 from runner.report.figures.labelling import Labeller
 from runner.report.view import ReportView
 from runner.status import Status
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _UNIT = np.array([0.0, 1.0])
 _LIMITS = (-0.02, 1.02)
@@ -32,11 +32,7 @@ def curve_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibi
 class _CurveFigures:
     def __init__(self, view: ReportView, labeller: Labeller) -> None:
         self._view, self._labeller = view, labeller
-        rows = view.headline_rows.rows
-        ran = rows[rows["status"] == Status.OK]
-        has_scores = ran["fit"].isin(list(view.results.scores)).groupby(ran["detector"]).any()
-        # Those whose scores were not saved would fill the legend, with no curve to name.
-        self._shown = [detector for detector in view.names if has_scores.get(detector, True)]
+        self._shown = view.detectors_in_curves
 
     def roc(self, dataset: str) -> FigureExhibit:
         panel = self._roc_panel(dataset, ())
@@ -93,7 +89,7 @@ class _CurveFigures:
 
     def _tradeoffs(self, dataset: str) -> list[tuple[Key, curves.Tradeoff]]:
         found = self._view.tradeoffs[dataset]
-        return [(self._labeller.key(detector), each) for detector, each in found.items()]
+        return [(self._labeller.emphasised(detector), each) for detector, each in found.items()]
 
     def _outlier_share(self, dataset: str) -> float:
         return self._matrix([dataset], "pr_auc").overall_chance
@@ -118,6 +114,16 @@ class _CurveFigures:
             for name, value in ranked
         ]
 
+    def _runs(self, datasets: Sequence[str]) -> str:
+        """Say what the curves average, which is less than the tables do where some are unsaved."""
+        view, rows = self._view, self._view.headline_rows.rows
+        drawn = {seed for d in datasets for one in view.tradeoffs[d].values() for seed in one.seeds}
+        is_ranked = rows["dataset"].isin(datasets) & (rows["status"] == Status.OK)
+        if drawn < set(rows.loc[is_ranked & rows["detector"].isin(self._shown), "seed"]):
+            seeds = f"{'seeds' if len(drawn) > 1 else 'seed'} {listed(map(str, sorted(drawn)))}"
+            return f" for {seeds}; the other seeds have no saved curves, but count in the numbers"
+        return f", averaged over {view.runs}" if view.fitted else ""
+
     def _figure(
         self, path: str, name: str, dataset: str, chart: LineChart, remark: str, legend: str = ""
     ) -> FigureExhibit:
@@ -125,8 +131,14 @@ class _CurveFigures:
         view = self._view
         title = f"{name} on {view.dataset_names[dataset]}" if dataset else name
         notes = [remark, legend and f"The legend gives {self._labeller.metric(legend)}."]
-        if unsaved := len(view.names) - len(self._shown):
-            notes.append(f"Left out, as no scores were saved: {counted(unsaved, 'detector')}.")
+        datasets = [dataset] if dataset else list(view.tradeoffs)
+        if unsaved := len(view.detectors_without_curves):
+            notes.append(f"Left out, as no curves were saved: {counted(unsaved, 'detector')}.")
+        if len(self._shown) + unsaved < len(view.names):
+            notes.append(
+                f"Beside {view.names[str(view.settings.baseline)]} are its best rivals by average "
+                f"rank in {view.title(view.leading_metrics[0])} over all datasets."
+            )
         return self._labeller.figure(
             f"{path}/{view.dataset_files[dataset]}" if dataset else path,
             ["contamination"],
@@ -134,9 +146,9 @@ class _CurveFigures:
             section=Section.DATASET if dataset else Section.ALL_DATASETS,
             picked_by=dataset,
             description=f"{name}, for each dataset" if dataset else f"{name}, on one sheet",
-            statement=f"{title}, averaged over {view.runs}." if view.fitted else f"{title}.",
+            statement=f"{title}{self._runs(datasets)}.",
             notes=notes,
-            missing=self._matrix([dataset] if dataset else list(view.tradeoffs)).missing_fits,
+            missing=self._matrix(datasets).missing_fits,
             has_stand_ins=bool(legend),
             left_out_of="curves",
             chart=chart,

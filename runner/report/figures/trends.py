@@ -10,10 +10,10 @@ from runner.arrays import Flags, Floats
 from runner.report.exhibits import FigureExhibit, Section
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
 from runner.report.figures.labelling import Labeller
-from runner.report.phrases import listed, spoken
+from runner.report.phrases import spoken
 from runner.report.view import ReportView
 from runner.results.model import numbers_first
-from runner.wording import counted
+from runner.wording import counted, listed
 
 
 def trend_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:

@@ -10,6 +10,7 @@ font, and takes the largest type and column gap that fit.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from math import ceil
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -22,20 +23,24 @@ from runner.wording import one_line
 _INCH = 72.27
 _ARTICLE_WIDTH, _ARTICLE_HEIGHT = 345, 535
 _NARROW_COLUMN, _WIDE_COLUMN = 225, 260  # of two-column papers
-_SMALL_DIGIT, _LARGE_DIGIT = 4.0, 4.7  # widths in 7-point and 9-point type
+_DIGITS = {9: 4.7, 8: 4.3, 7: 4.0}  # their widths, by the size of the type
+_SMALL_DIGIT, _LARGE_DIGIT = _DIGITS[7], _DIGITS[9]
 _SCRIPT = 0.85  # the width of deviations and marks, beside that of the values
 _GAP = 4  # the least between columns
-_LINE, _CAPTION_LINE = 10.5, 13
+_CAPTION_LINE, _NOTE_LINE = 13, 9.5
 _RULES = 24  # the height of those of one block
 _NARROWEST_PROSE = 130
+_FEWEST_ROWS = 8  # with which a block starts below another
 
 # Sizes 6 and 5 are a reserve, for names in unusually wide letters.
+_TRIES = ((9, 6), (9, 4), (9, 3), (8, 4), (8, 3), (7, 3), (7, 2), (6, 2), (5, 1))
 _FIT = r"""% TeX tries each type size and column padding, in points, until the table fits.
 \def\try#1/#2 {\ifdim\wd0>\linewidth\sbox0{%
 \fontsize{#1}{\dimexpr#1pt+1.5pt\relax}\selectfont\tabcolsep=#2pt\blocks}\fi}
-\sbox0{\hskip2\linewidth}%
-\try9/6 \try9/4 \try9/3 \try8/4 \try8/3 \try7/3 \try7/2 \try6/2 \try5/1 %
-\usebox0"""
+\sbox0{\hskip2\linewidth}%"""
+
+
+_Page = list[tuple[Sequence[int], range]]  # the columns and rows of each tabular of a float
 
 
 class Typesetting(NamedTuple):
@@ -51,7 +56,9 @@ def latex(table: TableExhibit, typesetting: Typesetting) -> str:
     label = "tab:" + re.sub(r"[^A-Za-z0-9.]+", "-", table.path)
     caption, notes = table.statement, table.remarks
     floats: list[str] = []
-    for tabulars in layout.pages():
+    size, pages = layout.fewest_pages()
+    tries = "".join(f"\\try{points}/{gap} " for points, gap in _TRIES if points <= size)
+    for page in pages:
         lines = [f"\\begin{{{environment}}}[tp]"]
         if floats:
             continued = with_markup(f"{table.title}, continued.", markup)
@@ -61,8 +68,9 @@ def latex(table: TableExhibit, typesetting: Typesetting) -> str:
         lines.append(r"\smallskip\centering")
         if width := typesetting.width:
             lines.append(f"\\ifdim\\linewidth>{width:g}in \\linewidth={width:g}in \\fi")
+        tabulars = starmap(layout.tabular, page)
         blocks = "\\medskip\n".join(f"\\hbox{{%\n{tabular}}}" for tabular in tabulars)
-        lines += [f"\\def\\blocks{{\\vbox{{{blocks}}}}}", _FIT]
+        lines += [f"\\def\\blocks{{\\vbox{{{blocks}}}}}", _FIT, f"{tries}%", r"\usebox0"]
         if notes and not floats:
             text = with_markup(notes, markup)
             lines.append(
@@ -124,10 +132,10 @@ class _Column:
     def wraps(self) -> bool:
         return self.width < self.natural_width
 
-    def lines(self, cell: Cell) -> int:
+    def lines(self, cell: Cell, size: int) -> int:
         if not self.wraps:
             return 1
-        ragged = 1.15 * _LARGE_DIGIT * printed_length(cell.text + cell.spread + cell.note)
+        ragged = 1.15 * _DIGITS[size] * printed_length(cell.text + cell.spread + cell.note)
         return ceil(ragged / self.width)
 
     def specification(self, is_last: bool) -> str:
@@ -235,31 +243,39 @@ class _Layout:
 
         return min(map(blocks_of, range(1, len(self._columns) + 1)), key=len)
 
-    def pages(self) -> Iterator[list[str]]:
-        """Yield the tabulars of each float."""
+    def fewest_pages(self) -> tuple[int, list[_Page]]:
+        """Return the largest type that needs no more floats than the smallest, and those floats."""
+        fewest = len(list(self._pages(min(_DIGITS))))
+        layouts = ((size, list(self._pages(size))) for size in _DIGITS)
+        return next((size, pages) for size, pages in layouts if len(pages) <= fewest)
+
+    def _pages(self, size: int) -> Iterator[_Page]:
         table = self._table
-        caption_lines = 2 + _LARGE_DIGIT * printed_length(table.caption) // self._width
-        room = _ARTICLE_HEIGHT - _CAPTION_LINE * caption_lines
+        above = ceil(_LARGE_DIGIT * printed_length(table.statement) / self._width)
+        below = ceil(_SMALL_DIGIT * printed_length(table.remarks) / self._width)
         fresh = _ARTICLE_HEIGHT - 2 * _CAPTION_LINE
+        room = fresh - _CAPTION_LINE * above - _NOTE_LINE * below
         header = list(map(Cell, table.header))
-        page: list[str] = []
+        page: _Page = []
         for block in self._blocks:
-            frame = _RULES + sum(self._height(row, block) for row in (header, *table.footer))
-            heights = [self._height(row, block) for row in table.rows]
-            if page and frame + sum(heights) > room:
+            frame = _RULES + sum(self._height(row, block, size) for row in (header, *table.footer))
+            heights = [self._height(row, block, size) for row in table.rows]
+            # A block that one page can hold is not broken.
+            is_whole = frame + sum(heights) <= fresh
+            if page and frame + sum(heights if is_whole else heights[:_FEWEST_ROWS]) > room:
                 yield page
                 page, room = [], fresh
             start, room = 0, room - frame
             for at, height in enumerate(heights):
                 if height > room and at > start:
-                    yield [self.tabular(block, range(start, at))]
-                    start, room = at, fresh - frame
+                    yield [*page, (block, range(start, at))]
+                    page, start, room = [], at, fresh - frame
                 room -= height
-            page.append(self.tabular(block, range(start, len(heights))))
+            page.append((block, range(start, len(heights))))
         yield page
 
-    def _height(self, row: Row, block: Sequence[int]) -> float:
-        return _LINE * max(1, *(self._columns[at].lines(row[at]) for at in block))
+    def _height(self, row: Row, block: Sequence[int], size: int) -> float:
+        return (size + 1.5) * max(1, *(self._columns[at].lines(row[at], size) for at in block))
 
     def tabular(self, block: Sequence[int], rows: range) -> str:
         """Set these columns and rows. The footer follows the table's last row."""

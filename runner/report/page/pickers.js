@@ -37,6 +37,9 @@ async function showTable(scenarios) {
 
 function showFit(fits, costs) {
   const dataset = chosenPlace("dataset");
+  showOnly(".dataset", dataset);
+  byId("slider").hidden = !fits[dataset].length; // a board has curves, but no scores
+  if (byId("slider").hidden) return;
   const fit = offer("detector", fits[dataset].map((each) => [each.detector, each]));
   const marked = offer("mark", [...fit.marks, [BY_HAND, null]]);
   const at = marked
@@ -46,7 +49,6 @@ function showFit(fits, costs) {
   const [outliers, inliers] = fit.stops.at(-1);
   const place = ([tp, fp]) => [(100 * fp) / inliers, 100 - (100 * tp) / outliers];
 
-  showOnly(".dataset", dataset);
   byId("stop").max = fit.stops.length - 1;
   byId("stop").value = choices.stop = at;
   byId("fit").textContent = `${fit.detector} on ${byId("dataset").value}`;

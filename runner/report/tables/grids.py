@@ -8,11 +8,11 @@ from runner.analysis.grid_points import times_chosen
 from runner.analysis.matrix import missing_from
 from runner.config.tuning import TUNINGS
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.phrases import listed, spoken
+from runner.report.phrases import spoken
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
-from runner.wording import counted
+from runner.wording import counted, listed
 
 
 def gain_tables(view: ReportView) -> Iterator[TableExhibit]:

@@ -9,11 +9,12 @@ from runner.analysis.failures import failed_rows
 from runner.analysis.scenario import split_by_scenario
 from runner.data.profile import DatasetProfile
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.phrases import listed, sentence
+from runner.report.phrases import sentence
 from runner.report.references import reference_text
 from runner.report.tables.means import whole
 from runner.report.view import ReportView
 from runner.status import Status
+from runner.wording import listed
 
 _LONGEST_MESSAGE = 400
 _OVERLAP = "Overlap is the share of scored rows that also occur in training."

@@ -77,6 +77,17 @@ def summary_table(view: ReportView, scenario: Scenario) -> TableExhibit:
         for chance in [matrices[metric].overall_chance]
     ]
     guesses = [title for title in _GUESSES if title in (chance_title(view, m) for m in metrics)]
+    headings = [*map(view.title, metrics)]
+    notes = [f"{title}: {_GUESSES[title]}." for title in guesses]
+    verdict = view.analysis.verdict(metrics[0], scenario)
+    if verdict.datasets > 1 and len(verdict.detectors) > 1:
+        in_order = board.sort_index()
+        columns.append(NumberStyle.of_ranks(view).lowest_first(in_order["average_rank"]))
+        elo = NumberStyle(0, second_best=view.options.second_best)
+        columns.append(elo.with_best(list(map(elo.number, in_order["elo"]))))
+        chances += [Cell("")] * 2
+        notes.append(f"Rank (the average; 1 is best) and Elo are by {headings[0]}.")
+        headings += ["Rank", "Elo"]
     datasets = counted(len(view.analysis.scenarios[scenario].datasets), "dataset")
     return TableExhibit(
         path="summary",
@@ -85,18 +96,19 @@ def summary_table(view: ReportView, scenario: Scenario) -> TableExhibit:
         description="The leaderboard above",
         statement=f"Each metric's mean over {datasets}{means.in_percent(view, metrics)}"
         f"{means.spread_phrase(view, columns)}. {means.best_sentence(view)}",
-        notes=[*(f"{title}: {_GUESSES[title]}." for title in guesses), means.baseline_legend(view)],
+        notes=[*notes, means.baseline_legend(view)],
         context=view.context(scenario=scenario),
         missing=missing_from(matrices.values()),
-        header=["Detector", *map(view.title, metrics)],
+        header=["Detector", *headings],
         rows=[
             [Cell(view.labels[detector]), *(column[at] for column in columns)]
             for at, detector in board["detector"].items()
         ],
         footer=[[Cell(" / ".join(guesses).capitalize()), *chances]] if guesses else [],
-        records=board.assign(
+        records=board.drop(columns="elo").assign(
             **{metric: means.recorded_overall(matrix) for metric, matrix in matrices.items()},
             **view.scenario_columns(scenario=scenario),
+            elo=board["elo"],
         ),
     )
 

@@ -15,8 +15,9 @@ from runner.analysis.verdict import Verdict
 from runner.arrays import Floats
 from runner.report.conclusions import baseline_test_name
 from runner.report.exhibits import OVERFLAGS, Cell, Row
-from runner.report.phrases import failure_note, fixed, listed
+from runner.report.phrases import failure_note, fixed
 from runner.report.view import ReportView
+from runner.wording import listed
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import pandas as pd
 from runner.analysis.times import TIMES, exponents, growth, run_times, untimed_in_series
 from runner.file_names import file_names
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.phrases import joined, listed, missing_note, spoken
+from runner.report.phrases import joined, missing_note, spoken
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
-from runner.wording import counted
+from runner.wording import counted, listed
 
 MEASURE_NAMES = {
     "fit_seconds": "Fit time",

@@ -49,7 +49,7 @@ def _ranks_table(view: ReportView, metric: str) -> TableExhibit:
         **view.scenario_columns(),
         sources=verdict.sources,
     )
-    interval = f"{100 * (1 - view.settings.alpha):g}% interval"
+    interval = f"{view.confidence} interval"
     datasets = conclusions.counted_datasets(verdict)
     return TableExhibit(
         path=f"ranks_{metric}",

@@ -1,0 +1,11 @@
+# @package _global_
+# What makes a board a tuned one. The grids that are taken away would cost many hours.
+search: true
+detectors:
+  mcd: {search: null}
+  inne: {search: null}
+  feature_bagging: {search: null}
+  eif: {search: null}
+  egmm: {search: null}
+  autoencoder: {search: null}
+  deep_svdd: {search: null}
