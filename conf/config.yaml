@@ -13,6 +13,7 @@ datasets: {}            # card names, as in datasets=[glass,wine]
 data: []                # your own file or folder, or a list of them
 test_data: null         # a second file with the rows to score; data= is then the training part
 results: []             # report folders or shipped results to open; detectors= adds to them
+side_by_side: []        # two or more of those to compare, where they cannot be joined
 scores: null            # a file of labels and ready-made scores, in place of fitting
 
 # Reading your files; each key is inferred unless the file is ambiguous
@@ -81,6 +82,7 @@ report:
   names: {}                 # names to show, as in report.names={wine:Wine}
   style: null               # a Matplotlib style, by name or file
   footers: true             # name the scenario under each figure
+  label_prefix: null        # starts each LaTeX label, as in tab:ablation-summary
 
 # Studies
 study: null             # a card of your own, or one of the three below

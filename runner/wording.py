@@ -18,6 +18,12 @@ def listed(names: Iterable[str], most: int = 8, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def span(values: Iterable[float], form: str) -> str:
+    """Word the range of some numbers, as in "3 to 8", or "5" if they are all alike."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(format(ordered[end], form) for end in (0, -1)))
+
+
 def one_line(text: str) -> str:
     """Replace line breaks and control characters with spaces."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -3,7 +3,6 @@
 search: true
 detectors:
   mcd: {search: null}
-  inne: {search: null}
   feature_bagging: {search: null}
   eif: {search: null}
   egmm: {search: null}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from math import floor, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ FALSE_POSITIVE_RATES = np.linspace(0, 1, 161) ** 2
 SHARES_FLAGGED = np.linspace(0, 1, 81)[1:] ** 2
 RECALLS = np.linspace(0, 1, 161)
 SHARE_METRICS = ("precision", "recall", "f1", "g_mean")
+_RARE = 0.05
+_NOISE = 1e-12  # beside the range of the scores
 _STOPS = 100
 
 
@@ -33,9 +36,16 @@ def precision(curve: Curve) -> Floats:
     return np.asarray(curve.tp[at] / curve.flagged[at])
 
 
-def by_share_flagged(curve: Curve) -> Floats:
-    """Return the `SHARE_METRICS` at each of `SHARES_FLAGGED`. Ties at a cut share the credit."""
-    flagged = SHARES_FLAGGED * (curve.outliers + curve.inliers)
+def shares_to_flag(outlier_share: float) -> Floats:
+    """Choose shares of the rows. For rare outliers, they are evenly spaced on a log axis."""
+    if outlier_share >= _RARE:
+        return SHARES_FLAGGED
+    return np.logspace(floor(log10(outlier_share / 3)), 0, len(SHARES_FLAGGED))
+
+
+def by_share_flagged(curve: Curve, shares: Floats) -> Floats:
+    """Return the `SHARE_METRICS` at each share. Ties at a cut share the credit."""
+    flagged = shares * (curve.outliers + curve.inliers)
     tp = np.interp(flagged, np.r_[0, curve.flagged], np.r_[0, curve.tp])
     recall = tp / curve.outliers
     specificity = np.maximum(1 - (flagged - tp) / curve.inliers, 0)
@@ -49,6 +59,7 @@ class Tradeoff:
 
     roc: Floats
     precision: Floats
+    shares: Floats
     by_share: dict[str, Floats]
     seeds: frozenset[int]
 
@@ -65,8 +76,7 @@ def _ranked_fits(analysis: Analysis, datasets: Collection[str]) -> pd.DataFrame:
     """Select the fits that count in the headline scenario, and gave a ranking of both classes."""
     rows = analysis.scenarios[analysis.headline].rows
     is_ranked = (rows["status"] == Status.OK) & rows["roc_auc"].notna()
-    columns = ["dataset", "detector", "fit", "params", "seed", "fold"]
-    return rows.loc[rows["dataset"].isin(datasets) & is_ranked, columns]
+    return rows[rows["dataset"].isin(datasets) & is_ranked]
 
 
 def scored_fits(analysis: Analysis, datasets: Collection[str]) -> pd.DataFrame:
@@ -88,11 +98,13 @@ def tradeoffs(
     fits = fits[fits.groupby(["dataset", "detector"])["is_kept"].transform("any")]
     fits = fits[fits.groupby(["dataset", "seed", "fold"])["is_kept"].transform("all")]
     found: dict[str, dict[str, Tradeoff]] = {dataset: {} for dataset in datasets}
+    outlier_shares = (fits["n_outliers"] / fits["n_test"]).groupby(fits["dataset"]).mean()
     for (dataset, detector), own in fits.groupby(["dataset", "detector"]):
-        each_fit = [(roc(c), precision(c), by_share_flagged(c)) for c in map(scores.curve, own.fit)]
-        *curves, by_share = (np.mean(part, axis=0) for part in zip(*each_fit, strict=True))
-        shares = dict(zip(SHARE_METRICS, by_share, strict=True))
-        found[dataset][detector] = Tradeoff(curves[0], curves[1], shares, frozenset(own["seed"]))
+        shares, curves = shares_to_flag(outlier_shares[dataset]), map(scores.curve, own["fit"])
+        each_fit = [(roc(c), precision(c), by_share_flagged(c, shares)) for c in curves]
+        rates, precisions, at_shares = (np.mean(p, axis=0) for p in zip(*each_fit, strict=True))
+        by_share, seeds = dict(zip(SHARE_METRICS, at_shares, strict=True)), frozenset(own["seed"])
+        found[dataset][detector] = Tradeoff(rates, precisions, shares, by_share, seeds)
     return {
         dataset: {key: by_detector[key] for key in detectors if key in by_detector}
         for dataset, by_detector in found.items()
@@ -119,7 +131,9 @@ def stop_at(ranking: Ranking, threshold: float) -> Stop:
     else:
         tp, fp, above = (each[flagged - 1] for each in (ranking.tp, ranking.fp, ranking.thresholds))
     below = ranking.thresholds[flagged] if flagged < len(ranking.thresholds) else -np.inf
-    roundings = (f"{threshold:.{digits}g}" for digits in range(4, 17))
+    roundings = [f"{threshold:.{digits}g}" for digits in range(4, 17)]
+    if abs(threshold) < _NOISE * np.ptp(ranking.thresholds[[0, -1]]):  # a zero, but for rounding
+        roundings[:0] = ["0", f"{min(above / 2, 1):.1g}"]
     text = next((text for text in roundings if below <= float(text) < above), str(float(threshold)))
     return Stop(int(tp), int(fp), text)
 

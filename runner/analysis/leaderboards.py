@@ -35,6 +35,15 @@ def leaderboard(analysis: Analysis, scenario: Scenario) -> pd.DataFrame:
     return board.sort_values(list(matrices), ascending=ascending, kind="stable")
 
 
+def versus(matrix: MetricMatrix, baseline: str, rival: str) -> pd.DataFrame:
+    """Compare two detectors on each dataset, with the baseline's largest lead first."""
+    pair = matrix.on(set(matrix.compared_datasets)).of([baseline, rival])
+    own, other = (pair.of([name]).mean[:, 0] for name in (baseline, rival))
+    table = pd.DataFrame({"dataset": pair.datasets, "baseline": own, "rival": other})
+    table = table.assign(difference=own - other, missing_fits=pair.missing.sum(axis=1))
+    return table.sort_values("difference", ascending=matrix.lower_is_better, kind="stable")
+
+
 def chance_column(results: Results, metric: str) -> str | None:
     """Name the column of what guessing scores, where the metric has such a level."""
     if (level := results.metrics[metric].chance) is None:

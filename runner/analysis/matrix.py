@@ -103,6 +103,11 @@ class MetricMatrix:
         order = np.argsort(-self.merit(self.overall), kind="stable")
         return [self.detectors[at] for at in order if self._entrants[at]]
 
+    def best_rival(self, detector: str | None) -> str | None:
+        """Return the other detector with the best mean, if both have the metric on some dataset."""
+        ranked = self.best_first if self._shared.any() else []
+        return next((name for name in ranked if name != detector and detector in ranked), None)
+
     @property
     def compared_datasets(self) -> list[str]:
         """The datasets that `overall`, ranks and tests are over."""

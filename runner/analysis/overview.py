@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 import pandas as pd
 
+from runner.analysis.effects import Effects, EffectsOverRows
 from runner.analysis.failures import with_stand_ins
 from runner.analysis.grid_points import choices, counted_rows, matrices_by_tuning, point_matrix
+from runner.analysis.jackknife import Jackknife
 from runner.analysis.matrix import MetricMatrix, missing_from, source_numbers
 from runner.analysis.scenario import Scenario, ScenarioRows, split_by_scenario
 from runner.analysis.verdict import Verdict
@@ -62,6 +65,21 @@ class Analysis:
         if matrix not in self._verdicts:
             self._verdicts[matrix] = Verdict(matrix, self.results.settings.report)
         return self._verdicts[matrix]
+
+    def effects(self, metric: str) -> Effects:
+        """Return the headline scenario's means, with intervals over datasets or else over rows."""
+        effects = Effects.of(self.matrix(metric), self.results.settings.report.alpha)
+        if len(self.scenarios[self.headline].datasets) != 1:
+            return effects
+        changes = self._jackknife.changes(metric)[effects.means.index].to_numpy()
+        lowest = -inf if self.results.metrics[metric].chance == 0 else 0
+        return EffectsOverRows(
+            effects.means, changes, effects.alpha, self._jackknife.outliers, lowest
+        )
+
+    @cached_property
+    def _jackknife(self) -> Jackknife:
+        return Jackknife(self.results, self.scenarios[self.headline].rows)
 
     def series(self, column: str, **fixed: str) -> ScenarioSeries:
         """Vary `column`, with all else as in `fixed` or the headline. Drop empty levels."""

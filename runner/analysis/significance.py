@@ -1,9 +1,8 @@
 """Tests after Demšar (2006). `merit` is independent sources by detectors; higher is better."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, permutations
+from itertools import permutations
 
 import numpy as np
 from scipy import stats
@@ -146,30 +145,17 @@ def _rank_error(detectors: int, sources: int) -> float:
     return float(np.sqrt(detectors * (detectors + 1) / (12 * sources)))
 
 
-def groups_alike(differ: Flags) -> list[list[int]]:
-    """Group the detectors, so that two share a group exactly if they do not `differ`.
+def runs_alike(differ: Flags) -> list[range] | None:
+    """List the longest runs of neighbours in which no two `differ`, for detectors in rank order.
 
-    Detectors come in rank order. Groups are runs of neighbours where that is enough, but pairwise
-    tests need not respect the order, so a group may pass over a detector.
+    Return None if some pair that does not differ is in no run, as tests need not follow the order.
     """
-    count = len(differ)
-
-    def alike(members: Sequence[int]) -> bool:
-        return not differ[np.ix_(members, members)].any()
-
-    groups: list[list[int]] = []
-    for first in range(count):
-        end = first + 1
-        while end < count and alike(range(first, end + 1)):
+    runs: list[range] = []
+    shares_a_run, end = np.zeros_like(differ), 0
+    for first in range(len(differ)):
+        while end < len(differ) and not differ[end, first:end].any():
             end += 1
-        if end - first > 1 and not (groups and groups[-1][-1] == end - 1):
-            groups.append(list(range(first, end)))
-
-    for a, b in combinations(range(count), 2):
-        if not differ[a, b] and not any(a in group and b in group for group in groups):
-            group = [a, b]
-            for other in range(count):
-                if other not in group and alike([*group, other]):
-                    group.append(other)
-            groups = [kept for kept in groups if not set(kept) < set(group)] + [sorted(group)]
-    return sorted(groups)
+        shares_a_run[first:end, first:end] = True
+        if end - first > 1 and not (runs and runs[-1].stop == end):
+            runs.append(range(first, end))
+    return runs if (shares_a_run != differ).all() else None

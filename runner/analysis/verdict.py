@@ -9,12 +9,11 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from runner.analysis import significance
+from runner.analysis.effects import percentile_interval, resampled_means, sums_by_source
 from runner.analysis.elo import elo_ratings
 from runner.analysis.matrix import DIGITS, MetricMatrix, mean_of_known
-from runner.arrays import Floats, Indices
+from runner.arrays import Flags, Floats, Indices
 from runner.config.settings import SignificanceSettings
-
-RESAMPLES = 2000
 
 
 class _AverageRanks:
@@ -26,16 +25,7 @@ class _AverageRanks:
 
     @cached_property
     def resamples(self) -> tuple[Floats, Indices]:
-        """Draw whole sources with replacement. Return each sample's average ranks and row count.
-
-        There is no sample with fewer than two sources.
-        """
-        sizes = np.bincount(self._source_of)
-        if (count := len(sizes)) < 2:
-            return self._ranks[:0], sizes[:0]
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        rows = draws @ sizes
-        return draws @ _sums_by_source(self._ranks, self._source_of) / rows[:, None], rows
+        return resampled_means(self._ranks, self._source_of)
 
 
 class Verdict:
@@ -48,7 +38,7 @@ class Verdict:
     def __init__(self, matrix: MetricMatrix, settings: SignificanceSettings) -> None:
         self.detectors, self._merit, source_of = matrix.contest()
         sizes = np.bincount(source_of)
-        self._source_merit = _sums_by_source(self._merit, source_of) / sizes[:, None]
+        self._source_merit = sums_by_source(self._merit, source_of) / sizes[:, None]
         self._over_datasets = _AverageRanks(self._merit, source_of)
         self._over_sources = _AverageRanks(self._source_merit, np.arange(len(sizes)))
         self.datasets, self.sources = len(source_of), len(sizes)
@@ -88,7 +78,9 @@ class Verdict:
     @cached_property
     def elo(self) -> pd.DataFrame:
         """The ratings, with intervals from the same resamples as those of the ranks."""
-        low, high = self._interval(self._rated(*self._over_datasets.resamples))
+        low, high = percentile_interval(
+            self._rated(*self._over_datasets.resamples), self._settings.alpha
+        )
         return pd.DataFrame({"elo": self.ratings, "elo_low": low, "elo_high": high})
 
     def _rated(self, average_ranks: Floats, datasets: Indices) -> Floats:
@@ -97,7 +89,7 @@ class Verdict:
         return np.full(average_ranks.shape, np.nan)
 
     def _rank_table(self, ranks: _AverageRanks) -> pd.DataFrame:
-        low, high = self._interval(ranks.resamples[0])
+        low, high = percentile_interval(ranks.resamples[0], self._settings.alpha)
         table = pd.DataFrame(
             {
                 "detector": self.detectors,
@@ -107,13 +99,6 @@ class Verdict:
             }
         )
         return table.sort_values("average_rank", kind="stable", ignore_index=True)
-
-    def _interval(self, resampled: Floats) -> Floats:
-        """Return the lower and the upper ends of each detector's percentile interval."""
-        if not len(resampled):
-            return np.full((2, len(self.detectors)), np.nan)
-        tail = self._settings.alpha / 2
-        return np.asarray(np.quantile(resampled, [tail, 1 - tail], axis=0))
 
     @cached_property
     def average_ranks(self) -> dict[str, float]:
@@ -181,14 +166,14 @@ class Verdict:
         return tests, needed
 
     @cached_property
-    def groups(self) -> list[list[int]]:
-        """The bars of a critical-difference diagram, as row numbers of `diagram_ranks`."""
-        place = {name: at for at, name in enumerate(self.diagram_ranks["detector"])}
-        differ = np.zeros((len(place), len(place)), dtype=bool)
-        for pair in self.pairs[self.pairs["significant"]].itertuples():
-            a, b = place[pair.detector_a], place[pair.detector_b]
-            differ[a, b] = differ[b, a] = True
-        return significance.groups_alike(differ)
+    def differ(self) -> Flags:
+        """Which pairs differ significantly, with rows and columns ordered as `diagram_ranks`."""
+        order, pairs = pd.Index(self.diagram_ranks["detector"]), self.pairs.query("significant")
+        differ = np.zeros((len(order), len(order)), dtype=bool)
+        differ[order.get_indexer(pairs["detector_a"]), order.get_indexer(pairs["detector_b"])] = (
+            True
+        )
+        return differ | differ.T
 
     @property
     def critical_difference(self) -> float | None:
@@ -196,12 +181,6 @@ class Verdict:
             return None
         alpha = self._settings.alpha
         return significance.critical_difference(len(self.detectors), self.sources, alpha)
-
-
-def _sums_by_source(values: Floats, source_of: Indices) -> Floats:
-    sums = np.zeros((source_of.max(initial=-1) + 1, values.shape[1]))
-    np.add.at(sums, source_of, values)
-    return sums
 
 
 def ranks_within_datasets(merit: Floats) -> Floats:

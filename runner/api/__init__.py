@@ -15,6 +15,7 @@ import runner.metrics
 from runner.api.dataset_cards import Datasets, dataset_cards, datasets_in_memory, named_datasets
 from runner.api.detector_cards import Detectors, detector_cards, named_detectors
 from runner.api.outcome import Benchmark as Benchmark
+from runner.api.outcome import Comparison as Comparison
 from runner.config.cards import OBJECT_PREFIX
 from runner.config.catalog import Catalog
 from runner.config.compose import composed_config, merged, settings_of
@@ -27,9 +28,10 @@ from runner.errors import UserError
 from runner.execution.processes.pool import Pool
 from runner.metrics.metric import MetricFunction
 from runner.progress import printing_to
+from runner.report.side_by_side import SideBySide
 from runner.report.writing import check_report, write_report
 from runner.run.pipeline import Objects
-from runner.run.reopening import obtain_results, reopened
+from runner.run.reopening import obtain_results, opened_apart, reopened
 
 Folder = str | PathLike[str]
 
@@ -108,6 +110,33 @@ def load(
     return opened
 
 
+def side_by_side(
+    runs: Sequence[Folder],
+    *,
+    datasets: str | Sequence[str] | None = None,
+    config_dir: Folder | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Compare saved runs that cannot be joined, as `side_by_side=` does.
+
+    Args:
+        runs: Two or more report folders, or names of shipped results.
+        datasets: The datasets to keep; all by default.
+        config_dir: A folder of your own cards.
+        **settings: Any key that `load` takes. With `out`, the report is written at once.
+    """
+    if "detectors" in settings:
+        raise UserError("side_by_side() fits nothing. Choose with report={'detectors': [...]}.")
+    catalog = Catalog(None if config_dir is None else Path(config_dir))
+    checked, objects = _compose_call(
+        None, datasets, None, catalog, settings | {"side_by_side": runs}
+    )
+    comparison = Comparison(SideBySide(opened_apart(checked, catalog, objects), checked))
+    if checked.report.out is not None:
+        comparison.write_report()
+    return comparison
+
+
 def _compose_call(
     detectors: Detectors | None,
     datasets: Datasets | None,
@@ -136,7 +165,7 @@ def _compose_call(
         named = _plain(named_detectors(detectors))
         config["detectors"], pickles = detector_cards(named, overrides, catalog)
         typed.append("detectors")
-    reopens = bool(keys.get("results") or config["results"])
+    reopens = bool(keys.get("results") or keys.get("side_by_side") or config["results"])
     chosen = {} if datasets is None else named_datasets(datasets, catalog)
     if datasets is not None or keys.keys() & {"data", "images"}:
         # Saved results have their own cards.

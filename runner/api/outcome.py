@@ -1,5 +1,6 @@
-"""The object that `benchmark()` and `load()` return."""
+"""The objects that `benchmark()`, `load()` and `side_by_side()` return."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
@@ -12,7 +13,10 @@ from runner.config.axes import SHARE_COLUMNS
 from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
 from runner.report.assembly import Report
-from runner.report.writing import write_report
+from runner.report.figures.rendering import drawn_canvas
+from runner.report.side_by_side import SideBySide
+from runner.report.summaries import side_by_side_summary
+from runner.report.writing import write_report, write_side_by_side
 from runner.results.lookup import scored_rows
 from runner.results.model import Results, is_detail
 
@@ -20,7 +24,48 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Benchmark:
+class _Exhibits:
+    """A report's tables and figures, by name."""
+
+    _report: Report | SideBySide
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Return a table by its path under tables/, such as "roc_auc", with its CSV's columns."""
+        names = []
+        for table in self._report.all_tables():
+            if table.path == name:
+                return table.records.set_index(table.records.columns[0])
+            names.append(table.path)
+        raise UserError(f"There is no table '{name}'. {did_you_mean(name, names)}")
+
+    def figure(self, name: str) -> "Figure":
+        """Return a Matplotlib figure by its path under figures/, such as "roc/wine"."""
+        figures = {each.path.removeprefix("figures/"): each for each in self._report.all_figures()}
+        if name not in figures:
+            raise UserError(f"There is no figure '{name}'. {did_you_mean(name, figures)}")
+        return drawn_canvas(figures[name].drawing)
+
+
+class Comparison(_Exhibits):
+    """Runs side by side. Print it to see their standings."""
+
+    _report: SideBySide
+
+    def __init__(self, report: SideBySide) -> None:
+        self._report = report
+
+    def write_report(self, out: str | PathLike[str] | None = None) -> Path:
+        """Write the report to `out`, or where the command line would, and return the folder."""
+        report = copy(self._report)
+        if out is not None:
+            report.settings = report.settings.changed(out=fspath(out))
+        return write_side_by_side(report)
+
+    def __repr__(self) -> str:
+        return side_by_side_summary(self._report)
+
+
+class Benchmark(_Exhibits):
     """The results of a run. Print it to see the leaderboard and any failed fits."""
 
     def __init__(self, results: Results) -> None:
@@ -49,19 +94,6 @@ class Benchmark:
         """
         return scored_rows(self._results, dataset, detector, seed, which)
 
-    def table(self, name: str) -> pd.DataFrame:
-        """Return a table by its path under tables/, such as "roc_auc", with its CSV's columns."""
-        names = []
-        for table in self._report.all_tables():
-            if table.path == name:
-                return table.records.set_index(table.records.columns[0])
-            names.append(table.path)
-        raise UserError(f"There is no table '{name}'. {did_you_mean(name, names)}")
-
-    def figure(self, name: str) -> "Figure":
-        """Return a Matplotlib figure by its path under figures/, such as "roc/wine"."""
-        return self._report.figure(name)
-
     def write_report(self, out: str | PathLike[str] | None = None) -> Path:
         """Write the report to `out`, or where the command line would, and return the folder."""
         results, execution = self._results, self._results.settings.execution
@@ -74,7 +106,7 @@ class Benchmark:
         return self._report.terminal_summary()
 
     @cached_property
-    def _report(self) -> Report:
+    def _report(self) -> Report:  # type: ignore[override]
         return Report(self._results)
 
 

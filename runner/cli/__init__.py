@@ -9,17 +9,17 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 import yaml
 
 from runner.cli.guide import help_text, listing
+from runner.cli.jobs import run_jobs
 from runner.config.catalog import Catalog
 from runner.config.hydra_calls import interpolated
 from runner.config.locations import expand_home
 from runner.config.overrides import Override
-from runner.config.settings import Settings, VerifyOptions
+from runner.config.settings import VerifyOptions
 from runner.config.sweeps import Job, compose_jobs
 from runner.config.validation import validated_as
 from runner.errors import UserError, did_you_mean
@@ -115,7 +115,7 @@ def _dispatch(command: Namespace) -> int:
     if command.run:
         overrides.append(Override("", "hydra.mode", "RUN"))
     jobs = compose_jobs(overrides, catalog, multirun=command.multirun)
-    return _show_jobs(jobs, command.package) if command.cfg else _run_jobs(jobs, catalog)
+    return _show_jobs(jobs, command.package) if command.cfg else run_jobs(jobs, catalog)
 
 
 def _show_jobs(jobs: Sequence[Job], key: str | None) -> int:
@@ -135,53 +135,6 @@ def _selected(config: Any, key: str) -> Any:
             raise UserError(f"--package: there is no key '{key}'.{hint}")
         config = config[part]
     return config
-
-
-def _run_jobs(jobs: Sequence[Job], catalog: Catalog) -> int:
-    from runner.progress import printing_to
-
-    codes = []
-    with printing_to(sys.stdout):
-        for number, job in enumerate(jobs, start=1):
-            if job.label:
-                print(f"\nJob {number} of {len(jobs)}: {job.label}")
-            codes.append(_run_job(job.settings, catalog))
-    return max(codes)
-
-
-def _run_job(settings: Settings, catalog: Catalog) -> int:
-    from runner.execution.processes.pool import Pool
-    from runner.execution.processes.process import importing_quickly
-
-    execution = settings.execution
-    with Pool(execution.jobs, execution.memory_limit, catalog.import_path) as pool:
-        # Import after starting the pool, so that these imports overlap with the workers'.
-        with importing_quickly():
-            from runner.report.writing import check_report, write_report
-            from runner.run.reopening import obtain_results
-
-        check_report(settings)
-        results = obtain_results(settings, catalog, pool)
-        report, folder = write_report(results, pool)
-
-    print(f"\n{report.terminal_summary(_files_in(folder, settings))}")
-    if problem := results.reason_to_fail():
-        print(f"Error: {problem}", file=sys.stderr)
-        return 1
-    return 0
-
-
-def _files_in(folder: Path, settings: Settings) -> str:
-    if settings.report.results_only:
-        return f"Results: {folder}"
-    beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
-    lines = [
-        f"Report: {folder / 'index.html'}",
-        f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/",
-    ]
-    if (tracebacks := folder / "tracebacks.txt").exists():
-        lines.append(f"Tracebacks of the failures: {tracebacks}. debug=true stops at the first.")
-    return "\n".join(lines)
 
 
 def _verify(overrides: Sequence[Override], catalog: Catalog) -> int:

@@ -19,7 +19,7 @@ Start with the bundled data:
   python -m runner +experiment=all            13 detectors on every bundled dataset
 
 Rank your method among the shipped results on ADBench, fitting only yours:
-  python -m runner results=adbench_novelty --config-dir my_conf detectors=[mine] baseline=mine
+  python -m runner results=adbench_novelty_tuned --config-dir my_conf detectors=[mine] baseline=mine
 
 Choose your own detectors, data or results:
   python -m runner detectors=[iforest,lof] datasets=[glass,wine] contamination=[0.05,0.1]
@@ -28,6 +28,7 @@ Choose your own detectors, data or results:
   python -m runner -m +experiment=quick protocol=holdout,novelty
   python -m runner scores=their_scores.csv label=y
   python -m runner results=[reports/mine,from_coauthor] metrics=[pr_auc,roc_auc]
+  python -m runner side_by_side=[adbench_novelty,adbench_holdout]
   python -m runner verify=reports/all
 
 List the choices:

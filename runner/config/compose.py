@@ -52,7 +52,7 @@ def settings_of(config: Mapping[str, Any], keys: Iterable[str]) -> Settings:
         given = merged(values["protocol"] or {}, Catalog().card("protocol", "given"))
         values = _resolved({**config, "protocol": given})
     settings = validated(values)
-    if not settings.reading.results:  # else the saved results have a say in `search`
+    if not settings.reading.opens_saved_results:  # which have a say in `search`
         experiment, catalog = settings.experiment, Catalog(_config_dir(config))
         cards = fitted_cards(experiment.detectors, catalog, search=experiment.search)
         return replace(settings.changed(detectors=cards), own_split=_own_split(config, typed))
@@ -247,9 +247,10 @@ def _saved_names(overrides: Sequence[Override], catalog: Catalog) -> dict[str, A
     """Select datasets and metrics without Hydra under results=, where they may have no card."""
     typed = {each.key: each for each in overrides if not each.prefix}
     cards: dict[str, Any] = {}
-    if "results" in typed and "datasets" in typed:
+    opens = typed.keys() & {"results", "side_by_side"}
+    if opens and "datasets" in typed:
         cards["datasets"] = {name: {} for name in typed["datasets"].items}
-    if "results" in typed and "metrics" in typed:
+    if opens and "metrics" in typed:
         choices = map(catalog.metric_choice, typed["metrics"].items)
         cards["metrics"] = {name: card for each in choices for name, card in each.items()}
     return cards

@@ -19,7 +19,7 @@ GROUPS = (*CARD_GROUPS, "experiment", "protocol", "study")
 # Paths, names and label values are taken as typed. Hydra's grammar would refuse `é` or `(`, and
 # would read the label value `1.50` as 1.5.
 _TEXT_LISTS = {
-    *("data", "results", "compare_to", "images", "embedder", "report.detectors"),
+    *("data", "results", "side_by_side", "compare_to", "images", "embedder", "report.detectors"),
     *("outlier", "inlier", "drop", "keep", "categorical", "missing", "text"),
 }
 _TEXTS = {
@@ -28,7 +28,7 @@ _TEXTS = {
     *("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.name"),
 }
 _NAMES = "report.names"
-_GLOBBED_PATHS = {"data", "test_data", "label_file", "scores", "results", "images"}
+_GLOBBED_PATHS = {"data", "test_data", "label_file", "scores", "results", "side_by_side", "images"}
 _NAME_AND_COLON = r"""('[^']*'|"[^"]*"|[^:'"][^:]*?)\s*:\s*"""  # of an entry in {wine: Wine}
 _OPEN_QUOTE = re.compile(rf"""(?:{_NAME_AND_COLON})?('[^']*|"[^"]*)""")
 _SWEEP_CALL = re.compile(r"(choice|range|glob|interval|sort|shuffle|tag|int|float|str)\(.*\)")

@@ -32,6 +32,7 @@ class ReportOptions(Section):
     names: dict[Text, Text]
     style: Text | None
     footers: bool
+    label_prefix: Text | None
 
 
 class ReportSettings(SignificanceSettings):
@@ -79,8 +80,13 @@ class ReadingSettings(ReadOptions):
     embedders: dict[Text, EmbedderCard]
     scores: Text | None
     results: OneOrMore[Text]
+    side_by_side: OneOrMore[Text]
     data_dir: Text | None
     offline: bool
+
+    @property
+    def opens_saved_results(self) -> bool:
+        return bool(self.results or self.side_by_side)
 
 
 PARTS: dict[str, type[Section]] = {

@@ -1,7 +1,7 @@
 """Validation of a config, with messages that name the mistake and its fix."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib.util import find_spec
 from inspect import isclass
 from typing import Any, TypeVar, get_args, get_origin
@@ -12,7 +12,7 @@ from runner.config.axes import AXES, SHARE_COLUMNS
 from runner.config.catalog import Catalog
 from runner.config.experiment import ExperimentSettings, MetricCard, StudyCard
 from runner.config.fields import Section
-from runner.config.settings import PARTS, ExecutionSettings, Settings
+from runner.config.settings import PARTS, ExecutionSettings, ReportSettings, Settings
 from runner.errors import UserError, did_you_mean, nearest_choice
 
 S = TypeVar("S", bound=Section)
@@ -25,6 +25,7 @@ _RESERVED_NAMES = frozenset(
     | {"tp", "fp", "fn", "tn", "cost", "validation_score", "fit", "origin", "split", "warnings"}
     | {"n_outliers", "traceback", "summary", "confusion", "datasets", "failures", "baseline"}
     | {"runtime", "embedders", "origins", "average_rank", "missing_fits", "tuning"}
+    | {"elo", "n_revealed"}
 )
 
 
@@ -58,7 +59,7 @@ def validated(config: Mapping[str, Any]) -> Settings:
     _check_engine(settings.execution)
     if settings.reading.scores is not None:
         _check_scores_alone(settings)
-    if not settings.reading.results:  # saved results are checked once they are open
+    if not settings.reading.opens_saved_results:  # which are checked once they are open
         check_metrics(settings.experiment, Catalog().metric_cards())
         if settings.reading.scores is None:
             check_detector_choice(settings)
@@ -133,13 +134,16 @@ def _error_message(errors: Sequence[Mapping[str, Any]], schema: type[Section]) -
     return message
 
 
-def check_detector_choice(settings: Settings) -> None:
-    detectors, baseline = settings.experiment.detectors, settings.report.baseline
-    shown = settings.report.options.detectors
-    for key, name in [("baseline", baseline), *(("report.detectors", each) for each in shown)]:
+def check_detector_names(report: ReportSettings, detectors: Collection[str]) -> None:
+    shown = (("report.detectors", each) for each in report.options.detectors)
+    for key, name in [("baseline", report.baseline), *shown]:
         if name is not None and name not in detectors:
             hint = did_you_mean(name, detectors)
             raise UserError(f"{key}={name} is not among the run's detectors. {hint}")
+
+
+def check_detector_choice(settings: Settings) -> None:
+    check_detector_names(settings.report, detectors := settings.experiment.detectors)
     for name, card in detectors.items():
         if card.needs_labels and not settings.experiment.labelled:
             raise UserError(
@@ -207,6 +211,7 @@ def _check_scores_alone(settings: Settings) -> None:
         "test_data": reading.test_data,
         "datasets": reading.datasets,
         "results": reading.results,
+        "side_by_side": reading.side_by_side,
         "outlier_rate": experiment.outlier_rate != ["native"],
         "labelled": experiment.labelled,
         "max_rows": experiment.max_rows,

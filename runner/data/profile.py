@@ -9,7 +9,7 @@ import numpy as np
 from runner.config.cards import DatasetCard
 from runner.data.dataset import Dataset
 from runner.data.staging import checksum
-from runner.wording import valid_text
+from runner.wording import span, valid_text
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,11 @@ class DatasetProfile:
 
 def describe_all(profiles: Collection[DatasetProfile]) -> str:
     """Describe many datasets by the ranges of their sizes."""
-
-    def span(size: str, form: str) -> str:
-        values = [getattr(profile, size) for profile in profiles]
-        return " to ".join(dict.fromkeys(format(end, form) for end in (min(values), max(values))))
-
+    sizes = [(each.rows, each.features, each.outlier_share) for each in profiles]
+    rows, features, shares = zip(*sizes, strict=True)
     return (
-        f"{len(profiles):,} datasets of {span('rows', ',')} rows, {span('features', ',')} "
-        f"features and {span('outlier_share', '.2%')} outliers."
+        f"{len(profiles):,} datasets of {span(rows, ',')} rows, {span(features, ',')} features and "
+        f"{span(shares, '.2%')} outliers."
     )
 
 

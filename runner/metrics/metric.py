@@ -37,7 +37,7 @@ class Metric:
         if not ranking.has_both_classes:
             return nan
         if isinstance(self.function, RankingMetric):  # spares it a sort of its own
-            return self.function.of_ranking(ranking)
+            return self.function.of_curve(ranking)
         return self.called(ranking.labels, ranking.scores.copy())
 
     def of_flags(self, labels: Flags, flags: Flags, counts: Confusion) -> float:

@@ -2,26 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from runner.analysis.leaderboards import leaderboard
-from runner.errors import UserError, did_you_mean
 from runner.report.caveats import notes
 from runner.report.contents import all_figures, all_tables
 from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.exports import curve_files, table_files, tracebacks
-from runner.report.figures.rendering import drawn_canvas
 from runner.report.methods_paragraph import Methods, methods_files
 from runner.report.page.html import Page
 from runner.report.summaries import figure_captions, readme, terminal_summary
 from runner.report.view import ReportView
 from runner.results.model import Results
 from runner.results.saving import Content, result_files
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 
 class Report:
@@ -33,12 +27,9 @@ class Report:
     def figures(self) -> list[FigureExhibit]:
         return self._figures
 
-    def figure(self, name: str) -> "Canvas":
-        """Draw one figure, by its path under figures/, even if the report has no figures."""
-        figures = {each.path.removeprefix("figures/"): each for each in all_figures(self._view)}
-        if name not in figures:
-            raise UserError(f"There is no figure '{name}'. {did_you_mean(name, figures)}")
-        return drawn_canvas(figures[name].drawing)
+    def all_figures(self) -> list[FigureExhibit]:
+        """List the figures, even if the report is to have none."""
+        return all_figures(self._view)
 
     def all_tables(self) -> Iterator[TableExhibit]:
         return all_tables(self._view)

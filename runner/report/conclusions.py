@@ -2,14 +2,15 @@
 
 import pandas as pd
 
+from runner.analysis.effects import EffectsOverRows
 from runner.analysis.matrix import DIGITS, MetricMatrix
 from runner.analysis.verdict import Verdict
-from runner.report.phrases import fixed, joined, missing_sentence, p_text
+from runner.report.phrases import fixed, joined, missing_sentence, ordinal, p_text
 from runner.report.view import ReportView
 from runner.wording import counted, listed
 
 _MOST_NAMED = 30
-_SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
+_HANDFUL = 20  # outliers
 _BASELINE_OUTCOMES = {
     -1: "significantly better than",
     1: "significantly worse than",
@@ -25,8 +26,10 @@ def lead(view: ReportView, metric: str) -> str:
     best, *rivals = matrix.best_first
     verb = "shares" if _place(_merits(matrix), best).startswith("joint") else "has"
     start = f"{view.names[best]} {verb} the best mean {view.title(metric)}."
+    if view.settings.baseline is None:  # else its placing gives a difference
+        start = joined(start, effect(view, metric, best))
     if not verdict.testable:
-        return f"{start} {power_caveat(view, verdict)}"
+        return joined(start, "" if verdict.datasets == 1 else power_caveat(view, verdict))
 
     outcomes = verdict.outcomes(best)
     behind, level, ahead = (
@@ -53,13 +56,20 @@ def baseline_placing(view: ReportView, metric: str) -> str:
     if baseline not in verdict.detectors or len(verdict.detectors) < 2 or not verdict.datasets:
         return ""
     matrix, ranks = view.analysis.matrix(metric), pd.Series(verdict.average_ranks)
-    mean = matrix.overall[matrix.detectors.index(baseline)]
-    sentences = [
-        f"By {view.title(metric)} on {counted_datasets(verdict)}, "
-        f"{view.names[baseline]} is {_place(-ranks, baseline)} of {len(ranks)} in average rank "
-        f"({fixed(ranks[baseline], 2)}; Elo {fixed(verdict.ratings[baseline], 0)}) and "
-        f"{_place(_merits(matrix), baseline)} in the mean ({view.number(metric, mean)})."
-    ]
+    mean, *ends = view.analysis.effects(metric).with_intervals().loc[baseline]
+    place = _place(_merits(matrix), baseline)
+    start = f"By {view.title(metric)} on {counted_datasets(verdict)}, {view.names[baseline]} is"
+    if verdict.datasets == 1:
+        start += f" {place} of {len(ranks)} with {view.number(metric, mean)}"
+        start += f"{_interval(view, *(view.number(metric, end) for end in ends))}."
+    else:
+        elo, low, high = (fixed(value, 0) for value in verdict.elo.loc[baseline])
+        start += (
+            f" {_place(-ranks, baseline)} of {len(ranks)} in average rank "
+            f"({fixed(ranks[baseline], 2)}; Elo {elo}{_interval(view, low, high, ', {}')}) and "
+            f"{place} in the mean ({view.number(metric, mean)})."
+        )
+    sentences = [start, effect(view, metric, baseline)]
     if verdict.testable:
         outcomes = verdict.outcomes(baseline)
         for sign, words in _BASELINE_OUTCOMES.items():
@@ -67,6 +77,53 @@ def baseline_placing(view: ReportView, metric: str) -> str:
                 sentences.append(f"It is {words} {listed(rivals, _MOST_NAMED)}.")
         sentences.append(f"({baseline_test_name(view)}.)")
     return joined(*sentences, missing_sentence(matrix.missing_fits))
+
+
+def effect(view: ReportView, metric: str, detector: str) -> str:
+    """Give the difference between a detector's mean and its best rival's, with its interval."""
+    if (rival := view.analysis.matrix(metric).best_rival(detector)) is None:
+        return ""
+    effects = view.analysis.effects(metric)
+    values = effects.differences([detector], [rival]).iloc[0]
+    difference, low, high = (view.number(metric, value, "+") for value in values)
+    text = (
+        f"Its difference from {view.names[rival]}, the best of the others, is "
+        f"{difference}{_interval(view, low, high)}."
+    )
+    is_over_rows = isinstance(effects, EffectsOverRows) and values.notna().all()
+    return joined(text, interval_method(view, metric) if is_over_rows else "")
+
+
+def duel(view: ReportView, metric: str, rival: str) -> str:
+    """Say how the baseline's best rival does against it, from the rival's side as all tables do."""
+    verdict, baseline = view.analysis.verdict(metric), view.settings.baseline
+    row = verdict.against(baseline).set_index("detector_a").loc[rival]
+    text = (
+        f"{view.names[rival]} has the best mean of the other detectors. Against "
+        f"{view.names[str(baseline)]} it wins on {counted(row['wins'], 'dataset')}, ties on "
+        f"{row['ties']} and loses on {row['losses']}."
+    )
+    if not verdict.testable:
+        return text
+    outcome = "significant" if row["significant"] else "not significant"
+    return f"{text} The difference is {outcome} ({baseline_test_name(view)})."
+
+
+def _interval(view: ReportView, low: str, high: str, form: str = " ({})") -> str:
+    return "" if low == "n/a" else form.format(f"{view.confidence} interval {low} to {high}")
+
+
+def interval_method(view: ReportView, metric: str) -> str:
+    """Say what the intervals of means and differences are over, and warn of too few outliers."""
+    effects = view.analysis.effects(metric)
+    if not isinstance(effects, EffectsOverRows):
+        return f"Intervals are from a bootstrap over {unit_of(view.analysis.verdict(metric))}s."
+    if not effects.outliers:
+        return "With one dataset, an interval needs saved scores."
+    start, outliers = "Intervals are from a jackknife over the scored rows", effects.outliers
+    if outliers < _HANDFUL:
+        return f"{start}. They rest on only {counted(outliers, 'outlier')}, and may be too narrow."
+    return f"{start}, which hold {counted(outliers, 'outlier')}."
 
 
 def _merits(matrix: MetricMatrix) -> pd.Series:
@@ -77,9 +134,8 @@ def _place(merits: pd.Series, detector: str) -> str:
     """Word a detector's place, as in "2nd" or "joint 11th"."""
     merits = merits.round(DIGITS)
     place = int((merits > merits[detector]).sum()) + 1
-    suffix = "th" if place % 100 in (11, 12, 13) else _SUFFIXES.get(place % 10, "th")
     joint = "joint " if (merits == merits[detector]).sum() > 1 else ""
-    return f"{joint}{place}{suffix}"
+    return joint + ordinal(place)
 
 
 def unit_of(verdict: Verdict) -> str:

@@ -6,6 +6,7 @@ from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.figures import standings, study_figures, tradeoffs, trends, tuning_figures
 from runner.report.figures.labelling import Labeller
 from runner.report.tables import (
+    baseline,
     by_level,
     grids,
     inventory,
@@ -20,7 +21,8 @@ from runner.report.view import ReportView
 TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
     main_tables.headline_tables,
     statistics.rank_and_pair_tables,
-    statistics.baseline_tables,
+    baseline.baseline_tables,
+    baseline.versus_tables,
     run_times.runtime_tables,
     inventory.dataset_tables,
     inventory.failure_tables,

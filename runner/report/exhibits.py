@@ -17,6 +17,10 @@ OVERFLAGS = "!"
 STAR = "*"  # on a name or a value that rests on failed fits, where their number has no room
 
 
+def starred(text: str, missing: int) -> str:
+    return text + STAR if missing else text
+
+
 class Section(StrEnum):
     """The headings of the page, in their order. The first four have a layout of their own."""
 

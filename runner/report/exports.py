@@ -26,7 +26,7 @@ def curve_files(view: ReportView) -> Iterator[tuple[str, bytes]]:
     scored = scored_fits(view.analysis, list(view.results.datasets))
     for (dataset, detector), fits in scored.groupby(["dataset", "detector"]):
         parts: list[bytes] = []
-        for fit in fits.drop(columns=["dataset", "detector"]).to_dict("records"):
+        for fit in fits[["fit", "params", "seed", "fold"]].to_dict("records"):
             points = every_point(view.results.scores.ranking(fit.pop("fit")))
             lines = csv_bytes(pd.DataFrame(fit | points))
             parts.append(lines.partition(b"\n")[2] if parts else lines)  # the header only once

@@ -26,17 +26,17 @@ def _leaders(view: ReportView) -> Iterator[str]:
             f"({fixed(column.min(), 2)}) for {spoken(level)}"
             for level, column in ranks.items()
         ]
-        title = view.title(metric)
-        yield f"By {spoken(name)}, the best average rank in {title} is that of {'; '.join(leaders)}."
+        start = f"By {spoken(name)}, the best average rank in {view.title(metric)}"
+        yield f"{start} is that of {'; '.join(leaders)}."
 
 
 def _changes(view: ReportView) -> Iterator[str]:
     metric = view.leading_metrics[0]
     for name, series in view.analysis.study_series(Finding.CHANGE).items():
         last = view.analysis.changes_from_first(metric, series)[-1]
-        changes = dict(zip(last.detectors, last.overall * view.scale(metric), strict=True))
+        changes = dict(zip(last.detectors, last.overall, strict=True))
         ends = [
-            f"{fixed(changes[key], view.decimals(metric), '+')} for {view.names[key]}"
+            f"{view.number(metric, changes[key], '+')} for {view.names[key]}"
             for key in dict.fromkeys(last.best_first[-1:] + last.best_first[:1])
         ]
         if ends:

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from runner.config.locations import expand_home
-from runner.config.settings import ReportSettings
+from runner.config.settings import ReportSettings, Settings
 from runner.errors import UserError, writing_to
 from runner.file_names import file_names
 from runner.report.drafts import new_draft, recover_drafts
@@ -36,9 +36,7 @@ def report_folder(results: Results) -> Path:
     """Choose `out`, or the first of reports/NAME, reports/NAME-2, ... that loses no result."""
     settings = results.settings.report
     if settings.out is None:
-        name = file_names([settings.name])[settings.name]
-        folders = (Path("reports", name if n == 1 else f"{name}-{n}") for n in count(1))
-        return next(each for each in folders if not each.exists() or _is_rerun_of(each, results))
+        return _first_free(Path("reports"), settings.name, lambda each: _is_rerun_of(each, results))
     folder = expand_home(settings.out)
     sources = [expand_home(name).resolve() for name in results.settings.reading.results]
     if folder.resolve() in sources and not _holds_all_of(folder, results):
@@ -47,6 +45,28 @@ def report_folder(results: Results) -> Path:
             "them. Choose another out=."
         )
     return folder
+
+
+def side_by_side_folder(settings: Settings, parent: Path) -> Path:
+    """Choose `out`, or the first folder in `parent` that is free or shows the same runs."""
+    runs, out, name = settings.reading.side_by_side, settings.report.out, settings.report.name
+
+    def shows_them(folder: Path) -> bool:
+        with suppress(UserError):
+            return read_manifest(folder).config.get("side_by_side") == runs
+        return False
+
+    if out is None:
+        return _first_free(parent, "side_by_side" if name == "run" else name, shows_them)
+    if expand_home(out).resolve() in (expand_home(run).resolve() for run in runs):
+        raise UserError(f"{out} holds one of the runs, which would be lost. Choose another out=.")
+    return expand_home(out)
+
+
+def _first_free(parent: Path, name: str, may_replace: Callable[[Path], bool]) -> Path:
+    name = file_names([name])[name]
+    folders = (parent / (name if n == 1 else f"{name}-{n}") for n in count(1))
+    return next(each for each in folders if not each.exists() or may_replace(each))
 
 
 def publish(choose_folder: Callable[[], Path], write_into: Callable[[Path], None]) -> Path:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
 from runner.analysis.failures import failed_rows
+from runner.analysis.scenario import as_text
+from runner.report.disclosures import grid_sizes, label_counts
 from runner.report.formats.latex_text import escaped
 from runner.report.phrases import sentence, spoken
 from runner.report.references import Bibliography, Reference, reference
@@ -53,7 +55,7 @@ class Methods:
         self._view = view
         self.bibliography = Bibliography()
         self._forms: list[tuple[str, str]] = []  # each placeholder's text, and its LaTeX
-        sentences = [sentence(text) for text in self._sentences()]
+        sentences = [sentence(text) for text in self._sentences() if text]
         self.paragraph = " ".join(map(self._as_text, sentences))
         self.latex = "".join(f"{self._as_latex(text)}\n" for text in sentences)
         self.references = [work.text for work in self.bibliography.works]
@@ -145,7 +147,9 @@ class Methods:
         verb = "compared" if len(cards) > 1 else "evaluated"
         if view.fitted:
             yield f"We {verb} {counted(len(cards), 'detector')}: {detectors}"
-            yield f"We used {counted(len(profiles), 'dataset')}: {datasets}"
+            study = view.results.study
+            what = "derived our data from" if study and study.caption_text else "used"
+            yield f"We {what} {counted(len(profiles), 'dataset')}: {datasets}"
         else:
             yield f"We {verb} the given scores of {detectors} on all rows of {datasets}"
 
@@ -200,13 +204,7 @@ class Methods:
                 f"The share of outliers was {also}set to {listed(rates, 20)}, by dropping rows at "
                 "random"
             )
-        if settings.study:
-            column = view.results.study_columns[0]
-            levels = dict.fromkeys(each.columns[column] for each in view.analysis.scenarios)
-            yield (
-                f"A study{self._basis(settings.study.name)} varied the {spoken(column)}: "
-                f"{listed(map(spoken, levels), 20)}"
-            )
+        yield from self._study()
         for at, (name, summary) in enumerate(view.results.protocols.items()):
             which = "A further protocol" if at else "The protocol"
             yield f"{which}{self._basis(name)} was as follows: {summary}"
@@ -216,6 +214,20 @@ class Methods:
             yield "Features were not scaled"
         alike = ", and for each seed all detectors met the same rows" if len(view.names) > 1 else ""
         yield f"We ran {view.seeds}{alike}"
+
+    def _study(self) -> Iterator[str]:
+        card, study = self._view.experiment.study, self._view.results.study
+        if card is None or study is None:
+            return
+        varied = []
+        for series in dict.fromkeys(condition.series for condition in study.conditions):
+            levels = listed((spoken(as_text(level)) for level in study.levels(series)), 20)
+            varied.append(f"{spoken(series)} at {levels}" if series else levels)
+        yield (
+            f"A study{self._basis(card.name)} varied the {spoken(study.columns[0])}: "
+            f"{'; '.join(varied)}"
+        )
+        yield study.methods_text
 
     def _labels(self) -> Iterator[str]:
         cards = self._view.results.detectors
@@ -230,13 +242,15 @@ class Methods:
             "outliers, drawn at random, and with all other training rows labelled as "
             f"inliers{others}"
         )
+        yield label_counts(self._view.results)
 
     def _tuning(self) -> Iterator[str]:
         view = self._view
         metric = view.title(view.experiment.tuning_metric)
         tuning = view.experiment.tuning_mode
         if view.tuned:
-            yield f"For {view.grid_sizes}, we report {tuning.method.format(metric=metric)}"
+            grids = grid_sizes(view.results, view.names)
+            yield f"For {grids}, we report {tuning.method.format(metric=metric)}"
             if tuning.fewest_sources > 1 and (settled := view.results.settled_detectors):
                 yield (
                     f"The settings of {self._names(settled)} were chosen with all datasets and "
@@ -349,11 +363,14 @@ class Methods:
 
     def _reference_results(self) -> Iterator[str]:
         """Credit the shipped results, as a paper must not claim fits that it did not run."""
-        for origin, taken in self._view.results.detectors_by_origin():
+        boards: dict[str, set[str]] = {}
+        for origin, detectors in self._view.results.detectors_by_origin():
             if origin.is_shipped:
-                own = [key for key in self._view.names if key not in taken]
-                whose = f"all detectors but {self._names(own)}" if own else "all detectors"
-                yield f"For {whose} we took outlierbench's reference results, {origin.name}"
+                boards.setdefault(origin.name, set()).update(detectors)
+        for board, taken in boards.items():
+            own = [key for key in self._view.names if key not in taken]
+            whose = f"all detectors but {self._names(own)}" if own else "all detectors"
+            yield f"For {whose} we took outlierbench's reference results, {board}"
 
     def _package(self, name: str, version: str) -> str:
         cited = self._cite(_ALWAYS_CITED[name]) if name in _ALWAYS_CITED else ""

@@ -11,7 +11,7 @@ from runner.wording import counted, one_line
 
 
 def display_names(cards: Mapping[str, DetectorCard], chosen: Mapping[str, str]) -> dict[str, str]:
-    return _distinct({key: chosen.get(key) or card.name or key for key, card in cards.items()})
+    return distinct({key: chosen.get(key) or card.name or key for key, card in cards.items()})
 
 
 def dataset_names(
@@ -22,10 +22,10 @@ def dataset_names(
         key: key.removeprefix(f"{profile.collection}_") if profile.collection else key
         for key, profile in profiles.items()
     }
-    return _distinct({key: chosen.get(key) or name for key, name in short.items()})
+    return distinct({key: chosen.get(key) or name for key, name in short.items()})
 
 
-def _distinct(names: dict[str, str]) -> dict[str, str]:
+def distinct(names: dict[str, str]) -> dict[str, str]:
     """Replace duplicate display names with their keys."""
     while len(set(names.values())) < len(names):
         uses = Counter(names.values())
@@ -37,6 +37,11 @@ def shortened(text: str, length: int = 26) -> str:
     """Cut out the middle of a long text, as names in a series differ at the end."""
     text = one_line(text)
     return text if len(text) <= length else f"{text[: length - 9]}…{text[-8:]}"
+
+
+def ordinal(place: int) -> str:
+    suffixes = {} if place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{place}{suffixes.get(place % 10, 'th')}"
 
 
 def sentence(text: str) -> str:

@@ -11,6 +11,7 @@ from runner.report.exhibits import Cell, Exhibit, FigureExhibit, Row, TableExhib
 from runner.report.formats.markdown import escaped, markdown, plain_text
 from runner.report.methods_paragraph import Methods
 from runner.report.phrases import shortened
+from runner.report.side_by_side import SideBySide
 from runner.report.tables.by_level import study_tables
 from runner.report.tables.main_tables import embedder_tables, summary_table
 from runner.report.tables.means import baseline_legend, in_percent
@@ -48,18 +49,12 @@ def readme(
     view: ReportView, notes: Sequence[str], files: Collection[str], exhibits: Iterable[Exhibit] = ()
 ) -> str:
     methods, files = Methods(view), {"manifest.json", *files}
-    listed = [item for item in _FILES.items() if any(path.startswith(item[0]) for path in files)]
-    kinds: dict[tuple[type, str], list[str]] = {}
-    for each in exhibits:
-        folder = "tables/" if isinstance(each, TableExhibit) else ""
-        kinds.setdefault((type(each), each.description), []).append(folder + each.path)
-    listed += [(_pattern(paths), escaped(description)) for (_, description), paths in kinds.items()]
     parts = [
         f"# {escaped(view.settings.name)}",
         escaped(baseline_placing(view, view.headline_metrics[0])),
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
-        "| Path | Holds |\n|---|---|\n" + "\n".join(f"| `{p}` | {m} |" for p, m in listed),
+        _guide(files, exhibits),
         _FORMATS if "index.html" in files else _RESULTS_ONLY,
         *(["## Notes", "\n".join(f"- {escaped(note)}" for note in notes)] if notes else []),
         "## Methods",
@@ -67,6 +62,31 @@ def readme(
         "\n".join(f"{at}. {escaped(work)}" for at, work in enumerate(methods.references, 1)),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def side_by_side_readme(report: SideBySide, figures: Sequence[FigureExhibit]) -> str:
+    tables = list(report.all_tables())
+    parts = [
+        "# Runs side by side",
+        escaped(report.conclusion),
+        markdown(tables[0]).rstrip(),
+        "\n".join(f"- {escaped(f'{run}: {folder}')}" for folder, run in report.run_names.items()),
+        "## Files",
+        _guide(["index.html"], [*tables, *figures]),
+        _FORMATS,
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _guide(files: Collection[str], exhibits: Iterable[Exhibit]) -> str:
+    """Tabulate what these files and each kind of exhibit hold."""
+    rows = [item for item in _FILES.items() if any(path.startswith(item[0]) for path in files)]
+    kinds: dict[tuple[type, str], list[str]] = {}
+    for each in exhibits:
+        folder = "tables/" if isinstance(each, TableExhibit) else ""
+        kinds.setdefault((type(each), each.description), []).append(folder + each.path)
+    rows += [(_pattern(paths), escaped(description)) for (_, description), paths in kinds.items()]
+    return "| Path | Holds |\n|---|---|\n" + "\n".join(f"| `{p}` | {m} |" for p, m in rows)
 
 
 def _pattern(paths: list[str]) -> str:
@@ -115,6 +135,13 @@ def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
         _wrapped(baseline_placing(view, metric) or lead(view, metric)),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def side_by_side_summary(report: SideBySide, files: str = "") -> str:
+    """Show the first metric's tables in the terminal, and end with the conclusion."""
+    tables = takewhile(lambda each: each.picked_by == report.metrics[0], report.all_tables())
+    parts = [f"{table.title}:\n{_brief(table)}" for table in tables]
+    return "\n\n".join(filter(None, [*parts, files, _wrapped(report.conclusion)]))
 
 
 def _brief(table: TableExhibit) -> str:

@@ -15,6 +15,7 @@ from runner.analysis.scenario import Scenario, as_text
 from runner.config.axes import axis_of
 from runner.file_names import file_names
 from runner.metrics.thresholds import threshold_rules
+from runner.report import disclosures
 from runner.report.formats.latex import Typesetting
 from runner.report.formats.latex_text import escaped
 from runner.report.phrases import dataset_names, display_names, fixed, joined, spoken
@@ -26,7 +27,6 @@ from runner.studies import Finding
 from runner.wording import counted, listed
 
 _RIVALS_IN_CURVES = 5
-_MOST_GRIDS_NAMED = 4
 _SCORING_MARKS = {
     "batch": ("†", "a row's score also depends on the other scored rows"),
     "ignores_training": ("‡", "scores ignore the training rows"),
@@ -82,9 +82,9 @@ class ReportView:
         """Return the factor to show values by. A metric with its own decimals is no share."""
         return 100 if self.options.percent and not self.results.metrics[metric].decimals else 1
 
-    def number(self, metric: str, value: float) -> str:
+    def number(self, metric: str, value: float, sign: str = "") -> str:
         """Format a value as the tables show it."""
-        return fixed(value * self.scale(metric), self.decimals(metric))
+        return fixed(value * self.scale(metric), self.decimals(metric), sign)
 
     def title_with_unit(self, metric: str) -> str:
         return f"{self.title(metric)} (%)" if self.scale(metric) == 100 else self.title(metric)
@@ -100,7 +100,7 @@ class ReportView:
                 mark = self.labels[key].removeprefix(self.names[key])
                 markup[self.names[key]] = card.latex
                 markup[self.labels[key]] = card.latex + escaped(mark)
-        return Typesetting(self.options.width, markup)
+        return Typesetting(self.options.width, markup, self.options.label_prefix)
 
     @property
     def leading_metrics(self) -> list[str]:
@@ -178,51 +178,31 @@ class ReportView:
     def key_to_scoring_marks(self) -> str:
         return " ".join(f"{mark}: {why}." for mark, why in sorted(set(self._marks.values())))
 
-    @property
-    def grid_sizes(self) -> str:
-        """The tuned detectors, as in "KNN with 6 settings and GMM with 8"."""
-        points = self.results.grid_points
-        first, *rest = (f"{self.names[key]} with {len(points[key])}" for key in self.tuned)
-        return listed([f"{first} settings", *rest], len(self.tuned))
-
-    @property
-    def _tuning(self) -> str:
-        if not self.tuned:
-            return ""
-        metric = self.title(self.experiment.tuning_metric)
-        how = self.experiment.tuning_mode.caption.format(metric=metric)
-        grids = self.grid_sizes
-        if len(self.tuned) > _MOST_GRIDS_NAMED:
-            sizes = [len(self.results.grid_points[key]) for key in self.tuned]
-            span = " to ".join(map(str, dict.fromkeys([min(sizes), max(sizes)])))
-            grids = f"{len(self.tuned)} detectors with {span} settings"
-        others = [name for key, name in self.names.items() if key not in self.tuned]
-        untuned = f" At one setting: {listed(others, 15)}." if others else ""
-        return f"Parameter grids ({grids}): {how}.{untuned}"
-
-    @property
-    def _who_saw_labels(self) -> str:
-        informed = [
-            self.names[k] for k, card in self.results.detectors.items() if card.needs_labels
-        ]
-        if not informed:
-            return ""
-        others = "; the others saw none" if len(informed) < len(self.names) else ""
-        return f"{listed(informed, 12)} saw the labels of the labelled training outliers{others}."
-
     @cached_property
     def machine_warning(self) -> str:
-        """A warning where the times may be from several machines."""
-        origins = [self.results.origins[at] for at in self.results.frame["origin"].unique()]
-        machines = {origin.machine for origin in origins}
-        if len(origins) == 1 or (len(machines) == 1 and all(machines)):
-            return ""
-        return "The times come from runs on different or unknown machines, and are not comparable."
+        return disclosures.machine_warning(self.results, self.names)
+
+    @cached_property
+    def on_detectors(self) -> dict[str, str]:
+        """The sentences of every caption on how the detectors were run, by topic."""
+        results = self.results
+        title = self.title(self.experiment.tuning_metric) if self.tuned else ""
+        return {
+            "params": disclosures.changed_parameters(results, self.names),
+            "tuning": disclosures.tuning(results, self.names, title),
+            "labels": disclosures.who_saw_labels(results, self.names),
+        }
 
     def context(
         self, *varying: str, scenario: Scenario | None = None, names_detectors: bool = True
     ) -> str:
         """Describe the experiment for a caption, without the columns that are `varying`."""
+        facts = "; ".join(self.facts(*varying, scenario=scenario))
+        sentences = (text for topic, text in self.on_detectors.items() if topic not in varying)
+        return joined(f"{facts}.", *sentences, self.key_to_scoring_marks if names_detectors else "")
+
+    def facts(self, *varying: str, scenario: Scenario | None = None) -> list[str]:
+        """List the protocol, the seeds, the scenario and all settings that are not the default."""
         scenario, protocols = scenario or self.headline, self.results.protocols
         facts = [f"Protocol {scenario.protocol}: {protocols[scenario.protocol]}".rstrip(".")]
         if self._spans_protocols(varying):
@@ -231,10 +211,7 @@ class ReportView:
             ]
         if self.fitted:
             facts.append(self.seeds)
-        facts += self.described(scenario, *varying)
-        marks = self.key_to_scoring_marks if names_detectors else ""
-        tuning = "" if "tuning" in varying else self._tuning
-        return joined(f"{'; '.join(facts)}.", tuning, self._who_saw_labels, marks)
+        return [*facts, *self.described(scenario, *varying), *disclosures.departures(self.results)]
 
     def ignored_by(self, *metrics: str) -> list[str]:
         """List the columns of a scenario that make no difference to any of the metrics."""
@@ -245,7 +222,7 @@ class ReportView:
         facts = [] if self._spans_protocols(varying) else [self.headline.protocol]
         if self.fitted:
             facts.append(counted(len(self.experiment.seeds), "seed"))
-        facts += self.described(self.headline, *varying)
+        facts += [*self.described(self.headline, *varying), *disclosures.departures(self.results)]
         warning = self.experiment.tuning_mode.figure_warning
         if self.tuned and warning and "tuning" not in varying:
             facts.append(warning)

@@ -1,7 +1,8 @@
 """Writing a run's report folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
 from runner.config.locations import chosen_or_cached
@@ -11,10 +12,15 @@ from runner.execution.store import Store
 from runner.interrupts import result_of
 from runner.progress import Progress
 from runner.report.assembly import Report
+from runner.report.exports import table_files
 from runner.report.figures.caching import drawn
+from runner.report.figures.rendering import render
 from runner.report.figures.styling import check_figure_options
-from runner.report.folder import check_writable, publish, report_folder
-from runner.results.manifest import MANIFEST, file_checksum, manifest_json
+from runner.report.folder import check_writable, publish, report_folder, side_by_side_folder
+from runner.report.page.side_by_side_page import side_by_side_page
+from runner.report.side_by_side import SideBySide
+from runner.report.summaries import side_by_side_readme
+from runner.results.manifest import MANIFEST, file_checksum, manifest_json, side_by_side_manifest
 from runner.results.model import Results
 from runner.results.saving import Content
 
@@ -35,20 +41,41 @@ def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
         drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
         files = _files(report, drawings)
 
-    def write_into(draft: Path) -> None:
-        checksums = {}
-        for name, content in files:
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            with (draft / name).open("w+b") as file:
-                if isinstance(content, bytes):
-                    file.write(content)
-                else:
-                    content(file)
-                file.seek(0)
-                checksums[name] = file_checksum(file)
-        (draft / MANIFEST).write_bytes(manifest_json(results, checksums))
+    manifest = partial(manifest_json, results)
+    return report, publish(lambda: report_folder(results), partial(_write, files, manifest))
 
-    return report, publish(lambda: report_folder(results), write_into)
+
+def write_side_by_side(report: SideBySide, parent: Path = Path("reports")) -> Path:
+    """Write the report to its `out`, or else into `parent`."""
+    settings, typesetting = report.settings, report.first.typesetting
+    tables = [(table, dict(table_files(table, typesetting))) for table in report.all_tables()]
+    figures = report.all_figures() if settings.report.options.figures else []
+    images = [(figure, render(figure.drawing)) for figure in figures]
+    files = [
+        *(file for _, own in tables for file in own.items()),
+        *((f"{f.path}.{form}", content) for f, forms in images for form, content in forms.items()),
+        ("README.md", side_by_side_readme(report, figures).encode()),
+        ("index.html", side_by_side_page(report, tables, images)),
+    ]
+    write_into = partial(_write, files, partial(side_by_side_manifest, settings))
+    return publish(lambda: side_by_side_folder(settings, parent), write_into)
+
+
+def _write(
+    files: Iterable[tuple[str, Content]], manifest: Callable[[dict[str, str]], bytes], draft: Path
+) -> None:
+    """Write the files, and then the manifest that is made from their checksums."""
+    checksums = {}
+    for name, content in files:
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        with (draft / name).open("w+b") as file:
+            if isinstance(content, bytes):
+                file.write(content)
+            else:
+                content(file)
+            file.seek(0)
+            checksums[name] = file_checksum(file)
+    (draft / MANIFEST).write_bytes(manifest(checksums))
 
 
 def _files(

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import reduce
 from math import inf
 from typing import Any
 
@@ -15,6 +14,7 @@ from runner.config.experiment import ExperimentSettings, MetricCard
 from runner.errors import UserError
 from runner.metrics.metric import TEXT_CHECKSUM_LENGTH
 from runner.results.model import ROWS_CHECKSUM_LENGTH, Results, is_detail, numbers_first
+from runner.wording import listed
 
 # The settings that choose rows of results.csv, and the column that each is in.
 COLUMN_OF_KEY = {"seeds": "seed"} | {column: column for column in SHARE_COLUMNS}
@@ -42,8 +42,16 @@ def narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
 
 def joined(parts: Sequence[Results]) -> Results:
     """Join the parts as if they were one run, with the settings of the first."""
-    results = reduce(_joined_pair, parts)
-    _check_complete(results)
+    results = parts[0]
+    for at, part in enumerate(parts[1:], 1):
+        try:
+            results = _joined_pair(results, part)
+        except UserError:
+            for earlier in parts[:at]:  # so that the message names the two that differ
+                _joined_pair(earlier, part)
+            raise
+    if gap := _first_gap(results):
+        raise _refusal(parts, gap)
     return results
 
 
@@ -148,7 +156,7 @@ def _check_metrics(first: Results, second: Results) -> None:
         if a != b or len(a["checksum"]) == TEXT_CHECKSUM_LENGTH:
             difference = f"the metric '{name}' is not known to be the same function in each"
             fix = "Add it to metrics=, which measures it anew from saved scores, or rename it"
-            raise _refusal(first, second, f"{difference}. {fix}")
+            raise _refusal([first, second], f"{difference}. {fix}")
 
 
 def _check_settings(first: Results, second: Results) -> None:
@@ -156,19 +164,19 @@ def _check_settings(first: Results, second: Results) -> None:
     for key in ours | theirs:
         if ours.get(key) != theirs.get(key):
             a, b = (each.get(key, "not set") for each in (ours, theirs))
-            raise _refusal(first, second, f"{key} is {a} in the first, and {b} in the second")
+            raise _refusal([first, second], f"{key} is {a} in the first, and {b} in the second")
     models = [part.settings.reading.embedders for part in (first, second)]
     chosen = [part.settings.reading.embedder for part in (first, second)]
     differ = [
         name for name in models[0].keys() & models[1].keys() if models[0][name] != models[1][name]
     ]
     if differ or (all(models) and (chosen[0] or [*models[0]]) != (chosen[1] or [*models[1]])):
-        raise _refusal(first, second, "they have other embedders, or other revisions of one")
+        raise _refusal([first, second], "they have other embedders, or other revisions of one")
     if first.varied_columns != second.varied_columns:
-        raise _refusal(first, second, "only one of them compares embedders")
+        raise _refusal([first, second], "only one of them compares embedders")
     for name in first.datasets.keys() & second.datasets.keys():
         if first.datasets[name].checksum != second.datasets[name].checksum:
-            raise _refusal(first, second, f"the dataset '{name}' has another checksum in each")
+            raise _refusal([first, second], f"the dataset '{name}' has another checksum in each")
     for name in first.detectors.keys() & second.detectors.keys():
         a, b = first.detectors[name], second.detectors[name]
         differences = {
@@ -179,7 +187,7 @@ def _check_settings(first: Results, second: Results) -> None:
         }
         for what in filter(differences.get, differences):
             difference = f"the detector '{name}' has {what} in each"
-            raise _refusal(first, second, f"{difference}. Give one of them another name")
+            raise _refusal([first, second], f"{difference}. Give one of them another name")
 
 
 def _check_splits(first: Results, second: Results) -> None:
@@ -210,7 +218,7 @@ def _check_splits(first: Results, second: Results) -> None:
             )
         else:
             continue
-        raise _refusal(first, second, difference)
+        raise _refusal([first, second], difference)
 
 
 def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
@@ -223,8 +231,7 @@ def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
         if differs.any():
             row = both[differs].iloc[0]
             raise _refusal(
-                first,
-                second,
+                [first, second],
                 f"the detector '{row['detector']}' has two results on '{row['dataset']}' at seed "
                 f"{row['seed']}: its {column} is {row[column]} and {row[f'{column} again']}. "
                 "Give one of them another name",
@@ -237,15 +244,15 @@ def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
         is_other = name in first.detectors and any(a.get(part) != b.get(part) for part in parts)
         if is_other and repeated.get(name, 0) < count:
             difference = f"the detector '{name}' was run from other code in each"
-            raise _refusal(first, second, f"{difference}. Give one of them another name")
+            raise _refusal([first, second], f"{difference}. Give one of them another name")
 
 
-def _check_complete(results: Results) -> None:
-    """Refuse results in which a detector lacks a dataset, seed or scenario that another has."""
+def _first_gap(results: Results) -> str | None:
+    """Describe a dataset, seed or scenario that one detector lacks and another has."""
     frame, keys = results.frame, [*results.split_columns, "contamination"]
     present = frame.groupby(keys, dropna=False)["detector"].transform("nunique")
     if (lacking := frame[present < len(results.detectors)]).empty:
-        return
+        return None
     row = lacking.iloc[0]
     others = lacking[(lacking[keys] == row[keys]).all(axis="columns")]["detector"]
     detector = next(name for name in results.detectors if name not in set(others))
@@ -253,15 +260,20 @@ def _check_complete(results: Results) -> None:
     for key, column in ({"datasets": "dataset"} | COLUMN_OF_KEY).items():
         if column in frame and row[column] not in set(own[column]):
             shared = set.intersection(*frame.groupby("detector")[column].agg(set))
-            fix = f"Narrow them to what they share: {key}=[{','.join(map(str, sorted(shared)))}]."
-            raise UserError(
-                f"Cannot join the results: '{detector}' has none for the {column} {row[column]}, "
-                f"and '{row['detector']}' has. {fix if shared else f'They share no {column}.'}"
+            fix = f"Narrow them to what they share: {key}=[{','.join(map(str, sorted(shared)))}]"
+            return (
+                f"'{detector}' has none for the {column} {row[column]}, and '{row['detector']}' "
+                f"has. {fix if shared else f'They share no {column}'}"
             )
-    where = ", ".join(f"{key}={row[key]}" for key in keys)
-    raise UserError(f"Cannot join the results: '{detector}' has none for {where}.")
+    return f"'{detector}' has none for {', '.join(f'{key}={row[key]}' for key in keys)}"
 
 
-def _refusal(first: Results, second: Results, difference: str) -> UserError:
-    names = (part.origins[0].name or "this run" for part in (first, second))
-    return UserError(f"Cannot join the results of {' and '.join(names)}: {difference}.")
+def _refusal(parts: Sequence[Results], difference: str) -> UserError:
+    folders = [
+        name for each in parts if each.origins[0].name for name in each.settings.reading.results
+    ]
+    if all(each.origins[0].name for each in parts):
+        difference += f". To compare them unjoined, use side_by_side=[{','.join(folders)}]"
+    else:
+        folders.append("this run")
+    return UserError(f"Cannot join the results of {listed(folders)}: {difference}.")

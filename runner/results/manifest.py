@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 
 from runner.config.experiment import MetricCard
-from runner.config.settings import LOCAL_KEYS
+from runner.config.settings import LOCAL_KEYS, Settings
 from runner.data.profile import DatasetProfile
 from runner.errors import UserError
 from runner.execution.store import key_of
@@ -23,7 +23,7 @@ from runner.studies.study import StudyOutline
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 2
 # Keys that earlier releases lacked. While unset, they stay out of the settings' checksum.
-_LATER_KEYS = ("label_file", "unlabelled", "search")
+_LATER_KEYS = ("label_file", "unlabelled", "search", "side_by_side")
 
 
 class Manifest(BaseModel):
@@ -89,6 +89,8 @@ def settings_checksum(results: Results) -> str:
     }
     # A GPU's scores are not the CPU's, and results alone must not replace a whole report.
     ignored = LOCAL_KEYS - {"device", "results_only"} | {k for k in _LATER_KEYS if not config[k]}
+    if config["report"]["label_prefix"] is None:
+        del config["report"]["label_prefix"]
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 
 
@@ -109,6 +111,19 @@ def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
         files=dict(sorted(files.items())),
         results=description.model_dump(exclude_defaults=True),
     )
+    return _as_json(manifest)
+
+
+def side_by_side_manifest(settings: Settings, files: Mapping[str, str]) -> bytes:
+    """Describe a folder of `side_by_side=`, which holds no results of its own."""
+    config = {"side_by_side": settings.reading.side_by_side} | settings.chosen
+    empty: dict[str, Any] = {"versions": {}, "datasets": {}, "detector_sources": {}}
+    return _as_json(
+        Manifest(format_version=FORMAT_VERSION, config=config, files=dict(files), **empty)
+    )
+
+
+def _as_json(manifest: Manifest) -> bytes:
     return (json.dumps(dict(manifest), indent=2, default=repr) + "\n").encode()
 
 
@@ -119,6 +134,13 @@ def _entry(profile: DatasetProfile) -> dict[str, Any]:
 
 def profiles_in(entries: Mapping[str, Mapping[str, Any]]) -> dict[str, DatasetProfile]:
     return TypeAdapter(dict[str, DatasetProfile]).validate_python(entries)
+
+
+def manifest_of_run(folder: Path) -> Manifest:
+    manifest = read_manifest(folder)
+    if manifest.config.get("side_by_side"):
+        raise UserError(f"{folder} shows other runs side by side, and holds no results. Use those.")
+    return manifest
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -26,7 +26,7 @@ SCORES_PROTOCOL = ProtocolCard(
 )
 # The columns of `Results.frame` that results.csv leaves out, beside those of `guess_column`.
 DETAILS = (
-    *("fit", "origin", "split", "n_outliers", "split_outlier_share"),
+    *("fit", "origin", "split", "n_outliers", "n_revealed", "split_outlier_share"),
     *("remark", "warnings", "traceback"),
 )
 ROWS_CHECKSUM_LENGTH = 16  # the part of `split` that covers the choice of rows
@@ -93,6 +93,7 @@ class Results:
     - `origin`: its place in `origins`.
     - `split`: a checksum of the training and scored rows; empty where it was not recorded.
     - `n_outliers`: among the scored rows.
+    - `n_revealed`: the labelled training outliers. Absent where it was not recorded.
     - `split_outlier_share`: among the training and scored rows; what contamination=oracle flags.
     - `remark`: a value of `Remark`.
     - `warnings`: the fit's, one on each line.

@@ -1,10 +1,11 @@
 """What the reports of earlier releases lack, rebuilt from what they hold.
 
-All but the last two functions are for format 1, which has no scores.
+All but the last three functions are for format 1, which has no scores.
 """
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -23,7 +24,7 @@ from runner.results.model import SCORES_PROTOCOL, Origin, Published, Results, gu
 from runner.results.records import read_records
 from runner.results.remeasuring import with_guesses
 from runner.status import Remark
-from runner.studies.study import load_study
+from runner.studies.study import StudyOutline, load_study
 
 Read = Callable[[str], bytes]
 
@@ -178,3 +179,12 @@ def versioned_sources(sources: dict[str, str]) -> dict[str, str]:
         )
         for file, at in sources.items()
     }
+
+
+def with_descriptions(study: StudyOutline, settings: Settings) -> StudyOutline:
+    """Add what a built-in study did to the data, which release 0.2.0 did not record."""
+    card = settings.experiment.study
+    if study.methods_text or card is None or not Catalog().has_target("study", card.target):
+        return study
+    today = load_study(card).outline()
+    return replace(study, caption_text=today.caption_text, methods_text=today.methods_text)

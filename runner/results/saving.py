@@ -25,9 +25,9 @@ from runner.results.manifest import (
     Description,
     Manifest,
     file_checksum,
+    manifest_of_run,
     open_saved,
     profiles_in,
-    read_manifest,
 )
 from runner.results.model import Results, Surface, is_detail
 from runner.results.records import read_records, results_csv
@@ -94,7 +94,7 @@ def saved_settings(manifest: Manifest) -> Settings:
 
 
 def load_results(folder: Path) -> Results:
-    manifest = read_manifest(folder)
+    manifest = manifest_of_run(folder)
     try:
         if key_of(manifest.config) != manifest.config_checksum:
             raise UserError("the config in its manifest was edited.")
@@ -143,6 +143,7 @@ def _loaded(manifest: Manifest, folder: Path) -> Results:
 
     texts = list(_TEXT_COLUMNS)
     if study := description.study:
+        description.study = old_formats.with_descriptions(study, settings)
         first = study.columns_of(study.conditions[0])
         texts += [column for column, value in first.items() if isinstance(value, str)]
     results = Results(

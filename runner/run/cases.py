@@ -53,6 +53,7 @@ class Case:
     # The test rows that are set aside for choices, and that no metric counts.
     is_validation: Flags | None = None
     train_overlap: float = np.nan  # the share of scored rows that also occur in training
+    revealed: int | None = None  # training outliers whose label is given
 
     @property
     def counted(self) -> Flags | slice:
@@ -350,4 +351,5 @@ class CaseMaker:
                 revealed = np.zeros(len(case.train_labels), dtype=np.int64)
                 revealed[order[: self.design.protocol.count_revealed(share, len(order))]] = 1
                 rows = replace(case.rows, revealed=stage(revealed, self.scratch))
-                yield replace(level, rows=rows, checksum=case.checksum + checksum(revealed)[:16])
+                whole = case.checksum + checksum(revealed)[:16]
+                yield replace(level, rows=rows, checksum=whole, revealed=int(revealed.sum()))

@@ -127,4 +127,4 @@ def _sizes(case: Case) -> dict[str, Any]:
         "n_outliers": np.count_nonzero(labels),
         "split_outlier_share": case.outlier_share,
         "split": case.checksum,
-    }
+    } | ({} if case.revealed is None else {"n_revealed": case.revealed})

@@ -14,7 +14,13 @@ from runner.config.experiment import MetricCard
 from runner.config.locations import expand_home
 from runner.config.settings import LOCAL_KEYS, Settings
 from runner.config.targets import importing_from
-from runner.config.validation import check_detector_choice, check_metrics, keys_of, parsed
+from runner.config.validation import (
+    check_detector_choice,
+    check_detector_names,
+    check_metrics,
+    keys_of,
+    parsed,
+)
 from runner.data.embedding.snapshots import embedder_cards, has_card
 from runner.data.sources import moved_inputs, relocated_cards
 from runner.errors import UserError, did_you_mean
@@ -39,6 +45,8 @@ def obtain_results(
     """Fit, reopen, or do both, as the settings ask."""
     objects = objects or Objects()
     with importing_from(catalog.import_path):
+        if settings.reading.side_by_side:
+            raise UserError("side_by_side= makes no benchmark. Call runner.side_by_side([...]).")
         if settings.reading.results:
             return reopened(settings, catalog, objects, pool)
         if settings.reading.scores is None:
@@ -50,7 +58,8 @@ def obtain_results(
 def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | None) -> Results:
     """Open and join saved results, and fit any further detectors, for which `pool` is needed."""
     folders = [catalog.results_folder(name) for name in asked.reading.results]
-    parts = _opened(folders, catalog.shipped_results())
+    opened = zip(_opened(folders, catalog.shipped_results()), asked.reading.results, strict=True)
+    parts = [replace(part, settings=part.settings.changed(results=[name])) for part, name in opened]
     parts = _narrowed_parts(parts, asked)
     metrics = _runnable_metrics(parts[0], asked, catalog)
     measured = MetricSet(metrics, objects.metrics)
@@ -79,6 +88,35 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
         newcomers = [name for name in results.detectors if name not in parts[0].detectors]
         options = options.model_copy(update={"detectors": [*options.detectors, *newcomers]})
     return replace(results, settings=results.settings.changed(options=options))
+
+
+def opened_apart(asked: Settings, catalog: Catalog, objects: Objects) -> dict[str, Results]:
+    """Open each run of `side_by_side=` as `results=` would. Not all need each chosen detector."""
+    names, report = list(dict.fromkeys(asked.reading.side_by_side)), asked.report
+    if len(names) < 2:
+        raise UserError("side_by_side= needs two different runs, as in [reports/a,reports/b].")
+    if asked.reading.results or "detectors" in asked.chosen:
+        raise UserError(
+            "side_by_side= fits and joins nothing, so it takes neither detectors= nor results=. "
+            "To show only some detectors, use report.detectors."
+        )
+    chosen = {k: v for k, v in asked.chosen.items() if k not in ("side_by_side", "baseline")}
+    chosen["report"] = chosen.get("report", {}) | {"detectors": []}
+    with importing_from(catalog.import_path):
+        alone = {name: replace(asked.changed(results=[name]), chosen=chosen) for name in names}
+        runs = {name: reopened(each, catalog, objects, pool=None) for name, each in alone.items()}
+    check_detector_names(report, {key for each in runs.values() for key in each.detectors})
+    for name, each in runs.items():
+        shown = [key for key in report.options.detectors if key in each.detectors]
+        if report.options.detectors and not shown:
+            raise UserError(f"{name} has none of report.detectors.")
+        baseline = report.baseline if "baseline" in asked.chosen else each.settings.report.baseline
+        settings = each.settings.changed(
+            baseline=baseline if baseline in each.detectors else None,
+            options=each.settings.report.options.model_copy(update={"detectors": shown}),
+        )
+        runs[name] = replace(each, settings=settings)
+    return runs
 
 
 def _runnable_metrics(saved: Results, asked: Settings, catalog: Catalog) -> dict[str, MetricCard]:
@@ -167,6 +205,8 @@ def _updated_settings(results: Results, asked: Settings) -> Settings:
     saved, typed = results.settings.as_config(), asked.as_config()
     chosen = {key: value for key, value in asked.chosen.items() if key not in _INSTRUCTIONS}
     config = merged(saved, chosen) | {key: typed[key] for key in (*LOCAL_KEYS, "results")}
+    # A run skips figures to save time, which is no reason for a later report to lack them.
+    config["report"] |= {"figures": typed["report"]["figures"]}
     if "metrics" in asked.chosen:
         config["metrics"] = dict(_metric_cards(asked.experiment.metrics, results.metrics))
     settings = replace(parsed(config), chosen=asked.chosen)

@@ -23,7 +23,7 @@ from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
 from runner.execution.store import key_of
 from runner.metrics.confusion import COUNTS
-from runner.results.manifest import MANIFEST, Manifest, file_checksum, open_saved, read_manifest
+from runner.results.manifest import MANIFEST, Manifest, file_checksum, manifest_of_run, open_saved
 from runner.results.model import Results
 from runner.results.records import read_records, results_csv
 from runner.results.saving import saved_settings
@@ -61,7 +61,7 @@ class Verification:
 
 
 def verify(folder: Path, options: VerifyOptions, catalog: Catalog) -> Verification:
-    manifest = read_manifest(folder)
+    manifest = manifest_of_run(folder)
     try:
         saved = saved_settings(manifest)
     except (ValueError, LookupError, TypeError, AttributeError) as error:

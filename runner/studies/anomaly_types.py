@@ -30,17 +30,34 @@ _COMPONENT_COUNTS = (1, 2, 3, 4, 6, 8)
 _MAX_FITTED_ROWS = 2000
 # As a share of each feature's variance. Components would otherwise collapse onto discrete values.
 _ADDED_VARIANCE = 0.01
+_INLIERS = (
+    "All rows were synthetic: each dataset was replaced by as many inliers and outliers, with the "
+    "inliers drawn from a Gaussian mixture fitted to the numeric features of its real inliers."
+)
+_OUTLIERS = {
+    "local": f"drawn from that mixture with its covariances multiplied by {_MULTIPLIER}",
+    "cluster": f"drawn from that mixture with its means multiplied by {_MULTIPLIER}, from an "
+    "origin that puts them outside the inliers",
+    "global": f"drawn uniformly over each feature's range, widened by {_WIDENING / 2:.0%} at each "
+    "end",
+    "dependency": "drawn from each feature's own distribution, independently of the others",
+}
 
 
 class AnomalyTypes(Study):
     level_column = "anomaly_type"
     draws_new_rows = True
+    caption_text = "synthetic rows, modelled on each dataset"
 
     def __init__(self, kinds: list[AnomalyType]) -> None:
         self.kinds = TypeAdapter(OneOrMore[AnomalyType]).validate_python(kinds)
 
     def conditions(self) -> list[Condition]:
         return [Condition(kind) for kind in self.kinds]
+
+    def methods_text(self) -> str:
+        outliers = (f"The {kind} outliers were {_OUTLIERS[kind]}." for kind in self.kinds)
+        return " ".join([_INLIERS, *outliers])
 
     def dataset(self, condition: Condition, dataset: Dataset, seed: int) -> Dataset:
         return with_anomaly_type(dataset, cast(AnomalyType, condition.level), seed)

@@ -14,6 +14,14 @@ from runner.randomness import stream_for
 from runner.studies.study import Condition, Finding, Study
 
 _CLEAN_LEVELS = {"irrelevant_features": 0, "duplicated_outliers": 1, "polluted_training": 0}
+_METHODS = {
+    "irrelevant_features": "Irrelevant features were added columns of uniform noise, each over the "
+    "range of a real one, and their level is their share of all columns.",
+    "duplicated_outliers": "Duplicated outliers were copied after the split, and their level is "
+    "the number of times that each outlier occurs.",
+    "polluted_training": "Polluted training added real outliers that are never scored to the "
+    "training inliers, and its level is their share of the training rows.",
+}
 _POLLUTED_NOVELTY = ProtocolCard(
     name="novelty",
     target="runner.protocols.drawn.Novelty",
@@ -44,6 +52,9 @@ class Corruptions(Study):
             "duplicated_outliers": "Times each outlier occurs",
             "polluted_training": "Share of outliers in training",
         }
+
+    def methods_text(self) -> str:
+        return " ".join(_METHODS[corruption] for corruption, levels in self.levels if levels)
 
     def protocol(self, condition: Condition, usual: Protocol) -> Protocol:
         return Novelty(_POLLUTED_NOVELTY) if condition.series == "polluted_training" else usual

@@ -21,6 +21,7 @@ class Scaling(Study):
     series_column, level_column = "scaling_axis", "scaling_size"
     finding = Finding.COST
     draws_new_rows = True
+    caption_text = "rows resampled from each dataset, with noise"
 
     def __init__(self, **sizes: Any) -> None:
         self.sizes = ScalingSizes(**sizes)
@@ -34,6 +35,14 @@ class Scaling(Study):
             "rows": f"the number of rows, at {self.sizes.base_features} features",
             "features": f"the number of features, at {self.sizes.base_rows:,} rows",
         }
+
+    def methods_text(self) -> str:
+        return (
+            "Rows were drawn from each dataset with replacement, given Gaussian noise of "
+            f"{_JITTER} standard deviations, and cut or joined within their class to the width. "
+            f"The rows were varied at {self.sizes.base_features} features, and the features at "
+            f"{self.sizes.base_rows:,} rows, counted before the split."
+        )
 
     def dataset(self, condition: Condition, dataset: Dataset, seed: int) -> Dataset:
         if condition.series == "rows":

@@ -38,6 +38,8 @@ class StudyOutline:
     finding: Finding
     conditions: list[Condition]
     axis_labels: dict[str, str]  # what the levels of each series measure
+    caption_text: str = ""
+    methods_text: str = ""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -58,6 +60,7 @@ class Study:
     series_column: ClassVar[str | None] = None
     finding: ClassVar[Finding] = Finding.QUALITY
     draws_new_rows: ClassVar[bool] = False
+    caption_text: ClassVar[str] = ""  # a few words on the data, for every caption
 
     def conditions(self) -> list[Condition]:
         """List the conditions in the order to show them. The first is the report's headline."""
@@ -65,6 +68,10 @@ class Study:
 
     def axis_labels(self) -> dict[str, str]:
         return {}
+
+    def methods_text(self) -> str:
+        """Say in whole sentences what is done to the data, and what the levels are."""
+        return ""
 
     def protocol(self, condition: Condition, usual: Protocol) -> Protocol:
         return usual
@@ -88,6 +95,8 @@ class Study:
             self.finding,
             self.conditions(),
             self.axis_labels(),
+            self.caption_text,
+            self.methods_text(),
         )
 
 

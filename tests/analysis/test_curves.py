@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from runner import Benchmark
 from runner.analysis import curves
 from runner.analysis.curves import tradeoffs
 from runner.analysis.overview import Analysis
@@ -30,7 +31,9 @@ def test_metrics_at_a_share_are_those_of_flagging_that_share():
     flags = np.sort(SCORES)[-100] <= SCORES
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(LABELS, flags)
     expected = [precision[1], recall[1], f1[1], np.sqrt(recall.prod())]
-    assert curves.by_share_flagged(Ranking(LABELS, SCORES))[:, at] == pytest.approx(expected)
+    assert curves.by_share_flagged(Ranking(LABELS, SCORES), curves.SHARES_FLAGGED)[
+        :, at
+    ] == pytest.approx(expected)
 
 
 def test_the_mean_curve_is_over_seeds():
@@ -73,9 +76,9 @@ def test_a_compact_curve_is_within_an_eightieth_of_the_whole(outliers, digits):
 
 def test_a_baseline_is_drawn_beside_its_best_rivals_or_those_chosen():
     def drawn(**keys):
-        figure = Report(drawn_results(["x"], list("abcdefgh"), seeds=[*range(30)], **keys)).figure(
-            "roc/x"
-        )
+        figure = Benchmark(
+            drawn_results(["x"], list("abcdefgh"), seeds=[*range(30)], **keys)
+        ).figure("roc/x")
         return "".join(sorted(text.get_text()[0] for text in figure.legends[0].get_texts()))
 
     assert drawn() == "abcdefgh"

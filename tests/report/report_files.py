@@ -2,6 +2,7 @@ from io import BytesIO
 
 import pandas as pd
 
+from runner import Benchmark
 from runner.report.assembly import Report
 
 
@@ -9,7 +10,7 @@ class Files(dict):
     """A report's tables, without a folder."""
 
     def __init__(self, results):
-        self.report = Report(results)
+        self.report, self.figure = Report(results), Benchmark(results).figure
         texts = (file for file in self.report.tables() if not file[0].endswith(".parquet"))
         super().__init__((path, content.decode()) for path, content in texts)
 

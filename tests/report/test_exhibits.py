@@ -112,7 +112,7 @@ def drawn_points(axes):
 
 
 def test_the_figure_of_times_shows_the_tables_times_and_means(files):
-    points = drawn_points(files.report.figure("quality_against_time").axes[0])
+    points = drawn_points(files.figure("quality_against_time").axes[0])
     times, means = files.csv("runtime")["total_seconds"], files.csv("summary")["roc_auc"]
     assert times["a"] == pytest.approx(0.011)
     for name in "abc":
@@ -121,22 +121,22 @@ def test_the_figure_of_times_shows_the_tables_times_and_means(files):
 
 def test_the_heat_map_the_boxes_and_the_duel_show_the_metrics_table(files):
     table = files.csv("roc_auc")[[*"abc"]]
-    (cells,) = files.report.figure("heat_map_roc_auc").axes[0].collections
+    (cells,) = files.figure("heat_map_roc_auc").axes[0].collections
     assert np.asarray(cells.get_array()) == pytest.approx(table.to_numpy())
 
-    boxes = files.report.figure("box_plot_roc_auc").axes[0].containers
+    boxes = files.figure("box_plot_roc_auc").axes[0].containers
     spans = {box.get_label(): box[0].get_bbox().intervalx for box in boxes}
     for name, values in table.items():
         assert spans[name] == pytest.approx(values.quantile([0.25, 0.75]).to_numpy())
 
-    axes = files.report.figure("versus_roc_auc").axes[0]
+    axes = files.figure("versus_roc_auc").axes[0]
     datasets = [label.get_text() for label in axes.get_yticklabels()]
     for name in "ab":
         assert drawn_points(axes)[name][0] == pytest.approx(table.loc[datasets, name].to_numpy())
 
 
 def test_the_diagram_shows_the_tables_ranks(files):
-    points = drawn_points(files.report.figure("critical_difference_f1").axes[0])
+    points = drawn_points(files.figure("critical_difference_f1").axes[0])
     for name, rank in files.csv("ranks_f1")["average_rank"].items():
         assert points[name][0, 1] == pytest.approx(rank)
 
@@ -145,7 +145,7 @@ def test_the_diagram_shows_the_tables_ranks(files):
     ("axis", "levels"), [("contamination", ["0.1", "0.2"]), ("outlier_rate", ["0.05", "native"])]
 )
 def test_a_trend_shows_the_table_by_level(files, axis, levels):
-    (axes,) = (a for a in files.report.figure(f"by_{axis}").axes if a.get_ylabel() == "F1")
+    (axes,) = (a for a in files.figure(f"by_{axis}").axes if a.get_ylabel() == "F1")
     for name, means in files.csv(f"by_{axis}/f1")[levels].iterrows():
         drawn = drawn_points(axes)[name][1]
         assert drawn[~np.isnan(drawn)] == pytest.approx(means.to_numpy())

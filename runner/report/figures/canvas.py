@@ -19,7 +19,8 @@ from matplotlib.layout_engine import LayoutEngine
 from matplotlib.text import Text
 from PIL import Image
 
-from runner.report.figures.charts import Key
+from runner.arrays import Floats
+from runner.report.figures.charts import Key, Tag
 from runner.report.figures.styling import TRUETYPE, Style
 
 # Lengths are in inches. These are one column of a paper, and its whole text width.
@@ -27,6 +28,8 @@ COLUMN, PAGE = 3.4, 7.0
 DPI = 200
 GREY = "#808080"
 _PAD = 0.04
+_ANGLES = np.radians([0, 180, 90, 270, 20, 160, 200, 340, 45, 135, 225, 315])  # the best first
+_TAG_DISTANCES = (0, 7, 14, 24, 36)  # in points
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*", "x", "d")
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
 
@@ -146,6 +149,31 @@ class Canvas(Figure):
             self.shrink([axes.xaxis.label], across + 0.1)
             self.shrink([axes.yaxis.label], up + 0.1)
 
+    def place_tags(self, axes: Axes, tags: Sequence[Tag]) -> None:
+        """Put each name at the nearest place where it covers the least of points and names."""
+        if not tags:
+            return
+        size, to_points = points("small"), 72 / self.dpi
+        drawn = np.vstack([line.get_xydata() for line in axes.lines])
+        taken = np.tile(axes.transData.transform(drawn) * to_points, 2) + np.array([-2, -2, 2, 2])
+        frame = np.multiply(axes.bbox.extents, to_points)
+        directions = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
+        for tag in tags:
+            half = np.array([72 * self.widest([tag.text], size), size]) / 2
+            # From a point to the centre of a box whose edge is at each of the distances.
+            reach = directions / np.abs(directions / (half + 3)).max(axis=1, keepdims=True)
+            offsets = np.vstack([reach + far * directions for far in _TAG_DISTANCES])
+            centres = axes.transData.transform(tag[:2]) * to_points + offsets
+            boxes = np.c_[centres - half, centres + half]
+            outside = 4 * half.prod() - _shared_areas(boxes, frame[None])
+            best = int((_shared_areas(boxes, taken) + outside).round().argmin())
+            taken = np.vstack([taken, boxes[best]])
+            style: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+            if best >= len(_ANGLES):  # far enough to need a line
+                style["arrowprops"] = {"arrowstyle": "-", "lw": 0.3, "color": GREY, "shrinkA": 0}
+            offset = tuple(offsets[best])
+            axes.annotate(tag.text, tag[:2], offset, textcoords="offset points", size=size, **style)
+
     def _slant_crowded_names(self, axes: Axes) -> bool:
         """Slant the x axis's tick labels where they would touch, and then thin them."""
         labels = axes.get_xticklabels()
@@ -202,6 +230,14 @@ class Canvas(Figure):
     def _height(self, artist: Artist) -> float:
         height = artist.get_window_extent().height if artist.get_visible() else 0
         return float(height / self.dpi + _PAD) if height > 1 else 0
+
+
+def _shared_areas(boxes: Floats, others: Floats) -> Floats:
+    """Sum the area that each box shares with the others. A box is left, bottom, right and top."""
+    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(
+        boxes[:, None, :2], others[:, :2]
+    )
+    return np.asarray(np.nansum(sides.clip(0).prod(axis=2), axis=1))
 
 
 def _overhang(axes: Axes) -> Any:

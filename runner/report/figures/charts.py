@@ -49,12 +49,21 @@ class Guide(NamedTuple):
     label: str = ""
 
 
+class Tag(NamedTuple):
+    """A name beside a point."""
+
+    x: float
+    y: float
+    text: str
+
+
 class Panel(NamedTuple):
     x: Scale
     y: Scale
     lines: Sequence[Line]
     guides: Sequence[Guide] = ()
     title: str = ""
+    tags: Sequence[Tag] = ()
 
 
 class LineChart(NamedTuple):
@@ -85,12 +94,12 @@ class RankAxis(NamedTuple):
 
 
 class RankRows(NamedTuple):
-    """The diagram with a row for each detector, which can show any verdict."""
+    """The diagram as rows of detectors beside a grid of pairs, which can show any verdict."""
 
     label: str
     keys: Sequence[Key]  # best first
     ranks: Floats  # (detectors, 3): the average, and the ends of its interval
-    groups: Sequence[Sequence[int]]  # rows that are not shown to differ
+    differ: Flags  # (detectors, detectors)
     critical_difference: float | None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from runner.analysis.failures import MissingFits
 from runner.analysis.matrix import MetricMatrix
 from runner.arrays import Floats
-from runner.report.exhibits import STAR, FigureExhibit
+from runner.report.exhibits import FigureExhibit
 from runner.report.figures.charts import Key
 from runner.report.figures.styling import check_colour, chosen_style
 from runner.report.phrases import joined, missing_note, shortened
@@ -66,10 +66,6 @@ def short_names(names: Mapping[str, str], length: int = 26) -> dict[str, str]:
         if len(set(short.values())) == len(short) or length >= longest:
             return short
         length += 8
-
-
-def starred(text: str, missing: int) -> str:
-    return text + STAR if missing else text
 
 
 def colour_range(matrix: MetricMatrix, values: Floats) -> tuple[float, float]:

@@ -8,7 +8,9 @@ import numpy as np
 from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
@@ -51,7 +53,8 @@ def _draw_lines(canvas: Canvas, chart: LineChart) -> None:
     guides.pop("", None)
     # A detector that has a value but no curve keeps its entry, with no line beside it.
     handles = [drawn.get(key.place, Line2D([], [], linestyle="none")) for key in chart.keys]
-    canvas.add_legend([*handles, *guides.values()], [*(key.label for key in chart.keys), *guides])
+    if labels := [*(key.label for key in chart.keys), *guides]:
+        canvas.add_legend([*handles, *guides.values()], labels)
     if chart.title:
         canvas.suptitle(chart.title)
     if chart.aspect:
@@ -59,6 +62,8 @@ def _draw_lines(canvas: Canvas, chart: LineChart) -> None:
     else:
         canvas.shrink(grid[0].get_yticklabels(), width / 2)
         canvas.finish(height=row_height() * max(len(panels[0].y.ticks), 4))
+    for axes, panel in zip(grid, panels, strict=True):
+        canvas.place_tags(axes, panel.tags)
 
 
 def _marks(chart: LineChart, line: Line, small: bool) -> dict[str, Any]:
@@ -163,23 +168,26 @@ def _draw_rank_axis(canvas: Canvas, chart: charts.RankAxis) -> None:
 
 
 def _draw_rank_rows(canvas: Canvas, chart: charts.RankRows) -> None:
-    """Draw each rank in a row, and to their right a bar for each group, with a dot per member."""
-    count, step = len(chart.keys), (len(chart.keys) - 1) / 18
-    axes = _interval_rows(canvas, chart.keys, chart.ranks, 1.6 + 0.06 * len(chart.groups))
-    ink = rcParams["text.color"]
-    for at, group in enumerate(chart.groups):
-        x = count + (at + 1.5) * step
-        axes.plot([x] * len(group), group, "o:", color=ink, lw=0.5, ms=2.8, gid="bar")
-        # Solid between neighbours, and dotted where it passes a detector by.
-        solid = [y for row in group if row + 1 in group for y in (row, row + 1, np.nan)]
-        axes.plot([x] * len(solid), solid, "-", color=ink, linewidth=1.4)
-    if chart.groups:
-        bar = Line2D([], [], color=ink, linewidth=1.4, marker="o", markersize=2.8)
-        canvas.add_legend([bar], ["Dots on one bar: not shown to differ"])
+    """Draw each rank in a row, and to their right a grid with a column for each place."""
+    count = len(chart.keys)
+    keys = [key._replace(detail=f"{key.detail}  {at}") for at, key in enumerate(chart.keys, 1)]
+    axes = _interval_rows(canvas, keys, chart.ranks, 0.2 * count)
+    step = (count - 1) / count
+    edges = count + (np.arange(count + 1) + 1) * step
+    cells = np.ma.masked_array(np.eye(count), chart.differ)
+    shades = ListedColormap(["#b4b4b4", rcParams["text.color"]])
+    lines: dict[str, Any] = {"edgecolors": rcParams["axes.facecolor"], "linewidths": 0.5}
+    axes.pcolormesh(edges, np.arange(count + 1) - 0.5, cells, cmap=shades, vmin=0, vmax=1, **lines)
+    for at in range(0, count, ceil(count / 25)):
+        axes.text(
+            edges[at] + step / 2, count - 0.1, str(at + 1), ha="center", va="top", size="small"
+        )
+    canvas.add_legend([Patch(color=shades(0))], ["Row and column are not shown to differ"])
+    axes.spines["bottom"].set_bounds(1, count)
     if chart.critical_difference is not None:
         _draw_critical_difference(axes, chart.critical_difference, (1, count), -1)
         axes.set_ylim(top=-2.2)
-    axes.set_xlim(1 - step, count + (len(chart.groups) + 1.5) * step)
+    axes.set_xlim(1 - step, edges[-1])
     _mark_ranks(axes, chart.label, (1, count), most=7)
     canvas.finish(height=row_height() * float(np.ptp(axes.get_ylim())))
 

@@ -1,27 +1,30 @@
 """Figures over all datasets in the headline scenario."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from math import ceil, floor, inf, log10
 
 import numpy as np
 
 from runner.analysis.elo import MEAN_RATING
+from runner.analysis.leaderboards import versus
+from runner.analysis.significance import runs_alike
 from runner.analysis.times import run_times
-from runner.analysis.verdict import Verdict
-from runner.arrays import Floats
+from runner.arrays import Flags, Floats
 from runner.report import conclusions
-from runner.report.exhibits import FigureExhibit, Section
+from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
-from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
-from runner.report.figures.labelling import Labeller, colour_range, starred
+from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, Tag, named_scale
+from runner.report.figures.labelling import Labeller, colour_range
 from runner.report.phrases import fixed
 from runner.report.tables.run_times import timing_notes
 from runner.report.view import ReportView
 from runner.wording import counted
 
 _SHORTEST_TIME = 1e-5
-_MOST_NAMED_DATASETS = 40
+_MOST_BARS = 7
+_MOST_NAMED = 40  # datasets or detectors
+_NAMED_AT_EACH_END = 5
 # As shares of the rank axis: what the eye can tell apart, and how far a bar passes its members.
 _RESOLUTION, _OVERHANG = 0.01, 0.02
 
@@ -42,27 +45,37 @@ def standing_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExh
 
 
 def rating_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+    """Show the Elo ratings with their intervals or, on a single dataset, the means with theirs."""
     metric = view.headline_metrics[0]
-    if not (verdict := view.analysis.verdict(metric)).testable:
+    verdict, matrix = view.analysis.verdict(metric), view.analysis.matrix(metric)
+    if verdict.testable:
+        path, label, values = "elo", f"Elo rating by {view.title(metric)}", verdict.elo
+        reference, decimals = float(MEAN_RATING), 0
+        note = f"The mean is {MEAN_RATING}, and a lead of 400 means odds of ten to one."
+    elif verdict.datasets == 1:
+        path, label, scale = "intervals", labeller.metric(metric), view.scale(metric)
+        values = view.analysis.effects(metric).with_intervals() * scale
+        reference, decimals = matrix.overall_chance * scale, view.decimals(metric)
+        note = "" if np.isnan(reference) else "The grey line is what guessing scores."
+    else:
         return
-    missing, ratings = verdict.missing_fits, verdict.elo.loc[verdict.ranks["detector"]]
+    missing, values = verdict.missing_fits, values.loc[verdict.ranks["detector"]]
     keys = [
-        labeller.emphasised(name, f"({starred(fixed(elo, 0), len(missing.of([name])))})")
-        for name, elo in ratings["elo"].items()
+        labeller.emphasised(name, f"({starred(fixed(value, decimals), len(missing.of([name])))})")
+        for name, value in values.iloc[:, 0].items()
     ]
-    label = f"Elo rating by {view.title(metric)}"
     yield labeller.figure(
-        f"elo_{metric}",
+        f"{path}_{metric}",
         view.ignored_by(metric),
         title=label,
         section=Section.LEADERBOARD,
-        description="Elo ratings, with their intervals",
-        statement=f"{label} over {conclusions.counted_datasets(verdict)}, with "
-        f"{view.confidence} intervals from a bootstrap over {conclusions.unit_of(verdict)}s.",
-        notes=[f"The mean is {MEAN_RATING}, and a lead of 400 means odds of ten to one."],
+        description="The detectors' standing, with intervals",
+        statement=f"{label} on {conclusions.counted_datasets(verdict)}, with {view.confidence} "
+        "intervals.",
+        notes=[conclusions.interval_method(view, metric), note],
         missing=missing,
         has_stars=True,
-        chart=charts.Intervals(label, keys, ratings.to_numpy(), MEAN_RATING),
+        chart=charts.Intervals(label, keys, values.to_numpy(), reference),
     )
 
 
@@ -73,15 +86,13 @@ def _axis_ends(ranks: Floats, critical_difference: float | None) -> tuple[int, i
     return low, max(ceil(ranks[-1]), low + length)
 
 
-def _bars(
-    ranks: Floats, groups: Sequence[Sequence[int]], length: float
-) -> list[tuple[float, float]] | None:
-    """Place a bar over each group's members and nobody else, on a rank axis of this length.
+def _bars(ranks: Floats, differ: Flags, length: float) -> list[tuple[float, float]] | None:
+    """Place a bar over each group that does not differ, on a rank axis of this length.
 
-    Return None where that cannot be done: a group passes over a detector, or two detectors that
-    differ have ranks too close to tell apart. `ranks` ascend.
+    Return None where bars would be too many or would mislead: a group passes over a detector, or
+    two detectors that differ have ranks too close to tell apart. `ranks` ascend.
     """
-    if any(max(group) - min(group) + 1 != len(group) for group in groups):
+    if (groups := runs_alike(differ)) is None or len(groups) > _MOST_BARS:
         return None
     memberships = [[at in group for group in groups] for at in range(len(ranks))]
     for (a, b), gap in zip(pairwise(memberships), np.diff(ranks), strict=True):
@@ -110,14 +121,14 @@ def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> F
         what = f"{label} over {conclusions.counted_datasets(verdict)}"
     chart: charts.Chart
     low, high = _axis_ends(ranks[:, 0], difference)
-    if (bars := _bars(ranks[:, 0], verdict.groups, high - low)) is not None:
+    if (bars := _bars(ranks[:, 0], verdict.differ, high - low)) is not None:
         chart = charts.RankAxis(label, keys, ranks[:, 0], (low, high), bars, difference)
         what += "; 1 is best. Detectors that a bar joins"
     else:
-        chart = charts.RankRows(label, keys, ranks, verdict.groups, difference)
+        chart = charts.RankRows(label, keys, ranks, verdict.differ, difference)
         what += (
             f", with {view.confidence} bootstrap intervals; 1 is best. "
-            "Detectors with dots on one bar"
+            "In the grid, the two detectors of a grey square's row and column"
         )
     return labeller.figure(
         f"critical_difference_{metric}",
@@ -139,20 +150,17 @@ def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> F
 
 def _versus(view: ReportView, labeller: Labeller, metric: str) -> Iterator[FigureExhibit]:
     """Compare the baseline with the other detector that has the best mean."""
-    baseline, verdict = view.settings.baseline, view.analysis.verdict(metric)
-    if baseline not in verdict.detectors or len(verdict.detectors) < 2 or not verdict.datasets:
+    baseline, matrix = view.settings.baseline, view.analysis.matrix(metric)
+    if baseline is None or (rival := matrix.best_rival(baseline)) is None:
         return
-    matrix = view.analysis.matrix(metric)
-    pair = [baseline, rival := next(name for name in matrix.best_first if name != baseline)]
-    matrix = matrix.on(set(matrix.compared_datasets)).of(pair)
-    own, other = (matrix.of([name]).mean[:, 0] * view.scale(metric) for name in pair)
-    keys = [labeller.key(name, missing=matrix.missing_fits) for name in pair]
-    missing, label = matrix.missing.sum(axis=1), labeller.metric(metric)
+    table, label = versus(matrix, baseline, rival)[::-1], labeller.metric(metric)
+    own, other = table[["baseline", "rival"]].to_numpy().T * view.scale(metric)
+    names = list(map(starred, table["dataset"].map(labeller.datasets), table["missing_fits"]))
+    missing = matrix.missing_fits.on(set(table["dataset"])).of([baseline, rival])
+    keys = [labeller.key(name, missing=missing) for name in (baseline, rival)]
 
-    if has_names := len(own) <= _MOST_NAMED_DATASETS:
-        order = np.argsort(matrix.merit(own - other), kind="stable")
-        names = [starred(labeller.datasets[matrix.datasets[at]], missing[at]) for at in order]
-        own, other, rows = own[order], other[order], np.arange(len(own), dtype=float)
+    if len(own) <= _MOST_NAMED:
+        rows = np.arange(len(own), dtype=float)
         links = Guide(np.c_[own, other, np.full(len(own), np.nan)].ravel(), rows.repeat(3))
         lines = [Line(keys[1], other, rows), Line(keys[0], own, rows)]
         panel = Panel(Scale(label), named_scale("", names), lines, [links])
@@ -162,9 +170,11 @@ def _versus(view: ReportView, labeller: Labeller, metric: str) -> Iterator[Figur
         ends = np.array([min(own.min(), other.min()), max(own.max(), other.max())])
         y, x = (Scale(f"{key.name}: {label}") for key in keys)
         dots = keys[0]._replace(detail="on one dataset", role="background")
-        panel = Panel(x, y, [Line(dots, other, own)], [Guide(ends, ends, "Equal")])
+        apart = np.r_[:_NAMED_AT_EACH_END, -_NAMED_AT_EACH_END:0]
+        tags = [Tag(other[at], own[at], names[at]) for at in apart if own[at] != other[at]]
+        panel = Panel(x, y, [Line(dots, other, own)], [Guide(ends, ends, "Equal")], tags=tags)
         chart = LineChart([panel], [dots], aspect=1, marks="points")
-        how = "with a point for each."
+        how = "with a point for each, and names on the largest differences either way."
     title = f"{view.names[baseline]} against {view.names[rival]} in {view.title(metric)}"
     yield labeller.figure(
         f"versus_{metric}",
@@ -174,23 +184,11 @@ def _versus(view: ReportView, labeller: Labeller, metric: str) -> Iterator[Figur
         picked_by=metric,
         description="The baseline against its best rival, dataset by dataset",
         statement=f"{title} on {counted(len(own), 'dataset')}, {how}",
-        notes=[_duel(view, verdict, baseline, rival)],
-        missing=matrix.missing_fits,
-        has_stars=has_names,
+        notes=[conclusions.duel(view, metric, rival)],
+        missing=missing,
+        has_stars=True,
         chart=chart,
     )
-
-
-def _duel(view: ReportView, verdict: Verdict, baseline: str, rival: str) -> str:
-    duel = verdict.against(baseline).set_index("detector_a").loc[rival]  # from the rival's side
-    text = (
-        f"{view.names[rival]} has the best mean of the other detectors; {view.names[baseline]} "
-        f"wins on {duel['losses']}, ties on {duel['ties']} and loses on {duel['wins']}."
-    )
-    if not verdict.testable:
-        return text
-    outcome = "significant" if duel["significant"] else "not significant"
-    return f"{text} The difference is {outcome} ({conclusions.baseline_test_name(view)})."
 
 
 def _heat_map(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibit:
@@ -261,6 +259,10 @@ def _quality_against_time(
     if len(lines := list(points.values())) < 2:
         return
     x, y = Scale("Seconds to fit and score", log=True), Scale(f"Mean {labeller.metric(metric)}")
+    if len(lines) <= _MOST_NAMED:
+        tags, legend = [Tag(line.x[0], line.y[0], line.key.label) for line in lines], []
+    else:
+        tags, legend = [], [line.key for line in lines]
     yield labeller.figure(
         "quality_against_time",
         view.ignored_by(metric),
@@ -273,5 +275,5 @@ def _quality_against_time(
         notes=list(timing_notes(view, times.timings)),
         missing=matrix.missing_fits.of(points),
         left_out_of="times",
-        chart=LineChart([Panel(x, y, lines)], [line.key for line in lines], marks="points"),
+        chart=LineChart([Panel(x, y, lines, tags=tags)], legend, marks="points"),
     )

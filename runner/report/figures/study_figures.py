@@ -8,10 +8,10 @@ from runner.analysis.matrix import missing_from
 from runner.analysis.overview import ScenarioSeries
 from runner.analysis.times import exponents, growth, untimed_in_series
 from runner.file_names import file_names
-from runner.report.exhibits import FigureExhibit, Section
+from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
-from runner.report.figures.labelling import Labeller, short_names, starred
+from runner.report.figures.labelling import Labeller, short_names
 from runner.report.phrases import fixed, shortened, spoken
 from runner.report.tables.by_level import chance_caveat
 from runner.report.tables.run_times import MEASURE_NAMES, varied_size

@@ -44,7 +44,8 @@ class _CurveFigures:
     def roc_sheet(self) -> FigureExhibit:
         datasets = list(self._view.tradeoffs)
         panels = [self._roc_panel(dataset, _HALVES) for dataset in datasets]
-        columns = min(max(ceil(sqrt(1.5 * len(datasets))), 3), 6)  # wider than tall
+        rows = ceil(len(datasets) / min(max(ceil(sqrt(1.5 * len(datasets))), 4), 6))
+        columns = ceil(len(datasets) / rows)  # wider than tall, and with even rows
         chart = LineChart(panels, self._keys(datasets), columns, 1, "curves")
         return self._figure("roc_all", "ROC curves by dataset", "", chart, "Diagonals are chance.")
 
@@ -63,12 +64,14 @@ class _CurveFigures:
 
     def by_share_flagged(self, dataset: str) -> FigureExhibit:
         x, y = Scale("Share flagged", _LIMITS, _HALVES), Scale("", _LIMITS, _HALVES)
+        shares = next(iter(self._view.tradeoffs[dataset].values())).shares
+        if shares is not curves.SHARES_FLAGGED:
+            x = Scale(x.label, log=True)
         guides = [Guide(np.full(2, self._outlier_share(dataset)), _UNIT)]
         panels = []
         for metric in curves.SHARE_METRICS:
             lines = [
-                Line(key, curves.SHARES_FLAGGED, each.by_share[metric])
-                for key, each in self._tradeoffs(dataset)
+                Line(key, shares, each.by_share[metric]) for key, each in self._tradeoffs(dataset)
             ]
             panels.append(Panel(x, y, lines, guides, self._view.title(metric)))
         title = self._labeller.datasets[dataset]

@@ -7,10 +7,13 @@ import numpy as np
 from runner.analysis.matrix import DIGITS, MetricMatrix, missing_from
 from runner.analysis.overview import ScenarioSeries
 from runner.arrays import Flags, Floats
+from runner.config.axes import LABELLED
+from runner.report.disclosures import label_counts
 from runner.report.exhibits import FigureExhibit, Section
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
 from runner.report.figures.labelling import Labeller
 from runner.report.phrases import spoken
+from runner.report.tables.means import chance_title
 from runner.report.view import ReportView
 from runner.results.model import numbers_first
 from runner.wording import counted, listed
@@ -58,7 +61,7 @@ def _against(
             # It depends on the data, so a reader cannot know it. A step at each level.
             chance = [matrix.overall_chance for matrix in levels]
             steps = np.add.outer(places, [-0.4, 0.4, np.nan]).ravel()
-            guides.append(Guide(steps, np.repeat(chance, 3) * scale, "Chance"))
+            guides.append(Guide(steps, np.repeat(chance, 3) * scale, chance_title(view, metric)))
         panels.append(Panel(x, Scale(labeller.metric(metric)), lines, guides))
 
     missing = missing_from(each for m in metrics for each in view.analysis.matrices(m, series))
@@ -79,7 +82,7 @@ def _against(
 def _by_labelled(
     view: ReportView, labeller: Labeller, series: ScenarioSeries, informed: Sequence[str]
 ) -> FigureExhibit:
-    shares = [f"{100 * float(level):g}%" for level in series.levels]
+    shares = list(map(LABELLED.label, series.levels))
     x = named_scale("Share of the training outliers labelled", shares)
     places, metrics = np.arange(len(shares), dtype=float), view.leading_metrics
     missing = missing_from(view.analysis.matrices(metrics[0], series))
@@ -98,7 +101,7 @@ def _by_labelled(
             across = np.r_[-0.4, places, places[-1] + 0.4]
             lines.append(Line(keys[best], across, np.pad(means[best], 1, "edge") * scale))
             ahead = {name: merits[name] > merits[best] for name in informed if name in means}
-            notes.append(_first_beaten(view, metric, best, shares, ahead))
+            notes.append(_first_beaten(view, metric, best, series, ahead))
         panels.append(Panel(x, Scale(labeller.metric(metric)), lines))
 
     title = "Quality against the share labelled"
@@ -110,19 +113,29 @@ def _by_labelled(
         section=Section.LABELS,
         description="Quality against the share of training outliers labelled",
         statement=f"{title}: means over the {datasets} run at every share.",
-        notes=notes or ["There is no detector without labels to compare with."],
+        notes=[
+            *(notes or ["There is no detector without labels to compare with."]),
+            label_counts(view.results),
+        ],
         missing=missing.of(keys),
         chart=LineChart(panels, list(keys.values()), len(panels), 0.7),
     )
 
 
 def _first_beaten(
-    view: ReportView, metric: str, best: str, shares: Sequence[str], ahead: dict[str, Flags]
+    view: ReportView, metric: str, best: str, series: ScenarioSeries, ahead: dict[str, Flags]
 ) -> str:
-    """Say at which share `best` is first beaten. `ahead` marks where each rival leads it."""
+    """Say at which share `best` is first beaten. `ahead` marks where each rival's mean leads it."""
     start = f"In mean {view.title(metric)}, the best detector without labels, {view.names[best]},"
-    for at, share in enumerate(shares):
-        if winners := [view.names[name] for name in ahead if ahead[name][at]]:
-            when = f"already beaten with {share}" if at == 0 else f"first beaten with {share}"
-            return f"{start} is {when} labelled, by {listed(winners)}."
+    shares, trails = list(map(LABELLED.label, series.levels)), ""
+    for at, (share, scenario) in enumerate(zip(shares, series.scenarios, strict=True)):
+        leaders = [name for name in ahead if ahead[name][at]]
+        outcomes = view.analysis.verdict(metric, scenario).outcomes(best)
+        if winners := [view.names[name] for name in leaders if outcomes.get(name, 0) > 0]:
+            beaten = f"is first beaten significantly with {share} labelled, by {listed(winners)}."
+            return f"{start} {trails}, and {beaten}" if trails else f"{start} {beaten}"
+        if leaders and not trails:
+            trails = f"first trails {listed(view.names[k] for k in leaders)} with {share} labelled"
+    if trails:
+        return f"{start} {trails}, but no such lead is significant."
     return f"{start} is not beaten with {'up to ' if len(shares) > 1 else ''}{shares[-1]} labelled."

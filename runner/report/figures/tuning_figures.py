@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from runner.analysis.matrix import MetricMatrix, missing_from
-from runner.report.exhibits import FigureExhibit, Section
+from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Key, Line, LineChart, Panel, Scale, named_scale
-from runner.report.figures.labelling import Labeller, colour_range, short_names, starred
+from runner.report.figures.labelling import Labeller, colour_range, short_names
 from runner.report.phrases import shortened
 from runner.report.tables.grids import gain_notes, gain_statement, tuning_heading
 from runner.report.view import ReportView

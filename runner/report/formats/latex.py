@@ -46,6 +46,7 @@ _Page = list[tuple[Sequence[int], range]]  # the columns and rows of each tabula
 class Typesetting(NamedTuple):
     width: float | None  # the inches that a table may fill
     markup: Mapping[str, str]  # LaTeX for some detectors' names
+    label_prefix: str | None = None
 
 
 def latex(table: TableExhibit, typesetting: Typesetting) -> str:
@@ -53,7 +54,8 @@ def latex(table: TableExhibit, typesetting: Typesetting) -> str:
     table = _footnoted(table)
     layout, markup = _Layout(table, typesetting), typesetting.markup
     environment = "table" if layout.is_narrow else "table*"
-    label = "tab:" + re.sub(r"[^A-Za-z0-9.]+", "-", table.path)
+    name = "-".join(filter(None, [typesetting.label_prefix, table.path]))
+    label = "tab:" + re.sub(r"[^A-Za-z0-9.]+", "-", name)
     caption, notes = table.statement, table.remarks
     floats: list[str] = []
     size, pages = layout.fewest_pages()
@@ -200,7 +202,7 @@ class _Layout:
         # The deviation of a fraction is shortened, as in ±.012. That of a percentage is not.
         spreads = {cell.spread for row in table.rows for cell in row if cell.spread}
         drops_zero = all(re.fullmatch(r"0\.\d{3,}", spread) for spread in spreads)
-        inches, markup = typesetting
+        inches, markup = typesetting.width, typesetting.markup
         self._columns = [_Column(table, at, drops_zero, markup) for at in range(len(table.header))]
         self._width = inches * _INCH if inches else _ARTICLE_WIDTH
         self._limit_columns()

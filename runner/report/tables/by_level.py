@@ -10,6 +10,7 @@ from runner.analysis.matrix import MetricMatrix, missing_from
 from runner.analysis.overview import ScenarioSeries
 from runner.config.axes import AXES, axis_of
 from runner.file_names import file_names
+from runner.report.disclosures import label_counts
 from runner.report.exhibits import Cell, Section, TableExhibit
 from runner.report.phrases import spoken
 from runner.report.tables import means
@@ -107,7 +108,10 @@ def _means_by_level(
     return replace(
         table,
         section=Section.of_axis(series.column),
-        notes=view.explained_rules(series),
+        notes=[
+            *view.explained_rules(series),
+            label_counts(view.results) if series.column == "labelled" else "",
+        ],
         context=_context(view, series, metric),
         header=_header(view, series),
         records=_with_scenario(view, series, table.records),

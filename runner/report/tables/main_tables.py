@@ -79,6 +79,8 @@ def summary_table(view: ReportView, scenario: Scenario) -> TableExhibit:
     guesses = [title for title in _GUESSES if title in (chance_title(view, m) for m in metrics)]
     headings = [*map(view.title, metrics)]
     notes = [f"{title}: {_GUESSES[title]}." for title in guesses]
+    if means.has_spread(columns):
+        notes.append("The deviation is no interval, and does not show whether two means differ.")
     verdict = view.analysis.verdict(metrics[0], scenario)
     if verdict.datasets > 1 and len(verdict.detectors) > 1:
         in_order = board.sort_index()

@@ -43,6 +43,14 @@ class NumberStyle:
     def number(self, value: float, sign: str = "") -> Cell:
         return Cell(fixed(value * self.scale, self.decimals, sign), order=float(value))
 
+    def interval(self, low: float, high: float, sign: str = "") -> Cell:
+        ends = [self.number(end, sign).text for end in (low, high)]
+        between = " to " if sign or low < 0 else "–"
+        return Cell("n/a" if isnan(low) else between.join(ends), order=low)
+
+    def difference(self, value: float, low: float, high: float) -> list[Cell]:
+        return [self.number(value, "+"), self.interval(low, high, "+")]
+
     def dataset_rows(self, matrix: MetricMatrix) -> list[list[Cell]]:
         """Make a row for each dataset, with a cell for each detector."""
         arrays = (matrix.mean, matrix.std, matrix.failed, matrix.skipped, matrix.overflags)

@@ -1,0 +1,241 @@
+"""The report of `side_by_side=`: the standings of runs that cannot be joined, in one table."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from runner.analysis import contrasts
+from runner.analysis.matrix import missing_from
+from runner.config.settings import Settings
+from runner.report.exhibits import Cell, FigureExhibit, Section, TableExhibit
+from runner.report.figures.charts import Key, Line, LineChart, Panel, Scale, Tag
+from runner.report.figures.labelling import short_names
+from runner.report.figures.styling import chosen_style
+from runner.report.phrases import distinct, joined, ordinal, p_text
+from runner.report.tables import means
+from runner.report.tables.means import NumberStyle
+from runner.report.view import ReportView
+from runner.results.model import Results
+from runner.wording import counted, listed
+
+
+class SideBySide:
+    """`runs` are by folder. The first of them decides the metrics and the look of the numbers."""
+
+    def __init__(self, runs: Mapping[str, Results], settings: Settings) -> None:
+        self.settings = settings
+        views = {folder: ReportView(results) for folder, results in runs.items()}
+        self.first = first = next(iter(views.values()))
+        names = contrasts.run_names({folder: view.analysis for folder, view in views.items()})
+        chosen = {folder: first.options.names.get(folder) or names[folder] for folder in views}
+        self.run_names = chosen if len(set(chosen.values())) == len(chosen) else names
+        self._views = {self.run_names[folder]: view for folder, view in views.items()}
+        self._analyses = {run: view.analysis for run, view in self._views.items()}
+        every = list(views.values())
+        self.metrics = [
+            metric
+            for metric in first.headline_metrics
+            if all(metric in view.results.metrics for view in every)
+        ] or ["roc_auc"]
+        self._labels = distinct(
+            {k: text for view in every[::-1] for k, text in view.labels.items()}
+        )
+        self.baseline = next(filter(None, (view.settings.baseline for view in every)), None)
+        self._standings = {m: contrasts.standings(self._analyses, m) for m in self.metrics}
+
+    def all_tables(self) -> Iterator[TableExhibit]:
+        for metric in self.metrics:
+            yield self._standings_table(metric)
+            yield from self._differences_tables(metric)
+            yield self._agreement_table(metric)
+
+    def all_figures(self) -> list[FigureExhibit]:
+        return [self._places_figure(m) for m in self.metrics if len(self._standings[m])]
+
+    @cached_property
+    def conclusion(self) -> str:
+        """Say where the baseline stands in each run, or else who leads it."""
+        metric, parts = self.metrics[0], []
+        for run, own in self._standings[metric].groupby("run", sort=False):
+            if len(row := own[own["detector"] == self.baseline]):
+                [place] = row["place"]
+                joint = "joint " if (own["place"] == place).sum() > 1 else ""
+                name = self._views[run].names[str(self.baseline)]
+                parts.append(f"{name} is {joint}{ordinal(place)} of {len(own)} with {run}")
+            else:
+                first = [self._views[run].names[key] for key in own.query("place == 1")["detector"]]
+                parts.append(f"{listed(first, 4)} lead{'s' * (len(first) == 1)} with {run}")
+        return (
+            f"In average rank by {self.first.title(metric)}, {'; '.join(parts)}." if parts else ""
+        )
+
+    def _standings_table(self, metric: str) -> TableExhibit:
+        table, first = self._standings[metric], self.first
+        style, header = NumberStyle.of_metric(first, metric), ["Detector"]
+        rows = {key: [Cell(self._labels[key])] for key in table["detector"].unique()}
+        for run, view in self._views.items():
+            overall = style.overall_cells(view.analysis.matrix(metric))
+            cells = dict(zip(view.names, overall, strict=True))
+            own = table[table["run"] == run].set_index("detector")
+            ranks = dict(
+                zip(
+                    own.index,
+                    NumberStyle.of_ranks(first).lowest_first(own["average_rank"]),
+                    strict=True,
+                )
+            )
+            header += [run, "Rank", "Place"]
+            for key, row in rows.items():
+                if key in ranks:
+                    row += [cells[key], ranks[key], means.whole(own.at[key, "place"])]
+                else:
+                    row += [Cell("–")] * 3
+        title = f"{first.title(metric)} side by side"
+        return TableExhibit(
+            path=f"side_by_side_{metric}",
+            title=title,
+            section=Section.LEADERBOARD,
+            picked_by=metric,
+            description="Detectors by runs",
+            statement=f"Mean {first.title_with_unit(metric)} in each run"
+            f"{means.spread_phrase(first, rows.values())}, with the average rank over its datasets "
+            f"and the place by that rank. {means.best_sentence(first)}",
+            notes=[
+                "The runs have different detectors, and each ranks its own."
+                if len(table) < len(rows) * len(self._views)
+                else ""
+            ],
+            context=self._context(metric),
+            missing=missing_from(each.matrix(metric) for each in self._analyses.values()),
+            header=header,
+            rows=list(rows.values()),
+            records=table,
+        )
+
+    def _differences_tables(self, metric: str) -> Iterator[TableExhibit]:
+        first, style = self.first, NumberStyle.of_metric(self.first, metric)
+        if not (
+            parts := list(
+                contrasts.paired_differences(self._analyses, metric, first.settings.alpha)
+            )
+        ):
+            return
+        records = pd.concat(parts, ignore_index=True)
+        names = ["detector", "run_a", "run_b"][: 1 if len(parts) == 1 else 3]
+        a, b = records.loc[0, ["run_a", "run_b"]] if len(parts) == 1 else "AB"
+        rows = [
+            [
+                *map(Cell, [self._labels[row.detector], row.run_a, row.run_b][: len(names)]),
+                *style.difference(row.difference, row.difference_low, row.difference_high),
+                Cell(f"{row.wins}/{row.ties}/{row.losses}", order=row.wins - row.losses),
+                Cell(p_text(row.p_holm), bold=row.p_holm < first.settings.alpha, order=row.p_holm),
+            ]
+            for row in records.itertuples()
+        ]
+        yield TableExhibit(
+            path=f"differences_{metric}",
+            title=f"{first.title(metric)} with {a} minus that with {b}",
+            section=Section.METRIC,
+            picked_by=metric,
+            description="Differences between runs that have the same splits",
+            statement=f"Mean {first.title_with_unit(metric)} with {a} minus that with {b}, on the "
+            f"datasets that both split alike, and on how many of those {a} wins/ties/loses.",
+            notes=[
+                "Intervals are from a bootstrap over the datasets' sources. Bold: the runs differ "
+                "by Wilcoxon's signed-rank test over sources, Holm-corrected for the number of "
+                f"detectors, at level {first.settings.alpha:g}."
+            ],
+            context=self._context(metric),
+            missing=missing_from(each.matrix(metric) for each in self._analyses.values()),
+            header=[
+                *["Detector", "A", "B"][: len(names)],
+                *("Difference", f"{first.confidence} interval", "Datasets", "p (Holm)"),
+            ],
+            rows=rows,
+            records=records,
+            text_columns=len(names),
+        )
+
+    def _agreement_table(self, metric: str) -> TableExhibit:
+        records = contrasts.rank_agreement(self._standings[metric])
+        return TableExhibit(
+            path=f"agreement_{metric}",
+            title=f"Agreement of the rankings by {self.first.title(metric)}",
+            section=Section.METRIC,
+            picked_by=metric,
+            description="How far the rankings agree",
+            statement=f"Kendall's tau between the average ranks by {self.first.title(metric)} of "
+            "two runs, over the detectors that both have; 1 is the same order, and −1 its reverse.",
+            header=["A", "B", "Detectors", "Kendall's tau"],
+            rows=[
+                [Cell(a), Cell(b), means.whole(count), means.number(tau, 2)]
+                for a, b, count, tau in records.itertuples(index=False)
+            ],
+            records=records,
+            text_columns=2,
+        )
+
+    def _places_figure(self, metric: str) -> FigureExhibit:
+        table, runs, options = self._standings[metric], list(self._views), self.first.options
+        places = table.pivot(index="detector", columns="run", values="place").reindex(columns=runs)
+        cards = {
+            k: card for view in self._views.values() for k, card in view.results.detectors.items()
+        }
+        names, x, lines = short_names(self._labels), np.arange(len(runs), dtype=float), []
+        for at, key in enumerate(key for key in cards if key in places.index):
+            look = Key(names[key], at, cards[key].color)
+            look = look._replace(role="emphasis") if key == self.baseline else look
+            lines.append(Line(look, x, places.loc[key].to_numpy(dtype=float)))
+
+        def names_by_place(run: str) -> pd.Series:
+            tied = pd.Series(places.index.map(names), places[run]).groupby(level=0)
+            return tied.agg(lambda each: listed(each, 2))
+
+        at_left, most = names_by_place(runs[0]), int(table["place"].max())
+        ticks = [(n, joined(at_left.get(n, ""), f" {n}")) for n in range(1, most + 1)]
+        panel = Panel(
+            Scale(
+                "", (-0.05 * x[-1], 1.5 * x[-1]), [*enumerate(r.replace(", ", "\n") for r in runs)]
+            ),
+            Scale("", (most + 0.6, 0.4), ticks),
+            lines,
+            tags=[Tag(x[-1], place, text) for place, text in names_by_place(runs[-1]).items()],
+        )
+        title = f"Places by average rank in {self.first.title(metric)}"
+        return FigureExhibit(
+            path=f"figures/side_by_side_{metric}",
+            title=title,
+            section=Section.LEADERBOARD,
+            picked_by=metric,
+            description="Each detector's place in each run",
+            statement=f"{title}, in each run.",
+            context=self._context(metric),
+            missing=missing_from(each.matrix(metric) for each in self._analyses.values()),
+            chart=LineChart([panel], [], aspect=None),
+            style=chosen_style(options.style),
+            footer_notes=[title] if options.footers else None,
+        )
+
+    def _context(self, metric: str) -> str:
+        """Describe what all runs share once, and the rest for each run."""
+        facts = {
+            run: [
+                counted(view.analysis.verdict(metric).datasets, "dataset"),
+                *view.facts(*view.ignored_by(metric)),
+                *(text.removesuffix(".") for text in view.on_detectors.values() if text),
+            ]
+            for run, view in self._views.items()
+        }
+        shared = [
+            fact for fact in facts[next(iter(facts))] if all(fact in f for f in facts.values())
+        ]
+        own = {f"With {run}": [f for f in each if f not in shared] for run, each in facts.items()}
+        described = (
+            f"{who}: {'; '.join(each)}."
+            for who, each in ({"All runs": shared} | own).items()
+            if each
+        )
+        marks = dict.fromkeys(view.key_to_scoring_marks for view in self._views.values())
+        return joined(*described, *marks)
