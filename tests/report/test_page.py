@@ -1,10 +1,8 @@
 import base64
-import os
 import re
 import shutil
 import subprocess
 from html import unescape
-from importlib.util import find_spec
 from urllib.parse import unquote
 
 import pytest
@@ -14,13 +12,8 @@ from runner.report.conclusions import lead
 from runner.report.figures.rendering import render
 from runner.report.view import ReportView
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing, results_with
+from tests.report.browsing import CSS, click, copied, each, pick, set_width, texts
 
-CSS = "css selector"
-FLAGS = (
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    "--disable-features=BackForwardCache",  # so that Back loads the page again, as it may
-)
 TWINS = [f"a_long_name_that_differs_only_in_its_middle_{at}_and_not_at_its_end" for at in (1, 2)]
 DETECTORS = [*AWKWARD_NAMES, *TWINS]
 DATASETS = AWKWARD_NAMES[:3]
@@ -58,63 +51,9 @@ def folder(results, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser(need, tmp_path_factory):
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    need(bool(chromium and driver and find_spec("selenium")), "Chromium, ChromeDriver and selenium")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    for flag in (*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"):
-        options.add_argument(flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        yield browser
-
-
 @pytest.fixture
-def page(browser, folder, wait_until):
-    browser.get("about:blank")
-    set_width(browser, 1300)
-    browser.get((folder / "index.html").as_uri())
-    wait_until(lambda: not texts(browser, "[aria-busy]"))
-    yield browser
-    assert not browser.get_log("browser")
-
-
-def set_width(page, width):
-    screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-
-
-def each(page, selector, expression):
-    script = f"return [...document.querySelectorAll(arguments[0])].map(it => {expression})"
-    return page.execute_script(script, selector)
-
-
-def texts(page, selector):
-    return each(page, selector, "it.textContent")
-
-
-def click(page, selector):
-    page.execute_script("arguments[0].click()", page.find_element(CSS, selector))
-
-
-def pick(page, **labels):
-    for name, label in labels.items():
-        options = page.find_elements(CSS, f"#{name} option")
-        next(
-            option for option in options if option.get_attribute("value").startswith(label)
-        ).click()
-
-
-def copied(page, button):
-    page.execute_script("navigator.clipboard.writeText = async text => { window.copied = text }")
-    click(page, button)
-    return page.execute_script("return window.copied")
+def page(visit, folder):
+    return visit(folder / "index.html")
 
 
 def counts_of(row):
@@ -146,7 +85,7 @@ def test_any_scenario_has_its_tables_by_dataset(page, results, wait_until):
     pick(page, table="F1", data="outlier rate 0.05", rule="contamination 0.05")
     wait_until(lambda: texts(page, "[data-path='outlier_rate_0.05/contamination_0.05/f1']"))
     rows = results.frame.query("outlier_rate == '0.05' and contamination == '0.05'")
-    expected = rows[rows["detector"] == DETECTORS[0]].groupby("dataset")["f1"].mean()[DATASETS]
+    expected = rows[rows["detector"] == "a|b"].groupby("dataset")["f1"].mean()[DATASETS]
     shown = each(page, "#picked tbody td:nth-child(2)", "Number(it.dataset.order)")
     assert shown == pytest.approx(list(expected))
 
@@ -171,7 +110,7 @@ def test_tables_sort_both_ways(page, results):
     rows = results.frame.query("detector == '=1+1' and outlier_rate == 'native'")
     means = rows.groupby("dataset")["roc_auc"].mean().fillna(0.5)  # as a guess would score
     for ascending in (False, True):
-        click(page, "[data-path=roc_auc] th:nth-child(4) button")
+        click(page, "[data-path=roc_auc] th:nth-child(5) button")
         expected = list(means.sort_values(ascending=ascending).index)
         assert texts(page, "[data-path=roc_auc] tbody .name") == expected
 

@@ -15,6 +15,7 @@ import pandas as pd
 
 from runner.report.conclusions import baseline_placing, lead
 from runner.report.exhibits import FigureExhibit, Section, TableExhibit
+from runner.report.findings import study_finding
 from runner.report.formats.latex import latex
 from runner.report.methods_paragraph import Methods
 from runner.report.page.slider import slider_fits
@@ -24,7 +25,7 @@ from runner.report.tables.main_tables import folder_of
 from runner.report.view import ReportView
 from runner.wording import counted
 
-_MOST_CELLS = 4000  # of one table; a browser stalls on many more
+_MOST_CELLS = 5000  # of one table; a browser stalls on many more
 _MOST_CELLS_OF_FURTHER_SCENARIOS = 200_000  # of all their tables together
 _FILE_KINDS = {"_tabular.tex": "Bare tabular", ".tex": "LaTeX", ".csv": "CSV", ".md": "Markdown"}
 
@@ -47,8 +48,12 @@ class _Picture(NamedTuple):
 
     @property
     def width(self) -> int:
-        """Two thirds of the width in the PNG's header."""
+        """Return two thirds of the width in the PNG's header."""
         return int.from_bytes(self.png[16:20]) * 2 // 3
+
+    @property
+    def height(self) -> int:
+        return int.from_bytes(self.png[20:24]) * 2 // 3
 
 
 class Page:
@@ -92,6 +97,7 @@ class Page:
 
         parts = {section: part(section) for section in Section}
         leaderboard, picked = parts.pop(Section.LEADERBOARD), parts.pop(Section.SCENARIO)["tables"]
+        study = parts.pop(Section.STUDY) | {"finding": study_finding(view)}
         metrics = [
             part(Section.METRIC, metric)
             | {"title": view.title(metric), "by_dataset": self.tables[metric]}
@@ -109,10 +115,12 @@ class Page:
         return environment.get_template("page.html").render(
             name=view.settings.name,
             subtitle=f"{counted(detectors, 'detector')} on {counted(datasets, 'dataset')}",
-            context=view.brief_context(),
+            context=view.brief_context(*view.results.study_columns),
             notes=notes,
             methods=methods,
             Section=Section,
+            study=study if study["finding"] or study["tables"] or study["pictures"] else None,
+            level=self._study_level(),
             summary=self.tables["summary"],
             leaderboard=leaderboard,
             metrics=metrics,
@@ -131,6 +139,12 @@ class Page:
     def _heading(self, section: Section) -> str:
         study = self._view.experiment.study
         return f"{section}: {spoken(study.name)}" if study and section is Section.STUDY else section
+
+    def _study_level(self) -> str:
+        """Word the study's level in the headline scenario. Return "" without a study."""
+        view = self._view
+        others = (each for each in view.headline.columns if each not in view.results.study_columns)
+        return ", ".join(view.described(view.headline, *others))
 
     def _scenario_pickers(self, paths: Sequence[str]) -> list[tuple[str, list[Any]]]:
         """Nest the pickers' labels: the data, then the threshold, then each table and its path."""

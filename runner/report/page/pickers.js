@@ -9,17 +9,19 @@ function unpacked(holder) {
   return new Response(stream).text();
 }
 
-// What was last chosen, by the control's id. It is kept in the history, for Back and for reloading.
-const choices = { ...history.state };
-const remember = () => history.replaceState(choices, "");
+// What is wanted of each control, by its id. It outlasts a time in which it cannot be offered.
+const { choices } = state;
 
-// Fills a picker with [label, value] pairs, keeps its choice if it can, and returns that value.
+// Fills a picker with [label, value] pairs, and returns the wanted value or else the first.
 function offer(id, options) {
-  const at = Math.max(0, options.findIndex(([label]) => label === choices[id]));
+  const wanted = (choices[id] ??= options[0][0]);
+  const [label, value] = options.find(([each]) => each === wanted) ?? options[0];
   const select = byId(id);
-  select.replaceChildren(...options.map(([label]) => new Option(label, label)));
-  select.selectedIndex = at;
-  return options[at][1];
+  select.replaceChildren(...options.map(([each]) => new Option(each, each)));
+  select.value = label;
+  document.querySelector(`output[for=${id}]`).textContent =
+    label === wanted ? "" : `“${wanted}” is not available for this choice, so “${label}” is shown.`;
+  return value;
 }
 
 // For a picker whose options never change: the place of its choice.
@@ -35,23 +37,23 @@ async function showTable(scenarios) {
   activateTables(picked);
 }
 
+const nameOfFit = () => `${byId("detector").value} on ${byId("dataset").value}`;
+
 function showFit(fits, costs) {
   const dataset = chosenPlace("dataset");
   showOnly(".dataset", dataset);
   byId("slider").hidden = !fits[dataset].length; // a board has curves, but no scores
   if (byId("slider").hidden) return;
   const fit = offer("detector", fits[dataset].map((each) => [each.detector, each]));
-  const marked = offer("mark", [...fit.marks, [BY_HAND, null]]);
-  const at = marked
-    ? fit.stops.findIndex(([tp, fp]) => tp === marked[0] && fp === marked[1])
-    : Math.min(choices.stop ?? 0, fit.stops.length - 1);
-  const stop = marked ?? fit.stops[at];
+  // A place on one fit's slider means nothing on another's.
+  const byHand = choices.stopOf === nameOfFit() && fit.stops[choices.stop];
+  const stop = offer("mark", byHand ? [...fit.marks, [BY_HAND, byHand]] : fit.marks);
   const [outliers, inliers] = fit.stops.at(-1);
   const place = ([tp, fp]) => [(100 * fp) / inliers, 100 - (100 * tp) / outliers];
 
   byId("stop").max = fit.stops.length - 1;
-  byId("stop").value = choices.stop = at;
-  byId("fit").textContent = `${fit.detector} on ${byId("dataset").value}`;
+  byId("stop").value = fit.stops.findIndex(([tp, fp]) => tp === stop[0] && fp === stop[1]);
+  byId("fit").textContent = nameOfFit();
   byId("facts").textContent = fit.facts;
   byId("curve").setAttribute("points", fit.stops.map(place).join(" "));
   byId("point").setAttribute("cx", place(stop)[0]);
@@ -79,10 +81,7 @@ function listen(ids, show) {
   for (const id of ids) {
     byId(id).addEventListener("change", () => {
       choices[id] = byId(id).value;
-      // A place on one fit's slider means nothing on another's.
-      if (["dataset", "detector"].includes(id) && choices.mark === BY_HAND) delete choices.mark;
       show();
-      remember();
     });
   }
   return show();
@@ -93,14 +92,14 @@ async function start() {
   listen(["metric"], () => showOnly(".metric", chosenPlace("metric")));
   if (fits.length) {
     listen(["dataset", "detector", "mark"], () => showFit(fits, costs));
-    byId("stop").onchange = remember;
     byId("stop").oninput = () => {
-      Object.assign(choices, { mark: BY_HAND, stop: byId("stop").valueAsNumber });
+      const stop = byId("stop").valueAsNumber;
+      Object.assign(choices, { mark: BY_HAND, stop, stopOf: nameOfFit() });
       showFit(fits, costs);
     };
   }
   await listen(["table", "data", "rule"], () => showTable(scenarios));
-  addEventListener("hashchange", remember); // a link to a section starts a new entry
+  await restorePlace();
   document.querySelector("main").removeAttribute("aria-busy");
 }
 

@@ -3,12 +3,22 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 
-function sortBy(header) {
+// What the reader chose, sorted and unfolded, kept in the history for Back and for reloading.
+const state = { choices: {}, tables: {}, ...history.state };
+const remember = () => history.replaceState({ ...state, scrollY }, "");
+
+function stateOf(element) {
+  const key = `${element.closest("section")?.id} ${element.closest(".table").dataset.path}`;
+  return (state.tables[key] ??= { sorts: [] });
+}
+
+// Sorts by a column. Without a direction, it reverses the last one, or puts large numbers first.
+function sortBy(header, descending) {
   const body = header.closest("table").tBodies[0];
   const cell = (row) => row.cells[header.cellIndex];
   const numeric = [...body.rows].some((row) => "order" in cell(row).dataset);
   const before = header.getAttribute("aria-sort");
-  const descending = before ? before === "ascending" : numeric;
+  descending ??= before ? before === "ascending" : numeric;
   const sign = descending ? -1 : 1;
   const compare = (a, b) => {
     if (!numeric) return sign * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
@@ -18,6 +28,10 @@ function sortBy(header) {
   all("th", header.parentNode).forEach((each) => each.removeAttribute("aria-sort"));
   header.setAttribute("aria-sort", descending ? "descending" : "ascending");
   body.append(...[...body.rows].sort((a, b) => compare(cell(a), cell(b))));
+  // Earlier sorts are kept, because they order the ties.
+  const own = stateOf(header);
+  own.sorts = own.sorts.filter(([at]) => at !== header.cellIndex);
+  own.sorts.push([header.cellIndex, descending]);
 }
 
 // Each body row is a line that ends in "% row N", once for each block of columns.
@@ -44,7 +58,7 @@ async function copy(button) {
   setTimeout(() => (button.textContent = button.dataset.label), 2500);
 }
 
-// Names the columns that are out of sight. The cue keeps its line, so that scrolling moves nothing.
+// Says what is out of sight. The cue keeps its line, so that scrolling moves nothing.
 function showCue(scroll) {
   const cue = scroll.previousElementSibling;
   const edge = scroll.getBoundingClientRect().right + 1;
@@ -53,19 +67,47 @@ function showCue(scroll) {
   const which = names.length > 3
     ? `${names.length} columns, up to ${names.at(-1)}`
     : names.join(", ");
-  cue.hidden = scroll.scrollWidth <= scroll.clientWidth + 1;
-  cue.textContent = names.length ? `Scroll for ${which} →` : "← Scroll back";
+  const isWide = scroll.scrollWidth > scroll.clientWidth + 1;
+  const isLong = scroll.scrollHeight > scroll.clientHeight + 1;
+  const across = names.length ? `Scroll for ${which} →` : "← Scroll back";
+  const down = `${all("tbody tr", scroll).length} rows ↕`;
+  cue.hidden = !isWide && !isLong;
+  cue.textContent = [isWide && across, isLong && down].filter(Boolean).join("\n");
 }
 
 const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => showCue(target)));
 
 function activateTables(within) {
-  all(".table th", within).forEach((header) => (header.onclick = () => sortBy(header)));
   all(".copy", within).forEach((button) => (button.onclick = () => copy(button)));
   for (const scroll of all(".scroll", within)) {
-    scroll.onscroll = () => showCue(scroll);
+    const [own, headers, fold] = [stateOf(scroll), all("th", scroll), scroll.closest("details")];
+    for (const [at, descending] of own.sorts) if (headers[at]) sortBy(headers[at], descending);
+    headers.forEach((header) => (header.onclick = () => sortBy(header)));
+    if (fold) {
+      fold.open = own.open ?? fold.open;
+      fold.ontoggle = () => (own.open = fold.open);
+    }
+    scroll.onscroll = () => {
+      own.place = { left: scroll.scrollLeft, top: scroll.scrollTop };
+      showCue(scroll);
+    };
     resizes.observe(scroll);
   }
+}
+
+// The browser restores the place too early: before the cues and the picked table take their room.
+async function restorePlace() {
+  if (state.scrollY === undefined) return;
+  await new Promise((resume) => requestAnimationFrame(() => requestAnimationFrame(resume)));
+  all(".scroll").forEach((scroll) => scroll.scrollTo(stateOf(scroll).place));
+  scrollTo(0, state.scrollY);
+}
+
+// Browsers limit how often the history may be written, and a scroll fires many events.
+let pause;
+function rememberSoon() {
+  clearTimeout(pause);
+  pause = setTimeout(remember, 150);
 }
 
 // Paper cannot scroll, so columns that do not fit continue in a block below, with the rows' names.
@@ -102,4 +144,8 @@ function splitForPaper(holder) {
 const isShown = (element) => !element.closest("[hidden], details:not([open])");
 addEventListener("beforeprint", () => all(".table").filter(isShown).forEach(splitForPaper));
 addEventListener("afterprint", () => all(".paper").forEach((paper) => paper.remove()));
+for (const event of ["scroll", "toggle", "input"]) addEventListener(event, rememberSoon, true);
+// A click may leave the page at once, and a link to a section starts a new entry of the history.
+for (const event of ["click", "change", "hashchange"]) addEventListener(event, remember);
 activateTables(document);
+restorePlace();
