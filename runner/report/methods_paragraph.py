@@ -1,7 +1,7 @@
 """A methods paragraph, written from the settings, and the works that it cites."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PureWindowsPath
 
 from runner.analysis.failures import failed_rows
@@ -97,7 +97,7 @@ class Methods:
                 [(name, details)] = members
                 items.append(f"{name}{cited}{details}")
                 continue
-            names = listed(map("".join, members), _MOST_NAMED)
+            names = listed(map("".join, members), _MOST_NAMED if len(members) <= _MOST_NAMED else 4)
             each = "both" if len(members) == 2 else "all"
             items.append(f"{names}, {each} from{cited}" if cited else names)
             separator = "; "
@@ -115,6 +115,13 @@ class Methods:
 
     def _names(self, detectors: Iterable[str]) -> str:
         return listed(map(self._name, detectors), _MOST_NAMED)
+
+    def _whom(self, detectors: Collection[str]) -> str:
+        """Name these detectors or, where that is shorter, the others."""
+        others = [key for key in self._view.names if key not in detectors]
+        if len(detectors) <= len(others) + 2:
+            return self._names(key for key in self._view.names if key in detectors)
+        return f"all detectors but {self._names(others)}" if others else "all detectors"
 
     def _sentences(self) -> Iterator[str]:
         yield from self._subjects()
@@ -158,13 +165,8 @@ class Methods:
         uses = []
         for start, (library, *works) in _LIBRARIES.items():
             own = [key for key, card in cards.items() if card.target.startswith(start)]
-            others = [key for key in cards if key not in own]
-            if len(own) > len(others) + 2:
-                whom = f"all detectors but {self._names(others)}" if others else "all detectors"
-            else:
-                whom = self._names(own)
             if own:
-                uses.append(f"from {library}{self._cite(*works)} for {whom}")
+                uses.append(f"from {library}{self._cite(*works)} for {self._whom(own)}")
         if uses:
             yield (
                 f"We took the implementation {', and '.join(uses)}, with default parameters unless "
@@ -357,8 +359,7 @@ class Methods:
         yield from self._reference_results()
         for used, detectors in users.items():
             software = listed((self._package(*each) for each in used), len(used))
-            names = self._names(key for key in view.names if key in detectors)
-            which = f"Results for {names}" if len(users) > 1 else "Results"
+            which = f"Results for {self._whom(detectors)}" if len(users) > 1 else "Results"
             yield f"{which} were computed with {software}"
 
     def _reference_results(self) -> Iterator[str]:
@@ -368,9 +369,7 @@ class Methods:
             if origin.is_shipped:
                 boards.setdefault(origin.name, set()).update(detectors)
         for board, taken in boards.items():
-            own = [key for key in self._view.names if key not in taken]
-            whose = f"all detectors but {self._names(own)}" if own else "all detectors"
-            yield f"For {whose} we took outlierbench's reference results, {board}"
+            yield f"For {self._whom(taken)} we took outlierbench's reference results, {board}"
 
     def _package(self, name: str, version: str) -> str:
         cited = self._cite(_ALWAYS_CITED[name]) if name in _ALWAYS_CITED else ""

@@ -1,5 +1,6 @@
 """The report of `side_by_side=`: the standings of runs that cannot be joined, in one table."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
@@ -39,9 +40,7 @@ class SideBySide:
             for metric in first.headline_metrics
             if all(metric in view.results.metrics for view in every)
         ] or ["roc_auc"]
-        self._labels = distinct(
-            {k: text for view in every[::-1] for k, text in view.labels.items()}
-        )
+        self.labels = distinct({k: text for view in every[::-1] for k, text in view.labels.items()})
         self.baseline = next(filter(None, (view.settings.baseline for view in every)), None)
         self._standings = {m: contrasts.standings(self._analyses, m) for m in self.metrics}
 
@@ -62,19 +61,18 @@ class SideBySide:
             if len(row := own[own["detector"] == self.baseline]):
                 [place] = row["place"]
                 joint = "joint " if (own["place"] == place).sum() > 1 else ""
-                name = self._views[run].names[str(self.baseline)]
-                parts.append(f"{name} is {joint}{ordinal(place)} of {len(own)} with {run}")
-            else:
+                parts.append(f"{joint}{ordinal(place)} of {len(own)} with {run}")
+            elif self.baseline is None:
                 first = [self._views[run].names[key] for key in own.query("place == 1")["detector"]]
                 parts.append(f"{listed(first, 4)} lead{'s' * (len(first) == 1)} with {run}")
-        return (
-            f"In average rank by {self.first.title(metric)}, {'; '.join(parts)}." if parts else ""
-        )
+        who = f"{self.labels[self.baseline]} is " if self.baseline else ""
+        start = f"In average rank by {self.first.title(metric)}, {who}"
+        return f"{start}{'; '.join(parts)}." if parts else ""
 
     def _standings_table(self, metric: str) -> TableExhibit:
         table, first = self._standings[metric], self.first
         style, header = NumberStyle.of_metric(first, metric), ["Detector"]
-        rows = {key: [Cell(self._labels[key])] for key in table["detector"].unique()}
+        rows = {key: [Cell(self.labels[key])] for key in table["detector"].unique()}
         for run, view in self._views.items():
             overall = style.overall_cells(view.analysis.matrix(metric))
             cells = dict(zip(view.names, overall, strict=True))
@@ -86,12 +84,13 @@ class SideBySide:
                     strict=True,
                 )
             )
-            header += [run, "Rank", "Place"]
+            header += [_heading(run), "Rank"]
             for key, row in rows.items():
                 if key in ranks:
-                    row += [cells[key], ranks[key], means.whole(own.at[key, "place"])]
+                    place = f"{ranks[key].text} ({ordinal(own.at[key, 'place'])})"
+                    row += [cells[key], ranks[key]._replace(text=place)]
                 else:
-                    row += [Cell("–")] * 3
+                    row += [Cell("–")] * 2
         title = f"{first.title(metric)} side by side"
         return TableExhibit(
             path=f"side_by_side_{metric}",
@@ -127,7 +126,7 @@ class SideBySide:
         a, b = records.loc[0, ["run_a", "run_b"]] if len(parts) == 1 else "AB"
         rows = [
             [
-                *map(Cell, [self._labels[row.detector], row.run_a, row.run_b][: len(names)]),
+                *map(Cell, [self.labels[row.detector], row.run_a, row.run_b][: len(names)]),
                 *style.difference(row.difference, row.difference_low, row.difference_high),
                 Cell(f"{row.wins}/{row.ties}/{row.losses}", order=row.wins - row.losses),
                 Cell(p_text(row.p_holm), bold=row.p_holm < first.settings.alpha, order=row.p_holm),
@@ -183,7 +182,7 @@ class SideBySide:
         cards = {
             k: card for view in self._views.values() for k, card in view.results.detectors.items()
         }
-        names, x, lines = short_names(self._labels), np.arange(len(runs), dtype=float), []
+        names, x, lines = short_names(self.labels), np.arange(len(runs), dtype=float), []
         for at, key in enumerate(key for key in cards if key in places.index):
             look = Key(names[key], at, cards[key].color)
             look = look._replace(role="emphasis") if key == self.baseline else look
@@ -197,7 +196,9 @@ class SideBySide:
         ticks = [(n, joined(at_left.get(n, ""), f" {n}")) for n in range(1, most + 1)]
         panel = Panel(
             Scale(
-                "", (-0.05 * x[-1], 1.5 * x[-1]), [*enumerate(r.replace(", ", "\n") for r in runs)]
+                "",
+                (-0.05 * x[-1], 1.5 * x[-1]),
+                [*enumerate(_heading(r).replace(", ", "\n") for r in runs)],
             ),
             Scale("", (most + 0.6, 0.4), ticks),
             lines,
@@ -239,3 +240,8 @@ class SideBySide:
         )
         marks = dict.fromkeys(view.key_to_scoring_marks for view in self._views.values())
         return joined(*described, *marks)
+
+
+def _heading(run: str) -> str:
+    """Shorten a run's name, by the keys whose values explain themselves."""
+    return re.sub(r"(^|, )(datasets|protocol)=", r"\1", run)

@@ -34,6 +34,7 @@ from runner.results.records import read_records, results_csv
 
 MOST_SAVED_SCORES = 50_000_000  # about 0.4 GB
 _DETAILS, _SURFACES, _CURVES = "details.parquet", "surfaces.parquet", "curves.parquet"
+_SMALL_COUNTS = {"use_dictionary": False, "use_byte_stream_split": True, "compression_level": 9}
 _TEXT_COLUMNS = ("dataset", "detector", "params", "protocol", "status", "message", "shared", *AXES)
 # A file's bytes or, where they may be many, a function that writes them.
 Content = bytes | Callable[[IO[bytes]], None]
@@ -54,7 +55,7 @@ def result_files(results: Results) -> Iterator[tuple[str, Content]]:
     if has_scores:
         yield from _score_files(results)
     if fits := [fit for fit in scores.with_curves if not (has_scores and fit in scores)]:
-        yield _CURVES, _parquet(scores.curves_table(fits))
+        yield _CURVES, _parquet(scores.curves_table(fits), **_SMALL_COUNTS)
 
 
 def saves_scores(results: Results) -> bool:
@@ -74,9 +75,9 @@ def _score_files(results: Results) -> Iterator[tuple[str, Content]]:
         yield f"scores/{stems[dataset]}.parquet", write
 
 
-def _parquet(table: pa.Table) -> bytes:
+def _parquet(table: pa.Table, **options: Any) -> bytes:
     buffer = BytesIO()
-    pq.write_table(table, buffer, compression="zstd", store_schema=False)
+    pq.write_table(table, buffer, compression="zstd", store_schema=False, **options)
     return buffer.getvalue()
 
 

@@ -84,15 +84,18 @@ def test_nemenyi_has_the_critical_difference_of_the_tabulated_range():
     assert significance.nemenyi(np.array([difference]), 4, 14) == pytest.approx(0.05)
 
 
-@given(st.lists(st.booleans(), min_size=21, max_size=21))
-def test_two_detectors_share_a_group_exactly_when_they_do_not_differ(verdicts):
-    differ = np.zeros((7, 7), dtype=bool)
-    differ[np.triu_indices(7, 1)] = verdicts
-    groups = significance.groups_alike(differ | differ.T)
-    for a, b in combinations(range(7), 2):
-        assert any(a in group and b in group for group in groups) != differ[a, b]
+@given(st.lists(st.booleans(), min_size=10, max_size=10))
+def test_two_detectors_share_a_run_exactly_when_they_do_not_differ(verdicts):
+    differ = np.zeros((5, 5), dtype=bool)
+    differ[np.triu_indices(5, 1)] = verdicts
+    differ |= differ.T
+    alike = [(a, b) for a, b in combinations(range(5), 2) if not differ[a, b]]
+    if (runs := significance.runs_alike(differ)) is None:
+        assert any(differ[a : b + 1, a : b + 1].any() for a, b in alike)
+    else:
+        assert {pair for run in runs for pair in combinations(run, 2)} == set(alike)
 
 
 def test_groups_are_the_longest_runs_where_tests_follow_the_order():
     differ = np.abs(np.subtract.outer(range(5), range(5))) > 2
-    assert significance.groups_alike(differ) == [[0, 1, 2], [1, 2, 3], [2, 3, 4]]
+    assert significance.runs_alike(differ) == [range(3), range(1, 4), range(2, 5)]

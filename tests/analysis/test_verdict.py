@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from runner.analysis.overview import Analysis
+from runner.analysis.significance import runs_alike
 from tests.analysis.synthetic import drawn_results, failing, results_with
 
 NOISE = np.random.default_rng(1).normal(0, 0.02, size=(4, 10))
@@ -22,7 +23,7 @@ def test_ranks_and_pairs_follow_the_means_over_seeds():
         a, b = TABLE[pair.detector_a], TABLE[pair.detector_b]
         assert (pair.wins, pair.ties, pair.losses) == ((a > b).sum(), 0, (a < b).sum())
         assert pair.p_value == pytest.approx(stats.wilcoxon(a, b).pvalue)
-    assert verdict.groups == [[1, 2]]
+    assert runs_alike(verdict.differ) == [range(1, 3)]
 
 
 def test_win_rate_is_the_share_of_duels_won():
@@ -66,8 +67,7 @@ def test_marks_pairs_and_diagram_give_one_verdict(posthoc):
     duels = verdict.against("a")
     assert duels["significant"].any()
     for duel in duels.itertuples():
-        joined = any({place("a"), place(duel.detector_a)} <= set(bar) for bar in verdict.groups)
-        assert joined != duel.significant
+        assert verdict.differ[place("a"), place(duel.detector_a)] == duel.significant
         assert (duel.wins, duel.losses, duel.direction) == (0, 7, -1)
 
 

@@ -169,7 +169,8 @@ def joined_in(chart):
         groups = [[name for name in ranks if low <= ranks[name] <= high] for low, high in spans]
     else:
         names = [label.get_text().split()[0] for label in axes.get_yticklabels()]
-        groups = [[names[row] for row in bar.get_ydata()] for bar in bars]
+        rows, columns = np.nonzero(axes.collections[0].get_array().filled(1) == 0)
+        groups = [[names[row], names[column]] for row, column in zip(rows, columns, strict=True)]
     return {frozenset(pair) for group in groups for pair in combinations(group, 2)}
 
 

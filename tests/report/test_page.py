@@ -10,8 +10,16 @@ import pytest
 from runner.report.assembly import Report
 from runner.report.conclusions import lead
 from runner.report.figures.rendering import render
+from runner.report.side_by_side import SideBySide
 from runner.report.view import ReportView
-from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing, results_with
+from runner.report.writing import write_side_by_side
+from tests.analysis.synthetic import (
+    AWKWARD_NAMES,
+    drawn_results,
+    failing,
+    results_with,
+    settings_with,
+)
 from tests.report.browsing import CSS, click, copied, each, pick, set_width, texts
 
 TWINS = [f"a_long_name_that_differs_only_in_its_middle_{at}_and_not_at_its_end" for at in (1, 2)]
@@ -190,7 +198,9 @@ def test_failures_name_their_scenario_and_seeds(page):
 
 def test_the_leaderboard_explains_its_lead_and_its_counts(page):
     assert "Its lead is not significant over any other" in texts(page, "#leaderboard .lead")[0]
-    assert texts(page, "[data-path=baseline] caption") == ["Datasets won / tied / lost"]
+    assert texts(page, "[data-path=baseline] caption") == [
+        "Datasets that the row's detector won / tied / lost"
+    ]
 
 
 def test_a_lead_is_significant_only_over_those_it_beats():
@@ -249,3 +259,18 @@ def test_whatever_the_report_has_is_on_the_page():
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
     monkeypatch.setattr("runner.report.page.html._MOST_CELLS", 10)
     assert b"Only the first 2 of 3 rows; tables/f1.csv has all" in Report(drawn_results()).page({})
+
+
+def test_runs_side_by_side_have_a_page_that_sorts_and_keeps_names_as_text(visit, tmp_path):
+    runs = {
+        name: drawn_results(detectors=AWKWARD_NAMES, scaler=scaler, metrics=["roc_auc"])
+        for name, scaler in zip(AWKWARD_NAMES[:2], ("standard", "none"), strict=True)
+    }
+    settings = settings_with().changed(side_by_side=list(runs), out=str(tmp_path / "page"))
+    page = visit(write_side_by_side(SideBySide(runs, settings)) / "index.html", 390)
+    assert each(page, "img", "it.naturalWidth > 0") == [True]
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 390
+    click(page, "[data-path=side_by_side_roc_auc] th")
+    names = texts(page, "[data-path=side_by_side_roc_auc] td.name")
+    assert sorted(names) == sorted(AWKWARD_NAMES)
+    assert each(page, "[aria-sort]", "it.textContent") == ["Detector"]

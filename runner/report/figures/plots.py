@@ -83,7 +83,12 @@ def _weight(key: Key) -> dict[str, Any]:
     width, size = rcParams["lines.linewidth"], rcParams["lines.markersize"]
     weights: dict[str, dict[str, Any]] = {
         "background": {"linewidth": 0.6 * width, "markersize": 0.8 * size},
-        "emphasis": {"linewidth": 2 * width, "markersize": 1.6 * size, "zorder": 3},
+        "emphasis": {
+            "linewidth": 1.7 * width,
+            "linestyle": "-",
+            "markersize": 1.5 * size,
+            "zorder": 3,
+        },
         "reference": {"linewidth": 1.5 * width, "marker": "none", "zorder": 1.9},
     }
     return weights.get(key.role, {})
@@ -189,6 +194,7 @@ def _draw_rank_rows(canvas: Canvas, chart: charts.RankRows) -> None:
         axes.set_ylim(top=-2.2)
     axes.set_xlim(1 - step, edges[-1])
     _mark_ranks(axes, chart.label, (1, count), most=7)
+    axes.xaxis.label.set_x(0.25)  # under the ranks
     canvas.finish(height=row_height() * float(np.ptp(axes.get_ylim())))
 
 

@@ -33,7 +33,7 @@ _NARROWEST_PROSE = 130
 _FEWEST_ROWS = 8  # with which a block starts below another
 
 # Sizes 6 and 5 are a reserve, for names in unusually wide letters.
-_TRIES = ((9, 6), (9, 4), (9, 3), (8, 4), (8, 3), (7, 3), (7, 2), (6, 2), (5, 1))
+_TRIES = ((9, 3), (8, 4), (8, 3), (7, 3), (7, 2), (6, 2), (5, 1))
 _FIT = r"""% TeX tries each type size and column padding, in points, until the table fits.
 \def\try#1/#2 {\ifdim\wd0>\linewidth\sbox0{%
 \fontsize{#1}{\dimexpr#1pt+1.5pt\relax}\selectfont\tabcolsep=#2pt\blocks}\fi}
@@ -59,7 +59,8 @@ def latex(table: TableExhibit, typesetting: Typesetting) -> str:
     caption, notes = table.statement, table.remarks
     floats: list[str] = []
     size, pages = layout.fewest_pages()
-    tries = "".join(f"\\try{points}/{gap} " for points, gap in _TRIES if points <= size)
+    fits = [(size, 6), (size, 4), *(each for each in _TRIES if each[0] <= size)]
+    tries = "".join(f"\\try{points}/{gap} " for points, gap in fits)
     for page in pages:
         lines = [f"\\begin{{{environment}}}[tp]"]
         if floats:
@@ -80,7 +81,7 @@ def latex(table: TableExhibit, typesetting: Typesetting) -> str:
             )
         floats.append("\n".join([*lines, f"\\end{{{environment}}}\n"]))
     # LaTeX can hold back only a few floats at a time.
-    return ("\\clearpage\n" if len(floats) > 2 else "").join(floats)
+    return "".join(each + ("\\clearpage\n" if len(floats) > 2 else "") for each in floats)
 
 
 def bare_tabular(table: TableExhibit, typesetting: Typesetting) -> str:
@@ -205,8 +206,16 @@ class _Layout:
         inches, markup = typesetting.width, typesetting.markup
         self._columns = [_Column(table, at, drops_zero, markup) for at in range(len(table.header))]
         self._width = inches * _INCH if inches else _ARTICLE_WIDTH
-        self._limit_columns()
+        self._limit_columns(name_share=1 / (table.text_columns + 2))
         self._blocks = self._split_columns()
+        if len(self._blocks) > 1:  # a few long names may wrap, if that saves a block
+            widths = [column.width for column in self._columns]
+            self._limit_columns(name_share=1 / (table.text_columns + 4))
+            if len(blocks := self._split_columns()) < len(self._blocks):
+                self._blocks = blocks
+            else:
+                for column, width in zip(self._columns, widths, strict=True):
+                    column.width = width
         # A float of one column should not need the smallest type.
         fits_a_column = 1.1 * max(map(self._span, self._blocks)) <= _NARROW_COLUMN
         self.is_narrow = fits_a_column or self._width <= _WIDE_COLUMN
@@ -216,12 +225,12 @@ class _Layout:
     def _span(self, block: Sequence[int]) -> float:
         return sum(self._columns[at].width + _GAP for at in block) - _GAP
 
-    def _limit_columns(self) -> None:
+    def _limit_columns(self, name_share: float) -> None:
         """Wrap long names and values, and give prose the room that is left."""
         names = self._table.text_columns
         first_prose = len(self._columns) - self._table.prose_columns
         for at, column in enumerate(self._columns[:first_prose]):
-            share = 1 / (names + 2) if at < names else 0.4
+            share = name_share if at < names else 0.4
             column.width = min(column.width, share * self._width)
         for column in self._columns[first_prose:]:
             # The other columns are left room for larger type.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
+from runner.report.page.templating import Picture, excerpt_of, templates
 from runner.report.side_by_side import SideBySide
 
 
@@ -11,4 +12,22 @@ def side_by_side_page(
     tables: Sequence[tuple[TableExhibit, Mapping[str, bytes]]],
     images: Sequence[tuple[FigureExhibit, Mapping[str, bytes]]],
 ) -> bytes:
-    return b""
+    """Fill the template with each table and its files, and each figure and its images."""
+    first = report.first
+    metrics = [
+        {
+            "title": first.title(metric),
+            "tables": [excerpt_of(t, list(files)) for t, files in tables if t.picked_by == metric],
+            "pictures": [Picture(f, forms["png"]) for f, forms in images if f.picked_by == metric],
+        }
+        for metric in report.metrics
+    ]
+    environment = templates(first.typesetting, report.labels.get(report.baseline or ""))
+    page = environment.get_template("side_by_side.html").render(
+        name="Runs side by side",
+        subtitle=" · ".join(report.run_names.values()),
+        conclusion=report.conclusion,
+        metrics=metrics,
+        runs=report.run_names,
+    )
+    return page.encode(errors="xmlcharrefreplace")

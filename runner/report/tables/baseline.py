@@ -25,17 +25,20 @@ def baseline_tables(view: ReportView) -> Iterator[TableExhibit]:
     for metric in metrics:
         verdict, style = view.analysis.verdict(metric), NumberStyle.of_metric(view, metric)
         duels[metric] = with_differences(view, metric, verdict.against(baseline))
-        headings = [view.title(metric), "Difference", f"{view.confidence} interval"]
-        header += (headings := headings[: 3 if metric in metrics[:_WITH_DIFFERENCES] else 1])
+        headings = [view.title(metric), f"Difference ({view.confidence} interval)"]
+        header += (headings := headings[: 2 if metric in metrics[:_WITH_DIFFERENCES] else 1])
         marks, cells = means.baseline_marks(view, verdict), {}
         for duel in duels[metric].itertuples():
             counts, mark = f"{duel.wins}/{duel.ties}/{duel.losses}", marks.get(duel.detector_a, "")
+            value, ends = style.difference(
+                duel.difference, duel.difference_low, duel.difference_high
+            )
             cells[duel.detector_a] = [
                 Cell(counts, mark=mark, order=duel.wins - duel.losses),
-                *style.difference(duel.difference, duel.difference_low, duel.difference_high),
+                value._replace(text=f"{value.text} ({ends.text})"),
             ]
         for key, row in rows.items():
-            row += cells.get(key, [Cell("n/a")] * 3)[: len(headings)]
+            row += cells.get(key, [Cell("n/a")] * 2)[: len(headings)]
     name, widest = view.names[baseline], view.analysis.widest_verdict
     yield TableExhibit(
         path="baseline",
