@@ -12,6 +12,7 @@ detectors: {}           # card names, as in detectors=[iforest,lof]
 datasets: {}            # card names, as in datasets=[glass,wine]
 data: []                # your own file or folder, or a list of them
 test_data: null         # a second file with the rows to score; data= is then the training part
+predict: null           # a file to score with the best detector; alone, its rows are ranked among themselves
 results: []             # report folders or shipped results to open; detectors= adds to them
 side_by_side: []        # two or more of those to compare, where they cannot be joined
 scores: null            # a file of labels and ready-made scores, in place of fitting

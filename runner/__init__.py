@@ -1,18 +1,18 @@
 """Compare outlier detectors across datasets.
 
-`benchmark` runs a comparison, `load` opens saved results, `side_by_side` compares saved runs, and
-`evaluate` measures given scores.
+`benchmark` runs a comparison, `load` opens saved results, `side_by_side` compares saved runs, `fit`
+fits a detector for use, and `evaluate` measures given scores.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from runner.api import Benchmark, benchmark, load, side_by_side
+    from runner.api import Benchmark, benchmark, fit, load, side_by_side
     from runner.errors import UserError
     from runner.metrics import evaluate
 
-__all__ = ["Benchmark", "UserError", "benchmark", "evaluate", "load", "side_by_side"]
+__all__ = ["Benchmark", "UserError", "benchmark", "evaluate", "fit", "load", "side_by_side"]
 
 
 def __getattr__(name: str) -> Any:

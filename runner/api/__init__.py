@@ -1,37 +1,30 @@
-"""The Python interface: run a benchmark, or open a saved one."""
+"""The Python interface: run a benchmark, open a saved one, or fit a detector for use."""
 
 from __future__ import annotations  # so that help() shows the short names of types
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-import runner.metrics
-from runner.api.dataset_cards import Datasets, dataset_cards, datasets_in_memory, named_datasets
-from runner.api.detector_cards import Detectors, detector_cards, named_detectors
+from runner.api.calls import compose_call
+from runner.api.dataset_cards import Datasets
+from runner.api.detector_cards import Detectors
+from runner.api.estimator import OutlierDetector
 from runner.api.outcome import Benchmark as Benchmark
 from runner.api.outcome import Comparison as Comparison
-from runner.config.cards import OBJECT_PREFIX
 from runner.config.catalog import Catalog
-from runner.config.compose import composed_config, merged, settings_of
-from runner.config.hydra_calls import leaves
-from runner.config.overrides import Override
-from runner.config.settings import Settings
 from runner.config.targets import importing_from
-from runner.detectors.objects import Pickled
 from runner.errors import UserError
 from runner.execution.processes.pool import Pool
-from runner.metrics.metric import MetricFunction
 from runner.progress import printing_to
 from runner.report.side_by_side import SideBySide
 from runner.report.writing import check_report, write_report
-from runner.run.pipeline import Objects
-from runner.run.reopening import obtain_results, opened_apart, reopened
+from runner.results.prediction import Prediction
+from runner.run.predicting import outcome_of
+from runner.run.reopening import opened_apart, reopened
 
 Folder = str | PathLike[str]
 
@@ -65,19 +58,33 @@ def benchmark(
             `strict=True`. Otherwise, its row in the results' `frame` has the `status`.
     """
     catalog = Catalog(None if config_dir is None else Path(config_dir))
-    checked, objects = _compose_call(detectors, datasets, experiment, catalog, settings)
+    checked, objects = compose_call(detectors, datasets, experiment, catalog, settings)
     if checked.report.out is not None:
         check_report(checked)
     with (
         printing_to(sys.stderr) if verbose else nullcontext(),
         Pool(checked.execution.jobs, checked.execution.memory_limit, catalog.import_path) as pool,
     ):
-        results = obtain_results(checked, catalog, pool, objects)
+        results = outcome_of(checked, catalog, pool, objects)
+        if isinstance(results, Prediction):
+            raise UserError("Without labels there is no benchmark. Call runner.fit() instead.")
         if checked.report.out is not None:
             write_report(results, pool)
     if checked.execution.strict and (problem := results.reason_to_fail()):
         raise UserError(problem)
     return Benchmark(results)
+
+
+def fit(detector: Detectors | None, data: Any, **settings: Any) -> OutlierDetector:
+    """Fit a detector for use on new rows, with the benchmark's encoding, filling and scaling.
+
+    Args:
+        detector: As `detectors` of `benchmark`. Among several, or among the settings of a grid,
+            a benchmark on `data` chooses. None takes those that `predict=` would.
+        data: A file, a DataFrame, an array or an `(X, y)` pair. Labels are optional.
+        **settings: Any keyword of `benchmark`, such as `contamination=0.01`.
+    """
+    return OutlierDetector(detector, settings).fit(data)
 
 
 def load(
@@ -102,7 +109,7 @@ def load(
     if "detectors" in settings:
         raise UserError("load() fits nothing. To add detectors, call benchmark(results=...).")
     catalog = Catalog(None if config_dir is None else Path(config_dir))
-    checked, objects = _compose_call(None, datasets, None, catalog, settings | {"results": results})
+    checked, objects = compose_call(None, datasets, None, catalog, settings | {"results": results})
     with importing_from(catalog.import_path):
         opened = Benchmark(reopened(checked, catalog, objects, pool=None))
     if checked.report.out is not None:
@@ -128,109 +135,10 @@ def side_by_side(
     if "detectors" in settings:
         raise UserError("side_by_side() fits nothing. Choose with report={'detectors': [...]}.")
     catalog = Catalog(None if config_dir is None else Path(config_dir))
-    checked, objects = _compose_call(
+    checked, objects = compose_call(
         None, datasets, None, catalog, settings | {"side_by_side": runs}
     )
     comparison = Comparison(SideBySide(opened_apart(checked, catalog, objects), checked))
     if checked.report.out is not None:
         comparison.write_report()
     return comparison
-
-
-def _compose_call(
-    detectors: Detectors | None,
-    datasets: Datasets | None,
-    experiment: str | None,
-    catalog: Catalog,
-    keys: dict[str, Any],
-) -> tuple[Settings, Objects]:
-    """Turn a call's arguments into settings, and the objects that no card can describe."""
-    keys = _plain(keys)
-    typed = [key for key, _ in leaves(keys)]
-    groups, splitter = {"experiment": experiment}, None
-    for group in ("protocol", "study"):
-        if isinstance(choice := keys.get(group), str):
-            groups[group] = keys.pop(group)
-        elif isinstance(choice, dict) and "target" not in choice and "splitter" not in choice:
-            groups[group] = choice.pop("name", None)
-    overrides = [Override("", key, name) for key, name in groups.items() if name]
-    config = composed_config(overrides, catalog)
-    if (protocol := keys.get("protocol")) is not None and "protocol" not in groups:
-        config["protocol"], splitter = _own_protocol(keys.pop("protocol"))
-    if isinstance(protocol, dict) and groups.get("protocol"):
-        typed.append("protocol")
-
-    pickles: dict[str, Pickled] = {}
-    if detectors is not None:
-        named = _plain(named_detectors(detectors))
-        config["detectors"], pickles = detector_cards(named, overrides, catalog)
-        typed.append("detectors")
-    reopens = bool(keys.get("results") or keys.get("side_by_side") or config["results"])
-    chosen = {} if datasets is None else named_datasets(datasets, catalog)
-    if datasets is not None or keys.keys() & {"data", "images"}:
-        # Saved results have their own cards.
-        only_names: dict[str, Any] = {name: {} for name in chosen}
-        config["datasets"] = (
-            only_names if reopens else dataset_cards(chosen, keys.get("text"), catalog)
-        )
-    if datasets is not None:
-        typed.append("datasets")
-    functions: dict[str, MetricFunction] = {}
-    if "metrics" in keys:
-        config["metrics"], functions = _metric_cards(keys.pop("metrics"), catalog, reopens=reopens)
-        typed.append("metrics")
-    settings = settings_of(merged(config, keys), typed)
-    return settings, Objects(datasets_in_memory(chosen), pickles, functions, splitter)
-
-
-def _own_protocol(protocol: Any) -> tuple[dict[str, Any], Any]:
-    """Return a card and a splitter, given a splitter or a dict of card keys that may hold one."""
-    card = dict(protocol) if isinstance(protocol, dict) else {"splitter": protocol}
-    if (splitter := card.pop("splitter", None)) is None:
-        return {"name": "own"} | card, None
-    kind = type(splitter).__name__
-    shown = kind if " at 0x" in repr(splitter) else " ".join(repr(splitter).split())
-    made = {"name": kind, "target": OBJECT_PREFIX + kind}
-    return made | {"description": f"split by {shown}"} | card, splitter
-
-
-def _metric_cards(
-    metrics: Any, catalog: Catalog, *, reopens: bool
-) -> tuple[dict[str, Any], dict[str, MetricFunction]]:
-    if isinstance(metrics, Mapping):
-        named = list(metrics.items())
-    else:
-        items = metrics if isinstance(metrics, list) else [metrics]
-        named = [(getattr(each, "__name__", ""), each) for each in items]
-    built_in = Catalog().metric_cards()
-    cards: dict[str, Any] = {}
-    functions = {}
-    for name, item in named:
-        if name in built_in and getattr(runner.metrics, name) is item:
-            item = name
-        if isinstance(item, str):
-            if item in catalog.files("metrics") or not reopens:
-                catalog.require("metrics", item)
-            cards |= catalog.metric_choice(item)
-            continue
-        if name in (*built_in, *cards) or not name.isidentifier():
-            raise UserError(
-                f"The metric name '{name}' is taken or not valid. "
-                "Pass a dict, as in metrics={'mine': function}."
-            )
-        cards[name] = dict(item) if isinstance(item, dict) else {"target": item}
-        if callable(function := cards[name].get("target")):
-            functions[name] = function
-            cards[name]["target"] = OBJECT_PREFIX + getattr(function, "__name__", "a function")
-    return cards, functions
-
-
-def _plain(value: Any) -> Any:
-    """Convert paths, tuples and NumPy values to the types that YAML would give."""
-    if isinstance(value, PathLike):
-        return fspath(value)
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

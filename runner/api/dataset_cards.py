@@ -36,7 +36,7 @@ def named_datasets(datasets: Datasets, catalog: Catalog) -> dict[str, Any]:
 
     if isinstance(datasets, Mapping):
         return {name: located(item) for name, item in datasets.items()}
-    is_several = isinstance(datasets, list | tuple) and not _is_pair(datasets)
+    is_several = isinstance(datasets, list | tuple) and not is_pair(datasets)
     items = [located(item) for item in (datasets if is_several else [datasets])]  # type: ignore[union-attr]
     named = with_names((item for item in items if not isinstance(item, Path)), lambda _: "data")
     files = find_files([fspath(item) for item in items if isinstance(item, Path)])
@@ -57,14 +57,14 @@ def dataset_cards(datasets: Mapping[str, Any], text: Any, catalog: Catalog) -> d
         elif isinstance(item, pd.DataFrame):
             cards[name] = {"text": text}
         else:
-            cards[name] = _kind_of_items(item[0]) if _is_pair(item) else {}
+            cards[name] = _kind_of_items(item[0]) if is_pair(item) else {}
     return cards
 
 
 def datasets_in_memory(datasets: Mapping[str, Any]) -> dict[str, Reader]:
     readers: dict[str, Reader] = {}
     for name, item in datasets.items():
-        if isinstance(item, pd.DataFrame) or _is_pair(item):
+        if isinstance(item, pd.DataFrame) or is_pair(item):
             readers[str(name)] = partial(_read, item, str(name))
         elif not isinstance(item, str | Path):
             raise UserError(
@@ -105,7 +105,7 @@ def _kind_of_items(X: Any) -> dict[str, Any]:
     return {"text": ["text"]}
 
 
-def _is_pair(item: Any) -> bool:
+def is_pair(item: Any) -> bool:
     """Tell an (X, y) pair from a list of two datasets."""
     if not isinstance(item, list | tuple) or len(item) != 2:
         return False

@@ -86,6 +86,11 @@ class Benchmark(_Exhibits):
         """Each detector's headline metrics, averaged over datasets, with the best first."""
         return self._report.leaderboard()
 
+    @property
+    def predictions(self) -> pd.DataFrame | None:
+        """The rows of predictions.csv, if the run had `predict`."""
+        return self._results.prediction.rows if self._results.prediction else None
+
     def scores(self, dataset: str, detector: str, seed: int = 0, **which: Any) -> pd.DataFrame:
         """Return the rows that one fit scored, with the columns `row`, `label` and `score`.
 

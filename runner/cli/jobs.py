@@ -64,27 +64,31 @@ def _run_job(settings: Settings, catalog: Catalog) -> "dict[str, Results]":
     with Pool(execution.jobs, execution.memory_limit, catalog.import_path) as pool:
         # Import after starting the pool, so that these imports overlap with the workers'.
         with importing_quickly():
-            from runner.report.writing import check_report, write_report
-            from runner.run.reopening import obtain_results
+            from runner.report.summaries import review_summary
+            from runner.report.writing import check_report, write_report, write_review_list
+            from runner.results.prediction import Prediction
+            from runner.run.predicting import outcome_of
 
         check_report(settings)
-        results = obtain_results(settings, catalog, pool)
+        results = outcome_of(settings, catalog, pool)
+        if isinstance(results, Prediction):
+            folder = write_review_list(results, settings)
+            print(f"\n{review_summary(results, _files_in(folder, settings))}")
+            return {}
         report, folder = write_report(results, pool)
 
     print(f"\n{report.terminal_summary(_files_in(folder, settings))}")
     if problem := results.reason_to_fail():
         print(f"Error: {problem}", file=sys.stderr)
-    return {str(folder): replace(results, scores=results.scores.narrowed(()))}
+    return {str(folder): replace(results, scores=results.scores.narrowed(()), prediction=None)}
 
 
 def _files_in(folder: Path, settings: Settings) -> str:
     if settings.report.results_only:
         return f"Results: {folder}"
-    beside = [name for name in ("tables", "figures", "scores") if (folder / name).is_dir()]
-    lines = [
-        f"Report: {folder / 'index.html'}",
-        f"Beside it in {folder}: results.csv, {'/, '.join(beside)}/",
-    ]
+    names = ("predictions.csv", "results.csv", "tables/", "figures/", "scores/")
+    beside = ", ".join(name for name in names if (folder / name).exists())
+    lines = [f"Report: {folder / 'index.html'}", f"Beside it in {folder}: {beside}"]
     if (tracebacks := folder / "tracebacks.txt").exists():
         lines.append(f"Tracebacks of the failures: {tracebacks}. debug=true stops at the first.")
     return "\n".join(lines)

@@ -55,7 +55,11 @@ def settings_of(config: Mapping[str, Any], keys: Iterable[str]) -> Settings:
     if not settings.reading.opens_saved_results:  # which have a say in `search`
         experiment, catalog = settings.experiment, Catalog(_config_dir(config))
         cards = fitted_cards(experiment.detectors, catalog, search=experiment.search)
-        return replace(settings.changed(detectors=cards), own_split=_own_split(config, typed))
+        return replace(
+            settings.changed(detectors=cards),
+            own_split=_own_split(config, typed),
+            names_detectors=any(key.split(".")[0] in ("detectors", "experiment") for key in typed),
+        )
     for key in sorted(typed):
         if key.startswith("detectors.") and "detectors" not in typed:
             raise UserError(

@@ -23,12 +23,21 @@ _TEXT_LISTS = {
     *("outlier", "inlier", "drop", "keep", "categorical", "missing", "text"),
 }
 _TEXTS = {
-    *("verify", "out", "store", "data_dir", "scores", "test_data", "report.style"),
+    *("verify", "out", "store", "data_dir", "scores", "test_data", "predict", "report.style"),
     *("label", "label_file", "sheet", "decimal", "baseline", "name", "protocol.column"),
     *("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.name"),
 }
 _NAMES = "report.names"
-_GLOBBED_PATHS = {"data", "test_data", "label_file", "scores", "results", "side_by_side", "images"}
+_GLOBBED_PATHS = {
+    "data",
+    "test_data",
+    "predict",
+    "label_file",
+    "scores",
+    "results",
+    "side_by_side",
+    "images",
+}
 _NAME_AND_COLON = r"""('[^']*'|"[^"]*"|[^:'"][^:]*?)\s*:\s*"""  # of an entry in {wine: Wine}
 _OPEN_QUOTE = re.compile(rf"""(?:{_NAME_AND_COLON})?('[^']*|"[^"]*)""")
 _SWEEP_CALL = re.compile(r"(choice|range|glob|interval|sort|shuffle|tag|int|float|str)\(.*\)")

@@ -75,6 +75,7 @@ class ReadingSettings(ReadOptions):
     datasets: dict[Text, DatasetCard]
     data: OneOrMore[Text]
     test_data: Text | None
+    predict: Text | None
     images: OneOrMore[Text]
     embedder: OneOrMore[Text]
     embedders: dict[Text, EmbedderCard]
@@ -115,6 +116,7 @@ class Settings:
     chosen: dict[str, Any] = field(default_factory=dict)
     # For data that has its own split: follow the chosen protocol, keep that split, or ask.
     own_split: Literal["as_chosen", "keep", "ask"] = "as_chosen"
+    names_detectors: bool = True  # False where they are the default ones
 
     def as_config(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
         """Return all keys with their values. Cards omit the keys that hold their defaults."""

@@ -59,6 +59,11 @@ def validated(config: Mapping[str, Any]) -> Settings:
     _check_engine(settings.execution)
     if settings.reading.scores is not None:
         _check_scores_alone(settings)
+    if settings.reading.predict and settings.reading.opens_saved_results:
+        raise UserError(
+            "Saved results hold no fitted detector. Add predict= to the command that made them, "
+            "whose fits are stored."
+        )
     if not settings.reading.opens_saved_results:  # which are checked once they are open
         check_metrics(settings.experiment, Catalog().metric_cards())
         if settings.reading.scores is None:
@@ -209,6 +214,7 @@ def _check_scores_alone(settings: Settings) -> None:
     needs_fits = {
         "data": reading.data,
         "test_data": reading.test_data,
+        "predict": reading.predict,
         "datasets": reading.datasets,
         "results": reading.results,
         "side_by_side": reading.side_by_side,

@@ -1,13 +1,43 @@
-"""A labelled dataset in memory."""
+"""A dataset in memory, and the record of how its columns were read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
+
+
+class ColumnKind(Enum):
+    NUMBERS = "numbers"
+    DATES = "dates"
+    DURATIONS = "times"
+    WORDS = "words"
+    CATEGORIES = "categories"  # as the file or the user declares them, whatever they hold
+    LISTS = "lists"
+
+
+class Column(NamedTuple):
+    """How a column of a file was read."""
+
+    name: str
+    kind: ColumnKind = ColumnKind.NUMBERS
+    categories: tuple[str | float, ...] = ()  # in the order of their codes
+    decimal: str = ""  # the mark, if its numbers show one
+    unit: str = ""
+
+
+class Schema(NamedTuple):
+    """What is needed to read further rows as a dataset's were read."""
+
+    columns: Mapping[str, Column] = {}  # by the name of each feature
+    ids: tuple[str, ...] = ()
+    has_names: bool = False
+    # For rows that come without names: the file's columns, with the label and without it.
+    orders: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +50,7 @@ class Dataset:
     feature_names: tuple[str, ...] = ()
     categorical: tuple[int, ...] = ()  # the columns of X that hold categories
     is_test: Flags | None = None  # the file's own split, if it has one
-    label: str = "y"  # the label as understood, such as "status = fraud"
+    label: str = "y"  # the label as understood, such as "status = fraud"; empty without labels
     notes: tuple[str, ...] = ()  # what was dropped, filled or encoded, as short phrases
     # Columns to split by or to embed: floats, datetime64, or strings with "" where missing.
     set_aside: Mapping[str, NDArray[Any]] = field(default_factory=dict)
@@ -28,6 +58,17 @@ class Dataset:
     has_training_labels: bool = True
     is_kept: Flags | None = None  # for each row of the file, if some were dropped
     test_start: int = 0  # the first test row's position, before any rows were dropped
+    schema: Schema = field(default_factory=Schema)
+
+    @classmethod
+    def unlabelled(cls, name: str, rows: int) -> "Dataset":
+        """Make a dataset that has no labels, and no features yet."""
+        return cls(name, np.empty((rows, 0)), np.zeros(rows, np.bool_), label="")
+
+    @property
+    def feature_columns(self) -> list[Column]:
+        """Return the column behind each feature. A column of lists is behind several."""
+        return [self.schema.columns[name] for name in self.feature_names]
 
     @property
     def places(self) -> Indices:

@@ -2,9 +2,9 @@
 
 import numpy as np
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
-from runner.arrays import Floats
+from runner.arrays import Floats, Indices
 
 _SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
 # Beyond these, a scaler's squares overflow, or it takes a column's spread for zero.
@@ -13,37 +13,75 @@ _FARTHEST = 1e30  # some detectors square their input, and others make float32 o
 _LARGEST_FLOAT = np.finfo(np.float64).max
 
 
+class Preprocessing:
+    """The steps from a dataset's features to a detector's input.
+
+    Without `fills_gaps`, no medians are computed, and `transform` leaves any gaps open.
+    """
+
+    def __init__(self, categorical: tuple[int, ...], scaler: str, *, fills_gaps: bool) -> None:
+        self._categorical, self._squares = categorical, scaler != "robust"
+        self._scaler = _SCALERS[scaler]() if scaler != "none" else None
+        self._imputer = (
+            SimpleImputer(strategy="median", keep_empty_features=True) if fills_gaps else None
+        )
+
+    def fit_transform(self, X: Floats) -> Floats:
+        self._categories = {at: np.unique(X[:, at]) for at in self._categorical}
+        X = self._encoded(X)
+        if self._imputer:
+            X = self._imputer.fit_transform(X)
+        if self._scaler:
+            self._exponents = _exponents_of_extremes(X, also_huge=self._squares)
+            with np.errstate(over="ignore"):
+                self._scaler.fit(self._in_ordinary_units(X))
+        return self._scaled(X)
+
+    def transform(self, X: Floats) -> Floats:
+        X = self._encoded(X)
+        return self._scaled(self._imputer.transform(X) if self._imputer and has_gaps(X) else X)
+
+    def _encoded(self, X: Floats) -> Floats:
+        """Encode one-hot. NaN is a category of its own, and one unseen in training is all zeros."""
+        if not self._categories:
+            return X
+        indicators = [
+            (X[:, [at]] == values) | (np.isnan(X[:, [at]]) & np.isnan(values))
+            for at, values in self._categories.items()
+        ]
+        return np.hstack([np.delete(X, self._categorical, axis=1), np.hstack(indicators)])
+
+    def _in_ordinary_units(self, X: Floats) -> Floats:
+        """Multiply tiny or huge columns by a power of two, which is exact, and scaling undoes."""
+        if not self._exponents.any():
+            return X
+        rescaled: Floats = np.ldexp(X, -self._exponents).clip(-_LARGEST_FLOAT, _LARGEST_FLOAT)
+        return rescaled
+
+    def _scaled(self, X: Floats) -> Floats:
+        if self._scaler:
+            with np.errstate(over="ignore"):
+                X = _log_compressed(self._scaler.transform(self._in_ordinary_units(X)))
+        return np.ascontiguousarray(X)
+
+
 def preprocessed(parts: list[Floats], categorical: tuple[int, ...], scaler: str) -> list[Floats]:
     """Fit the preprocessing on the first part, the training rows, and apply it to all parts."""
-    if categorical:
-        # NaN is a category of its own. A category unseen in training becomes all zeros.
-        encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-        encoder.fit(parts[0][:, categorical])
-        parts = [
-            np.hstack([np.delete(X, categorical, axis=1), encoder.transform(X[:, categorical])])
-            for X in parts
-        ]
-    if any(np.isnan(X).any() for X in parts):
-        imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(parts[0])
-        parts = [imputer.transform(X) for X in parts]
-    if scaler != "none":
-        with np.errstate(over="ignore"):
-            parts = _rescaled_extremes(parts, scaler)
-            fitted = _SCALERS[scaler]().fit(parts[0])
-            parts = [_log_compressed(fitted.transform(X)) for X in parts]
-    return [np.ascontiguousarray(X) for X in parts]
+    steps = Preprocessing(categorical, scaler, fills_gaps=any(map(has_gaps, parts)))
+    return [steps.fit_transform(parts[0]), *map(steps.transform, parts[1:])]
 
 
-def _rescaled_extremes(parts: list[Floats], scaler: str) -> list[Floats]:
-    """Multiply tiny or huge columns by a power of two, which is exact and which scaling undoes."""
-    magnitudes = np.maximum(parts[0].max(axis=0), -parts[0].min(axis=0))
+def has_gaps(X: Floats) -> bool:
+    return bool(np.isnan(X).any())
+
+
+def _exponents_of_extremes(X: Floats, *, also_huge: bool) -> Indices:
+    """Return the binary exponent of each column that is tiny or huge, and 0 for the others."""
+    magnitudes = np.maximum(X.max(axis=0), -X.min(axis=0))
     is_extreme = (magnitudes > 0) & (magnitudes < _TINY)
-    if scaler != "robust":  # it squares nothing, and would lose the values beside a huge one
+    if also_huge:  # a robust scaler squares nothing, and would lose the values beside a huge one
         is_extreme |= magnitudes > _HUGE
-    if not is_extreme.any():
-        return parts
-    exponents = np.where(is_extreme, np.frexp(magnitudes)[1], 0)
-    return [np.ldexp(X, -exponents).clip(-_LARGEST_FLOAT, _LARGEST_FLOAT) for X in parts]
+    return np.where(is_extreme, np.frexp(magnitudes)[1], 0)
 
 
 def _log_compressed(scaled: Floats) -> Floats:

@@ -58,11 +58,12 @@ def find_sources(
     paths |= fetch(remote, data_dir, offline=reading.offline)
     sources, absent = {}, []
     for name, card in cards.items():
+        own = expand_home(card.path) if card.path else None
         if name in in_memory:
-            sources[name] = DatasetInput(card, in_memory[name])
+            sources[name] = DatasetInput(card, in_memory[name], own)
         elif path := paths[name]:
             read = partial(_read, path, name)
-            sources[name] = DatasetInput(card, read, path if card.path else None)
+            sources[name] = DatasetInput(card, read, own)
         else:
             absent.append(name)
 

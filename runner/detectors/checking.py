@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from runner.config.cards import DetectorCard, DetectorSource, targets_in
@@ -32,6 +33,8 @@ _log = logging.getLogger("runner")
 _INSPECT = "runner.detectors.in_worker.loading:inspect_detector"
 _IMPORTING_SECONDS = 30  # beyond the timeout
 _QUIET_SECONDS = 15
+
+CardsByTarget = Mapping[str, Mapping[str, Any]]
 
 
 class Checks:
@@ -87,25 +90,12 @@ class Checks:
         return DetectorSource.BUILT_IN if is_built_in else DetectorSource.MODULE
 
     def _blueprint(self, point: GridPoint, source: DetectorSource) -> Blueprint:
-        card, objects_file = point.card, None
+        blueprint = blueprint_of(point, source, self._built_in_cards)
         if source is DetectorSource.OBJECT:
-            objects_file = f"{uuid4().hex}.pickle"
+            blueprint = replace(blueprint, objects_file=(name := f"{uuid4().hex}.pickle"))
             with writing_to_scratch():
-                (self._pool.scratch / objects_file).write_bytes(self._pickles[point.name])
-        is_shipped = card.target in self._built_in_cards
-        blueprint = Blueprint(
-            card.target,
-            point.params,
-            source,
-            card.convention,
-            card.needs_labels,
-            card.warm_up,
-            objects_file=objects_file,
-            checks_direction=not (card.convention or card.needs_labels or is_shipped),
-        )
-        is_constructed = card.target in blueprint.targets  # an object has chosen its device already
-        takes_any_gpu = is_constructed and self._can(card, blueprint.targets, "takes_any_gpu")
-        return replace(blueprint, takes_any_gpu=takes_any_gpu)
+                (self._pool.scratch / name).write_bytes(self._pickles[point.name])
+        return blueprint
 
     def _checked(
         self, point: GridPoint, blueprint: Blueprint, inspection: Inspection
@@ -117,15 +107,10 @@ class Checks:
         setup = Setup(name, blueprint.source, modules)
         environment = os.environ | worker_variables()
         states = InputStates(code.import_path, environment, list(code.files.values()))
-        shares = is_built_in and self._can(point.card, [blueprint.target], "shares_neighbours")
+        known = self._built_in_cards
+        shares = is_built_in and _can(point.card, [blueprint.target], "shares_neighbours", known)
         digest = code_digest(code)
         return CheckedDetector(point, blueprint, inspection, digest, setup, states, shares)
-
-    def _can(self, card: DetectorCard, targets: list[str], capability: str) -> bool:
-        """Read a capability from the card, or else from the built-in card of any of the targets."""
-        if (stated := getattr(card, capability)) is not None:
-            return bool(stated)
-        return any(self._built_in_cards.get(target, {}).get(capability) for target in targets)
 
     def _is_built_in(self, target: str) -> bool:
         """Return whether a target is shipped or a library's. A checkout counts as a user's code."""
@@ -144,6 +129,29 @@ class Checks:
         done: Future[Inspection] = Future()
         done.set_result(inspect_here(name, blueprint, self._pickles.get(name), self._pool.scratch))
         return done
+
+
+def blueprint_of(point: GridPoint, source: DetectorSource, built_in: CardsByTarget) -> Blueprint:
+    card = point.card
+    blueprint = Blueprint(
+        card.target,
+        point.params,
+        source,
+        card.convention,
+        card.needs_labels,
+        card.warm_up,
+        checks_direction=not (card.convention or card.needs_labels or card.target in built_in),
+    )
+    is_constructed = card.target in blueprint.targets  # an object has chosen its device already
+    takes_any_gpu = is_constructed and _can(card, blueprint.targets, "takes_any_gpu", built_in)
+    return replace(blueprint, takes_any_gpu=takes_any_gpu)
+
+
+def _can(card: DetectorCard, targets: list[str], capability: str, built_in: CardsByTarget) -> bool:
+    """Read a capability from the card, or else from the built-in card of any of the targets."""
+    if (stated := getattr(card, capability)) is not None:
+        return bool(stated)
+    return any(built_in.get(target, {}).get(capability) for target in targets)
 
 
 def _inspect(

@@ -26,7 +26,7 @@ def inspect_here(
         forget_earlier_imports(module := target.rpartition(".")[0])
         load_target(target)
         recording.imported(module)
-    convention = check_detector(name, blueprint, _copied_objects(pickled))
+    convention = check_detector(name, blueprint, copied_objects(pickled))
     return Inspection(
         recording.identify_code(),
         uses_device=True,
@@ -37,11 +37,11 @@ def inspect_here(
 
 def fit_here(job: FitJob, pickled: Pickled | None, scratch: Path) -> Scores:
     def make_detector(offered: dict[str, Any]) -> Any:
-        return construct(job.blueprint, offered, _copied_objects(pickled))
+        return construct(job.blueprint, offered, copied_objects(pickled))
 
     with threadpool_limits(1):  # as in a worker, for the same sums
         return scores_of(job, scratch, make_detector, WarningLog(also_shown=True))
 
 
-def _copied_objects(pickled: Pickled | None) -> dict[str, Any]:
+def copied_objects(pickled: Pickled | None) -> dict[str, Any]:
     return {} if pickled is None else deepcopy(pickled.original)

@@ -15,6 +15,8 @@ from runner.report.page.html import Page
 from runner.report.summaries import figure_captions, readme, terminal_summary
 from runner.report.view import ReportView
 from runner.results.model import Results
+from runner.results.prediction import PREDICTIONS
+from runner.results.records import long_csv
 from runner.results.saving import Content, result_files
 
 
@@ -58,6 +60,8 @@ class Report:
 
     def _other_files(self) -> Iterator[tuple[str, Content]]:
         yield from result_files(self._results)
+        if prediction := self._results.prediction:
+            yield PREDICTIONS, long_csv(prediction.rows)
         yield from methods_files(self._methods)
         if text := tracebacks(self._view):
             yield "tracebacks.txt", text.encode(errors="backslashreplace")

@@ -22,8 +22,9 @@ def starred(text: str, missing: int) -> str:
 
 
 class Section(StrEnum):
-    """The headings of the page, in their order. The first four have a layout of their own."""
+    """The headings of the page, in their order. The first five have a layout of their own."""
 
+    REVIEW = "Rows to review"
     LEADERBOARD = "Leaderboard"
     METRIC = "Leaderboard by metric"
     SCENARIO = "Any metric, in any scenario"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from runner.config.locations import expand_home
 from runner.config.settings import ReportSettings, Settings
@@ -14,6 +15,7 @@ from runner.report.drafts import new_draft, recover_drafts
 from runner.report.replacing import files_in, refuse_to_overwrite
 from runner.results.manifest import MANIFEST, read_manifest, settings_checksum
 from runner.results.model import Results
+from runner.results.prediction import PREDICTIONS
 from runner.results.records import csv_bytes, read_records
 from runner.results.saving import saves_scores
 from runner.status import Status
@@ -47,19 +49,22 @@ def report_folder(results: Results) -> Path:
     return folder
 
 
-def side_by_side_folder(settings: Settings, parent: Path) -> Path:
-    """Choose `out`, or the first folder in `parent` that is free or shows the same runs."""
-    runs, out, name = settings.reading.side_by_side, settings.report.out, settings.report.name
+def bare_folder(config: dict[str, Any], key: str, settings: Settings, parent: Path) -> Path:
+    """Choose a folder for a report without results, which the command's `key` asked for.
 
-    def shows_them(folder: Path) -> bool:
+    That is `out`, or the first one in `parent` that is free or was made from the same `config`.
+    """
+    out, name = settings.report.out, settings.report.name
+
+    def is_alike(folder: Path) -> bool:
         with suppress(UserError):
-            return read_manifest(folder).config.get("side_by_side") == runs
+            return read_manifest(folder).config == config
         return False
 
     if out is None:
-        return _first_free(parent, "side_by_side" if name == "run" else name, shows_them)
-    if expand_home(out).resolve() in (expand_home(run).resolve() for run in runs):
-        raise UserError(f"{out} holds one of the runs, which would be lost. Choose another out=.")
+        return _first_free(parent, key if name == "run" else name, is_alike)
+    if (expand_home(out) / "results.csv").exists():
+        raise UserError(f"{out} holds a run's results, which would be lost. Choose another out=.")
     return expand_home(out)
 
 
@@ -109,6 +114,8 @@ def _holds_all_of(folder: Path, results: Results) -> bool:
     except (OSError, ValueError, KeyError):
         return False
     has_scores = any(name.startswith("scores/") for name in manifest.files)
+    if PREDICTIONS in manifest.files and not results.prediction:
+        return False
     if manifest.format_version == 1 or (has_scores and not saves_scores(results)):
         return False  # its scores, or the curves that were drawn from them, would go
     now = read_records(csv_bytes(results.frame[keys]), keys)

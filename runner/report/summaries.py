@@ -11,6 +11,7 @@ from runner.report.exhibits import Cell, Exhibit, FigureExhibit, Row, TableExhib
 from runner.report.formats.markdown import escaped, markdown, plain_text
 from runner.report.methods_paragraph import Methods
 from runner.report.phrases import shortened
+from runner.report.review_list import prediction_in_words
 from runner.report.side_by_side import SideBySide
 from runner.report.tables.by_level import study_tables
 from runner.report.tables.main_tables import embedder_tables, summary_table
@@ -18,11 +19,13 @@ from runner.report.tables.means import baseline_legend, in_percent
 from runner.report.tables.replication import agreement_sentence
 from runner.report.tables.run_times import scaling_tables
 from runner.report.view import ReportView
+from runner.results.prediction import PREDICTIONS, Prediction
 from runner.wording import counted, one_line
 
 # The files and folders that are no exhibits. Only those that the report has are listed.
 _FILES = {
     "index.html": "The whole report on one page: start here",
+    PREDICTIONS: "The scored rows, highest score first, with reasons for the first ones",
     "results.csv": "One row for each fit and threshold",
     "timings.csv": "Seconds for each fit",
     "manifest.json": "Settings, library versions and checksums",
@@ -51,6 +54,7 @@ def readme(
     methods, files = Methods(view), {"manifest.json", *files}
     parts = [
         f"# {escaped(view.settings.name)}",
+        escaped(_on_prediction(view)),
         escaped(baseline_placing(view, view.headline_metrics[0])),
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
@@ -76,6 +80,18 @@ def side_by_side_readme(report: SideBySide, figures: Sequence[FigureExhibit]) ->
         _FORMATS,
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def review_readme(prediction: Prediction, name: str) -> str:
+    words = escaped(prediction_in_words(prediction, has_benchmark=False))
+    return (
+        f"# {escaped(name)}\n\n{words}\n\n## Files\n\n{_guide(['index.html', PREDICTIONS], [])}\n"
+    )
+
+
+def _on_prediction(view: ReportView) -> str:
+    prediction = view.results.prediction
+    return prediction_in_words(prediction, has_benchmark=True) if prediction else ""
 
 
 def _guide(files: Collection[str], exhibits: Iterable[Exhibit]) -> str:
@@ -133,8 +149,13 @@ def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
         _section("Published tables", comparisons, len(comparisons)),
         files,
         _wrapped(baseline_placing(view, metric) or lead(view, metric)),
+        _wrapped(_on_prediction(view)),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def review_summary(prediction: Prediction, files: str) -> str:
+    return f"{files}\n\n{_wrapped(prediction_in_words(prediction, has_benchmark=False))}"
 
 
 def side_by_side_summary(report: SideBySide, files: str = "") -> str:

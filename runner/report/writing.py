@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from runner.config.locations import chosen_or_cached
-from runner.config.settings import Settings
+from runner.config.settings import LOCAL_KEYS, Settings
 from runner.execution.processes.pool import Pool
 from runner.execution.store import Store
 from runner.interrupts import result_of
@@ -16,12 +16,14 @@ from runner.report.exports import table_files
 from runner.report.figures.caching import drawn
 from runner.report.figures.rendering import render
 from runner.report.figures.styling import check_figure_options
-from runner.report.folder import check_writable, publish, report_folder, side_by_side_folder
-from runner.report.page.side_by_side_page import side_by_side_page
+from runner.report.folder import bare_folder, check_writable, publish, report_folder
+from runner.report.page.other_pages import review_page, side_by_side_page
 from runner.report.side_by_side import SideBySide
-from runner.report.summaries import side_by_side_readme
-from runner.results.manifest import MANIFEST, file_checksum, manifest_json, side_by_side_manifest
+from runner.report.summaries import review_readme, side_by_side_readme
+from runner.results.manifest import MANIFEST, bare_manifest, file_checksum, manifest_json
 from runner.results.model import Results
+from runner.results.prediction import PREDICTIONS, Prediction
+from runner.results.records import long_csv
 from runner.results.saving import Content
 
 
@@ -57,8 +59,26 @@ def write_side_by_side(report: SideBySide, parent: Path = Path("reports")) -> Pa
         ("README.md", side_by_side_readme(report, figures).encode()),
         ("index.html", side_by_side_page(report, tables, images)),
     ]
-    write_into = partial(_write, files, partial(side_by_side_manifest, settings))
-    return publish(lambda: side_by_side_folder(settings, parent), write_into)
+    config = {"side_by_side": settings.reading.side_by_side} | settings.chosen
+    write_into = partial(_write, files, partial(bare_manifest, config))
+    return publish(lambda: bare_folder(config, "side_by_side", settings, parent), write_into)
+
+
+def write_review_list(prediction: Prediction, settings: Settings) -> Path:
+    """Write the report of rows that were scored without a benchmark."""
+    name = settings.report.name
+    files = [
+        (PREDICTIONS, long_csv(prediction.rows)),
+        ("README.md", review_readme(prediction, name).encode()),
+        ("index.html", review_page(prediction, name)),
+    ]
+    key, card, params, _ = prediction.choice
+    config = settings.changed(
+        detectors={key: card.model_copy(update={"params": params})}
+    ).as_config()
+    config = {key: config[key] for key in config if key not in LOCAL_KEYS}
+    write_into = partial(_write, files, partial(bare_manifest, config))
+    return publish(lambda: bare_folder(config, "predict", settings, Path("reports")), write_into)
 
 
 def _write(

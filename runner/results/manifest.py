@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 
 from runner.config.experiment import MetricCard
-from runner.config.settings import LOCAL_KEYS, Settings
+from runner.config.settings import LOCAL_KEYS
 from runner.data.profile import DatasetProfile
 from runner.errors import UserError
 from runner.execution.store import key_of
@@ -23,7 +23,7 @@ from runner.studies.study import StudyOutline
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 2
 # Keys that earlier releases lacked. While unset, they stay out of the settings' checksum.
-_LATER_KEYS = ("label_file", "unlabelled", "search", "side_by_side")
+_LATER_KEYS = ("label_file", "unlabelled", "search", "side_by_side", "predict")
 
 
 class Manifest(BaseModel):
@@ -97,7 +97,7 @@ def settings_checksum(results: Results) -> str:
 def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
     config = results.settings.as_config()
     if results.settings.report.results_only:  # meant for sharing, so without local paths
-        config |= dict.fromkeys(("out", "store", "data_dir"))
+        config |= dict.fromkeys(("out", "store", "data_dir", "predict"))
     description = Description(**{name: getattr(results, name) for name in Description.model_fields})
     manifest = Manifest(
         format_version=FORMAT_VERSION,
@@ -114,9 +114,8 @@ def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
     return _as_json(manifest)
 
 
-def side_by_side_manifest(settings: Settings, files: Mapping[str, str]) -> bytes:
-    """Describe a folder of `side_by_side=`, which holds no results of its own."""
-    config = {"side_by_side": settings.reading.side_by_side} | settings.chosen
+def bare_manifest(config: dict[str, Any], files: Mapping[str, str]) -> bytes:
+    """Describe a folder that holds no results: runs side by side, or rows scored without labels."""
     empty: dict[str, Any] = {"versions": {}, "datasets": {}, "detector_sources": {}}
     return _as_json(
         Manifest(format_version=FORMAT_VERSION, config=config, files=dict(files), **empty)
@@ -140,6 +139,8 @@ def manifest_of_run(folder: Path) -> Manifest:
     manifest = read_manifest(folder)
     if manifest.config.get("side_by_side"):
         raise UserError(f"{folder} shows other runs side by side, and holds no results. Use those.")
+    if manifest.config.get("predict") and "results.csv" not in manifest.files:
+        raise UserError(f"{folder} holds rows that were scored without labels, and no results.")
     return manifest
 
 

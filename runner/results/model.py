@@ -15,6 +15,7 @@ from runner.config.settings import Settings
 from runner.config.tuning import settled_column
 from runner.data.profile import DatasetProfile
 from runner.results.fit_scores import FitScores
+from runner.results.prediction import Prediction
 from runner.status import Status
 from runner.studies.study import StudyOutline
 from runner.wording import counted
@@ -122,6 +123,7 @@ class Results:
     default_points: dict[str, str] = field(default_factory=dict)
     # By detector: checksums of the user's own modules by file, or of objects and their classes.
     detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
+    prediction: Prediction | None = None
 
     @property
     def experiment(self) -> ExperimentSettings:

@@ -31,6 +31,16 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def long_csv(frame: pd.DataFrame) -> bytes:
+    """Write millions of rows several times as fast as `csv_bytes`, with all text in quotes."""
+    guarded = frame.rename(columns=_formula_escaped)
+    for name, cells in guarded.select_dtypes(exclude="number").items():
+        cells = cells.astype("str")
+        guarded[name] = cells.mask(cells.str.startswith(_FORMULA_STARTS), "'" + cells)
+    arrow_csv.write_csv(pa.Table.from_pandas(guarded, preserve_index=False), file := BytesIO())
+    return file.getvalue()
+
+
 def _formula_escaped(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 

@@ -166,7 +166,7 @@ def _read_cases(
     for name, source in sources.items():
         dataset = source.dataset(design.protocol.card.column)
         if state.settings.own_split != "as_chosen" and keeps_rows:
-            design = _design_for(dataset, design, state.settings, earlier=list(state.profiles))
+            design = design_for(dataset, design, state.settings, earlier=list(state.profiles))
         state.profiles[name], made = _cases_of(
             dataset, source, design, embedding, reading.embedder, derived
         )
@@ -185,7 +185,7 @@ def _read_cases(
     return design, cases
 
 
-def _design_for(dataset: Dataset, design: Design, settings: Settings, earlier: list[str]) -> Design:
+def design_for(dataset: Dataset, design: Design, settings: Settings, earlier: list[str]) -> Design:
     """Switch to protocol=given if the first dataset has its own split. The rest must match it."""
     has_split = dataset.is_test is not None
     if has_split == design.protocol.keeps_files_split:

@@ -204,7 +204,9 @@ def _updated_settings(results: Results, asked: Settings) -> Settings:
     """Apply the keys chosen now to the saved settings. Refuse those that need other fits."""
     saved, typed = results.settings.as_config(), asked.as_config()
     chosen = {key: value for key, value in asked.chosen.items() if key not in _INSTRUCTIONS}
-    config = merged(saved, chosen) | {key: typed[key] for key in (*LOCAL_KEYS, "results")}
+    config = merged(saved, chosen) | {
+        key: typed[key] for key in (*LOCAL_KEYS, "results", "predict")
+    }
     # A run skips figures to save time, which is no reason for a later report to lack them.
     config["report"] |= {"figures": typed["report"]["figures"]}
     if "metrics" in asked.chosen:

@@ -9,8 +9,10 @@ from runner.data.files.reading import (
     dataset_from_arrays,
     dataset_from_frame,
     read_dataset,
+    read_new_rows,
     read_scores,
     read_table,
+    read_unlabelled,
 )
 
 __all__ = [
@@ -18,6 +20,8 @@ __all__ = [
     "dataset_from_frame",
     "find_files",
     "read_dataset",
+    "read_new_rows",
     "read_scores",
     "read_table",
+    "read_unlabelled",
 ]

@@ -59,7 +59,7 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"{source}: {error}") from None
+        raise type(error)(f"{source}: {error}") from None
     except MemoryError:
         raise UserError(f"{source}: there is not enough free memory to read it.") from None
 

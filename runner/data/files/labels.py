@@ -24,6 +24,10 @@ NEEDS_LABELS = "A benchmark needs labels that say which rows are outliers."
 MOST_CLASSES = 50
 
 
+class NoLabels(UserError):
+    """The data seems to have no labels at all, so it can be scored but not benchmarked."""
+
+
 class LabelColumn(NamedTuple):
     """A label column, factorised: the rows hold `values[codes]`."""
 
@@ -56,7 +60,7 @@ def read_labels(
     is_blank = np.array([key in gaps for key in keys[:-1]] + [True])[codes]
     if is_blank[test_start:].all():
         where = "test row" if test_start else "row"
-        raise UserError(f"the label '{column.name}' is missing in every {where}. {NEEDS_LABELS}")
+        raise NoLabels(f"the label '{column.name}' is missing in every {where}. {NEEDS_LABELS}")
 
     notes, is_known, is_kept = [], np.ones(rows, np.bool_), np.ones(rows, np.bool_)
     if test_start and is_blank[:test_start].all() and options.unlabelled != "inlier":
@@ -130,7 +134,7 @@ def _conventional_outliers(column: str, present: list[str], *, has_inliers: bool
     if outliers and (inliers or has_inliers) and len(outliers) + len(inliers) == len(present):
         return outliers
     if len(present) > MOST_CLASSES:
-        raise UserError(
+        raise NoLabels(
             f"'{column}' has {len(present):,} different values, too many for a label. "
             f"{NEEDS_LABELS} Name their column with label=, their file with label_file=, or the "
             "normal value with inlier=."

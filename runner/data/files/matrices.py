@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from runner.arrays import Floats
 from runner.config.cards import ReadOptions
-from runner.data.dataset import Dataset
+from runner.data.dataset import Column, ColumnKind, Dataset, Schema
 from runner.data.files.array_files import StoredArrays
 from runner.data.files.guards import check_values
-from runner.data.files.labels import NEEDS_LABELS, LabelColumn, label_key, read_labels
+from runner.data.files.labels import NEEDS_LABELS, LabelColumn, NoLabels, label_key, read_labels
 from runner.data.files.names import find_name, folded, is_position, listed, option, unique_names
 from runner.errors import UserError
 from runner.wording import counted
@@ -42,7 +42,7 @@ def stacked_dataset(
         raise UserError("it has labels of its own. Leave label_file= out, or save X alone.")
     if not (labels := other_labels(test_rows)):
         if parts[-1][1] is None:
-            raise UserError(
+            raise NoLabels(
                 f"{'the test part' if parts[1:] else 'it'} holds features alone. {NEEDS_LABELS} "
                 "Save them beside X as y, or give their file with label_file=."
             )
@@ -144,16 +144,19 @@ def with_matrix(
     names = unique_names(feature_names or [""] * matrix.shape[1])
     dropped = [find_name(typed, names, "drop") for typed in options.drop]
     categories = {find_name(typed, names, "categorical") for typed in options.categorical}
+    read = {name: Column(name) for name in names}
+    schema = Schema(read, has_names=bool(feature_names), orders=((*names,),))
     if dropped:
         matrix = matrix[:, [feature not in dropped for feature in names]]
         names = [feature for feature in names if feature not in dropped]
     X = with_missing_as_nan(np.array(matrix, dtype=np.float64, order="C"), options)
     categorical = tuple(at for at, feature in enumerate(names) if feature in categories)
     for at in categorical:
-        X[:, at] = category_codes(matrix[:, at], X[:, at])  # as floats, large integers would merge
+        # From the matrix, because large integers would merge as floats.
+        X[:, at], read[names[at]] = category_codes(names[at], matrix[:, at], X[:, at])
     notes = (f"dropped: {listed(dropped)}", *dataset.notes) if dropped else dataset.notes
     dataset = replace(dataset, X=X, feature_names=(*names,), categorical=categorical, notes=notes)
-    return checked(dataset, lambda at: f"row {dataset.places[at] + 1}")
+    return checked(replace(dataset, schema=schema), lambda at: f"row {dataset.places[at] + 1}")
 
 
 def with_missing_as_nan(values: Floats, options: ReadOptions) -> Floats:
@@ -164,12 +167,21 @@ def with_missing_as_nan(values: Floats, options: ReadOptions) -> Floats:
     return values
 
 
-def category_codes(values: NDArray[Any], with_gaps: Floats) -> Floats:
-    """Return each value's position among the sorted values, or NaN where `with_gaps` is NaN."""
+def category_codes(name: str, values: NDArray[Any], with_gaps: Floats) -> tuple[Floats, Column]:
+    """Code each value by its position among the sorted values, and as NaN where `with_gaps` is."""
     present = ~np.isnan(with_gaps)
     codes = np.full(len(values), np.nan)
-    codes[present] = np.unique(values[present], return_inverse=True)[1]
-    return codes
+    distinct, codes[present] = np.unique(values[present], return_inverse=True)
+    return codes, Column(name, ColumnKind.CATEGORIES, tuple(distinct.tolist()))
+
+
+def refuse_infinities(X: Floats, names: Sequence[str], place: Callable[[int], str]) -> None:
+    if (is_infinite := np.isinf(X)).any():
+        row, column = np.argwhere(is_infinite)[0]
+        raise UserError(
+            f"{place(row)} has an infinite value in '{names[column]}'. Correct it, or give "
+            f"missing=[inf,-inf] to treat it as a gap, or {option('drop', names[column])}."
+        )
 
 
 def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
@@ -177,11 +189,7 @@ def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
     X, names, notes = dataset.X, np.array(dataset.feature_names, dtype=object), [*dataset.notes]
     is_category = np.isin(np.arange(len(names)), dataset.categorical)
     if not np.isfinite(X).all():
-        for row, column in np.argwhere(np.isinf(X))[:1]:
-            raise UserError(
-                f"{place(row)} has an infinite value in '{names[column]}'. Correct it, or give "
-                f"missing=[inf,-inf] to treat it as a gap, or {option('drop', names[column])}."
-            )
+        refuse_infinities(X, dataset.feature_names, place)
         if (is_empty := np.isnan(X).all(axis=0)).any():
             notes.append(f"dropped as empty: {listed([*names[is_empty]])}")
             X = X.compress(~is_empty, axis=1)

@@ -16,7 +16,7 @@ from runner.data.files import array_files, matrices
 from runner.data.files.array_files import Chooser, LibsvmText, StoredArrays
 from runner.data.files.discovery import ARCHIVES, FORMATS, dataset_name, format_of, is_data_name
 from runner.data.files.guards import check_bytes, naming, parsing
-from runner.data.files.labels import NEEDS_LABELS, LabelColumn, read_labels
+from runner.data.files.labels import NEEDS_LABELS, LabelColumn, NoLabels, read_labels
 from runner.data.files.names import listed
 from runner.errors import UserError, writing_to_scratch
 from runner.wording import counted
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from runner.data.files.tabular.cells import RawTable
+    from runner.data.files.tabular.new_rows import NewRows
 
 Content: TypeAlias = "RawTable | StoredArrays | LibsvmText"
 
@@ -95,18 +96,66 @@ def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Data
     """Make a dataset of features X and labels y, whose rows pair up by position."""
     with naming(name):
         if y is None:
-            raise UserError(f"y is None. {NEEDS_LABELS}")
-        is_frame = hasattr(X, "columns")
-        X = X if is_frame else matrices.as_matrix(X)
-        if not is_frame and X.dtype.kind not in "OSU":
-            return matrices.with_matrix(_from_labels(y, len(X), name, options), X, options)
-        import pandas as pd
+            raise NoLabels(f"y is None. {NEEDS_LABELS}")
+        rows = _rows_in(X, options)
+        if isinstance(rows, StoredArrays):
+            matrix = rows.parts[0][0]
+            return matrices.with_matrix(
+                _from_labels(y, len(matrix), name, options), matrix, options
+            )
+        from runner.data.files.tabular import features
 
-        from runner.data.files.tabular import features, frames
+        return features.with_table(_from_labels(y, len(rows.cells), name, options), rows)
 
-        frame = X if is_frame else pd.DataFrame(X, columns=[""] * X.shape[1])
-        table = frames.from_frame(frame, options)
-        return features.with_table(_from_labels(y, len(X), name, options), table)
+
+def read_unlabelled(
+    data: Any, name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
+) -> Dataset:
+    """Read a file, a DataFrame or an array as a dataset without labels, even if it has some."""
+    from runner.data.files.tabular import features
+
+    with naming(data if isinstance(data, Path) else name):
+        if not isinstance(rows := _rows_in(data, _data_file_options(options)), StoredArrays):
+            return features.unlabelled_dataset(rows, name, set_aside)
+        dataset = Dataset.unlabelled(name, len(matrix := rows.parts[0][0]))
+        return matrices.with_matrix(dataset, matrix, options, rows.feature_names)
+
+
+def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> "NewRows":
+    """Read a file, a DataFrame or an array as further rows of the dataset."""
+    import pandas as pd
+
+    from runner.data.files.tabular import frames, new_rows
+
+    keys = {"missing", "encoding", "decimal", "header", "sheet"}  # the others name columns
+    # A known name marks the header line, as the label's name does in a labelled file.
+    known = dataset.feature_columns[-1].name if dataset.schema.has_names else None
+    options = ReadOptions(label=known, **options.model_dump(include=keys))
+    with naming(data if isinstance(data, Path) else "The rows to score"):
+        if isinstance(rows := _rows_in(data, options), StoredArrays):
+            frame = pd.DataFrame(rows.parts[0][0], columns=rows.feature_names or None, copy=False)
+            rows = frames.from_frame(frame, options)
+        return new_rows.rows_like(dataset, rows)
+
+
+def _rows_in(data: Any, options: ReadOptions) -> "RawTable | StoredArrays":
+    """Return the cells of a file, a DataFrame or an array, or else its one matrix of numbers."""
+    if isinstance(data, Path):
+        content = _read_content(data, options)
+        content = array_files.read_libsvm([content]) if isinstance(content, LibsvmText) else content
+        if not isinstance(content, StoredArrays):
+            return content
+        if len(content.parts) > 1:
+            raise UserError("it has a training and a test part. Save the rows to score as X.")
+        matrix, names = matrices.as_matrix(content.parts[0][0]), content.feature_names
+        return StoredArrays([(matrix, None)], names if len(names) == matrix.shape[1] else [])
+    if not hasattr(data, "columns") and (data := matrices.as_matrix(data)).dtype.kind not in "OSU":
+        return StoredArrays([(data, None)], [])
+    import pandas as pd
+
+    from runner.data.files.tabular import frames
+
+    return frames.from_frame(data if hasattr(data, "columns") else pd.DataFrame(data), options)
 
 
 def _from_labels(y: Any, rows: int, name: str, options: ReadOptions) -> Dataset:

@@ -124,7 +124,7 @@ def scores_of(
     if np.abs(scores.test).max() > OVERFLOW:
         raise UnusableScores("non-finite scores, which the detector wrote as the largest float")
     if job.blueprint.checks_direction:
-        _check_direction(scorer, train(), job.blueprint.target)
+        check_direction(scorer, train(), job.blueprint.target)
     del scorer
     peak = _peak_memory(fit_and_score) if job.measure_memory else None
     timing = replace(scores.timing, peak_memory_bytes=peak)
@@ -183,7 +183,7 @@ def _mapped_matrices(rows: StagedRows, scratch: Path) -> tuple[_MappedMatrix, _M
     return train, test[0] if test else None
 
 
-def _check_direction(scorer: Scorer, train: Floats, target: str) -> None:
+def check_direction(scorer: Scorer, train: Floats, target: str) -> None:
     """End the run if nearly all rows far from the training data score as its most normal tenth."""
     random = np.random.default_rng(0)
     ordinary = train[:_ORDINARY_ROWS]  # which are shuffled

@@ -11,7 +11,14 @@ from runner.report.exhibits import FigureExhibit, Section, TableExhibit
 from runner.report.findings import study_finding
 from runner.report.methods_paragraph import Methods
 from runner.report.page.slider import slider_fits
-from runner.report.page.templating import MOST_CELLS, Excerpt, Picture, excerpt_of, templates
+from runner.report.page.templating import (
+    MOST_CELLS,
+    Excerpt,
+    Picture,
+    excerpt_of,
+    review_section,
+    templates,
+)
 from runner.report.phrases import spoken
 from runner.report.tables.inventory import failed_fit_tables
 from runner.report.tables.main_tables import folder_of
@@ -69,7 +76,7 @@ class Page:
             | {"placing": baseline_placing(view, metric), "lead": lead(view, metric)}
             for metric in view.headline_metrics
         ]
-        costs = view.experiment.costs
+        costs, prediction = view.experiment.costs, view.results.prediction
         data = {
             "scenarios": self._scenario_pickers([each.table.path for each in picked]),
             "fits": slider_fits(view),
@@ -85,6 +92,7 @@ class Page:
             methods=methods,
             Section=Section,
             study=study if study["finding"] or study["tables"] or study["pictures"] else None,
+            review=prediction and review_section(prediction, has_benchmark=True),
             level=self._study_level(),
             summary=self.tables["summary"],
             leaderboard=leaderboard,

@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.formats.latex import Typesetting, latex
+from runner.report.review_list import prediction_in_words, review_table
+from runner.results.prediction import PREDICTIONS, Prediction
 
 MOST_CELLS = 5000  # of one table; a browser stalls on many more
 _FILE_KINDS = {"_tabular.tex": "Bare tabular", ".tex": "LaTeX", ".csv": "CSV", ".md": "Markdown"}
@@ -50,6 +52,11 @@ def excerpt_of(table: TableExhibit, files: list[str], cells: int = MOST_CELLS) -
     cut = f"Only the first {most:,} of {len(table.rows):,} rows; {files[0]} has all."
     table = replace(table, rows=table.rows[:most], statement=f"{cut} {table.statement}")
     return Excerpt(table, files, is_cut=True)
+
+
+def review_section(prediction: Prediction, *, has_benchmark: bool) -> dict[str, Any]:
+    words = prediction_in_words(prediction, has_benchmark=has_benchmark)
+    return {"words": words, "list": Excerpt(review_table(prediction), [PREDICTIONS], is_cut=True)}
 
 
 def templates(typesetting: Typesetting, baseline: str | None) -> jinja2.Environment:

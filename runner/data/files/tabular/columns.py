@@ -6,7 +6,6 @@ A column holds numbers, dates or durations if most of its cells do, and then all
 import re
 import warnings
 from collections import defaultdict
-from enum import Enum
 from unicodedata import normalize
 
 import numpy as np
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from runner.arrays import Flags, Floats
+from runner.data.dataset import Column, ColumnKind
 from runner.data.files.labels import NO, YES
 from runner.data.files.matrices import with_missing_as_nan
 from runner.data.files.names import listed, option, plain_value, shortened
@@ -39,18 +39,14 @@ _YEAR_LAST = r"(\d{1,4})\.?((?:19|20)\d\d)0*"  # 1.2005, or 31012005
 _DAY_OR_MONTH_FIRST = r"([12]?\d|3[01])\.([0-2]\d|3[01])"  # 31.01, or 1.05 for January 2005
 _VERSION = r"(\d{1,4})(?:\.(0|[1-9]\d{0,2}))?"  # 1.10, or 2005.10 for October
 _WEEKS = 53
+NUMERIC_CATEGORY = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
 
 
-class ColumnKind(Enum):
-    NUMBERS = "numbers"
-    DATES = "dates"
-    DURATIONS = "times"
-    WORDS = "words"
-    CATEGORIES = "categories"  # as the file or the user declares them, whatever they hold
+def read_column(table: RawTable, name: str, usual_mark: str = "") -> tuple[Column, pd.Series]:
+    """Return how a column reads, and its cells: floats if they are numbers, and otherwise text.
 
-
-def read_column(table: RawTable, name: str) -> tuple[ColumnKind, pd.Series]:
-    """Return a column's kind and its cells: floats if they are numbers, and otherwise text."""
+    `usual_mark` is the decimal mark to take where the table leaves that open.
+    """
     cells = table.cells[name]
     numbers = cells.to_numpy() if cells.dtype == np.float64 else None
     if is_text(cells) and not table.options.missing:
@@ -58,17 +54,18 @@ def read_column(table: RawTable, name: str) -> tuple[ColumnKind, pd.Series]:
     if numbers is None:
         cells = table.text(name, GAPS_AMONG_NUMBERS)
         numbers = _plain_numbers(cells)
-    if numbers is None:
+    if numbers is not None:
+        column = Column(name, decimal=_first_mark(cells) if is_text(cells) else "")
+    else:
         counts = cells.value_counts(sort=False)
         for kind, pattern in ((ColumnKind.DATES, DATE), (ColumnKind.DURATIONS, DURATION)):
             if _is_majority(fits := counts.index.str.fullmatch(pattern), counts):
                 _refuse_misfits(table, cells, counts.index[~fits], kind)
-                return kind, cells
-        numbers = _formatted_numbers(table, cells, counts)
-    if numbers is None:
-        return ColumnKind.WORDS, table.text(name) if cells.hasnans else cells
-    numbers = with_missing_as_nan(numbers, table.options)
-    return ColumnKind.NUMBERS, pd.Series(numbers, name=name, copy=False)
+                return Column(name, kind), cells
+        if not (formatted := _formatted_numbers(table, cells, counts, usual_mark)):
+            return Column(name, ColumnKind.WORDS), table.text(name) if cells.hasnans else cells
+        column, numbers = formatted
+    return column, pd.Series(with_missing_as_nan(numbers, table.options), name=name, copy=False)
 
 
 def typed_frame(table: RawTable) -> pd.DataFrame:
@@ -80,7 +77,7 @@ def read_categories(table: RawTable, name: str) -> pd.Series:
     cells = table.cells[name]
     if cells.dtype != np.float64:
         cells = table.text(name)
-        if not cells.dropna().str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
+        if not cells.dropna().str.fullmatch(NUMERIC_CATEGORY).all():
             return cells
     return pd.Series(with_missing_as_nan(cells.to_numpy(np.float64), table.options), name=name)
 
@@ -102,9 +99,18 @@ def _refuse_misfits(table: RawTable, cells: pd.Series, misfits: pd.Index, kind: 
         )
 
 
+def _sample(cells: pd.Series) -> list[str]:
+    return [cell for cell in cells.array[:100].tolist() if isinstance(cell, str)]
+
+
+def _first_mark(cells: pd.Series) -> str:
+    text = "".join(_sample(cells))
+    return next((mark for mark in ",." if mark in text), "")
+
+
 def _plain_numbers(cells: pd.Series) -> Floats | None:
     """Parse plain numbers quickly, or return None, also if the mark could separate thousands."""
-    sample = [cell for cell in cells.array[:100].tolist() if isinstance(cell, str)]
+    sample = _sample(cells)
     mark = "," if "," in "".join(sample) else "."
     if mark == "," and cells.str.contains(".", regex=False).any():
         return None
@@ -116,7 +122,9 @@ def _plain_numbers(cells: pd.Series) -> Floats | None:
     return None if has_mark and cells.str.fullmatch(other, na=True).all() else floats
 
 
-def _formatted_numbers(table: RawTable, cells: pd.Series, counts: pd.Series) -> Floats | None:
+def _formatted_numbers(
+    table: RawTable, cells: pd.Series, counts: pd.Series, usual_mark: str
+) -> tuple[Column, Floats] | None:
     """Parse numbers with grouped thousands, a currency or a unit. Return None for words."""
     # NFKC makes plain digits and spaces of full-width and no-break ones.
     text = counts.index.str.normalize("NFKC").str.replace("−", "-").str.replace("\u2019", "'")
@@ -135,11 +143,12 @@ def _formatted_numbers(table: RawTable, cells: pd.Series, counts: pd.Series) -> 
     is_number = readings.notna().any(axis="columns") & has_unit_or_none
     if not _is_majority(is_number.to_numpy(), counts):
         return None
-    values = readings[_decimal_mark(table, cells, readings)]
+    values = readings[mark := _decimal_mark(table, cells, readings, usual_mark)]
     usual_unit = counts[is_number].groupby(units).sum().idxmax()
     misfits = counts.index[values.isna() | (units != usual_unit)]
     _refuse_misfits(table, cells, misfits, ColumnKind.NUMBERS)
-    return np.asarray(cells.map(values), dtype=np.float64)
+    column = Column(cells.name, decimal=_first_mark(cells) and mark, unit=usual_unit)
+    return column, np.asarray(cells.map(values), dtype=np.float64)
 
 
 def _parsed_with_mark(digits: pd.Series, mark: str) -> pd.Series:
@@ -148,7 +157,7 @@ def _parsed_with_mark(digits: pd.Series, mark: str) -> pd.Series:
     return pd.Series(plain_floats(plain), digits.index)
 
 
-def _decimal_mark(table: RawTable, cells: pd.Series, readings: pd.DataFrame) -> str:
+def _decimal_mark(table: RawTable, cells: pd.Series, readings: pd.DataFrame, usual: str) -> str:
     """Infer the decimal mark from the column or, if it reads both ways, from the other columns."""
     readable = readings.count()
     doubtful = readings[readings["."] != readings[","]].dropna()
@@ -157,8 +166,9 @@ def _decimal_mark(table: RawTable, cells: pd.Series, readings: pd.DataFrame) -> 
     if table.options.decimal:
         return table.options.decimal
     cell, point, comma = next(doubtful.itertuples())
-    marks = table.decimal_marks
-    if "." in cell and table.separator != ";":  # semicolons are the sign of a decimal comma
+    expected = "," if table.separator == ";" else "."  # semicolons are the sign of a decimal comma
+    marks = table.decimal_marks or {usual} & {expected}
+    if "." in cell and expected == ".":
         marks = marks | {"."}
     if len(marks) == 1:
         return min(marks)
@@ -231,21 +241,22 @@ def unified_spellings(cells: pd.Series) -> tuple[pd.Series, list[str]]:
     return alike, _merged_spellings(cells.name, words, spellings)
 
 
-def encoded_words(cells: pd.Series, kind: ColumnKind) -> tuple[Floats, bool, list[str]]:
-    """Return a column of words as numbers, whether those are category codes, and any notes."""
+def encoded_words(cells: pd.Series, kind: ColumnKind) -> tuple[Floats, Column, list[str]]:
+    """Return a column of words as numbers, how it was read, and any notes."""
     codes, distinct = cells.factorize()
     spellings = distinct.str.normalize("NFC").tolist()
     words = [plain_value(text) for text in spellings]
     # The code of a gap is -1, which picks the NaN at the end of the values.
     if kind is ColumnKind.WORDS and set(words) <= {"true", "false"}:
-        return np.append([word == "true" for word in words], np.nan)[codes], False, []
+        return np.append([word == "true" for word in words], np.nan)[codes], Column(cells.name), []
     notes = []
     if kind is ColumnKind.WORDS:
         _refuse_free_text(cells, len(set(words)))
         notes, spellings = _merged_spellings(cells.name, words, spellings), words
     keys = list(zip(words, spellings, strict=True))
     place = {key: at for at, key in enumerate(sorted(set(keys)))}
-    return np.append([place[key] for key in keys], np.nan)[codes], True, notes
+    column = Column(cells.name, kind, tuple(spelling for _, spelling in place))
+    return np.append([place[key] for key in keys], np.nan)[codes], column, notes
 
 
 def _refuse_free_text(cells: pd.Series, distinct: int) -> None:

@@ -10,13 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from runner.arrays import Floats
-from runner.data.dataset import Dataset
+from runner.data.dataset import Column, ColumnKind, Dataset, Schema
 from runner.data.files.labels import INLIER_WORDS, OUTLIER_WORDS, LabelColumn, read_labels
 from runner.data.files.matrices import category_codes, checked, with_missing_as_nan
 from runner.data.files.names import find_name, folded, is_label_name, listed, option, shortened
 from runner.data.files.tabular import columns, roles
 from runner.data.files.tabular.cells import DropReason, RawTable, as_text, is_text
-from runner.data.files.tabular.columns import ColumnKind, read_column
+from runner.data.files.tabular.columns import read_column
 from runner.errors import UserError
 
 _MOST_PROBLEMS = 20
@@ -28,10 +28,10 @@ def labelled_dataset(
     table: RawTable, name: str, set_aside: Sequence[str], labels: LabelColumn | None
 ) -> Dataset:
     """Make a dataset of a table, with its own label column or with `labels` from another file."""
-    problems: list[str] = []
+    problems: list[UserError] = []
     rows, taken, values, notes = len(table.cells), set(), {}, []
     # Stands in if the label cannot be read, so that the columns' problems are found as well.
-    dataset = Dataset(name, np.empty((rows, 0)), np.zeros(rows, np.bool_))
+    dataset = Dataset.unlabelled(name, rows)
     with _collecting(problems):
         taken = set() if labels else {roles.label_name(table)}
         label = labels or roles.label_column(table, *taken)
@@ -58,25 +58,25 @@ def labelled_dataset(
 
 
 @contextmanager
-def _collecting(problems: list[str]) -> Iterator[None]:
-    """Add a UserError's message to `problems`, so that one refusal can name them all."""
+def _collecting(problems: list[UserError]) -> Iterator[None]:
+    """Add a UserError to `problems`, so that one refusal can name them all."""
     try:
         yield
     except UserError as error:
-        problems.append(str(error))
+        problems.append(error)
 
 
-def _refuse(problems: list[str]) -> None:
-    messages = list(dict.fromkeys(problems))
+def _refuse(problems: list[UserError]) -> None:
+    messages = list(dict.fromkeys(map(str, problems)))
     if len(messages) > 1:
         parts = [f"({at}) {text}" for at, text in enumerate(messages[:_MOST_PROBLEMS], 1)]
         first = f" The first {_MOST_PROBLEMS} follow." if messages[_MOST_PROBLEMS:] else ""
-        raise UserError(
+        raise type(problems[0])(
             f"it has {len(messages):,} problems.{first} {' '.join(parts)} "
             "To give an option several values, write a list, as in drop=[a,b]."
         )
     if messages:
-        raise UserError(messages[0])
+        raise problems[0]
 
 
 def joined_tables(train: RawTable, test: RawTable) -> RawTable:
@@ -150,57 +150,77 @@ def with_table(dataset: Dataset, table: RawTable) -> Dataset:
             cells = table.text(column)
             if cells.nunique() == 2 and cells[y].nunique() == cells[~y].nunique() == 1:
                 raise UserError(f"X holds the label, as its column '{column}'. Leave it out.")
-    problems: list[str] = []
-    dataset = _with_features(dataset, table, (), problems)
+    return _with_checked_features(dataset, table, ())
+
+
+def unlabelled_dataset(table: RawTable, name: str, set_aside: Sequence[str]) -> Dataset:
+    """Make a dataset of a table whose labels are absent, or are not to be used."""
+    taken = [find_name(typed, list(table.cells), "column") for typed in set_aside]
+    dataset = Dataset.unlabelled(name, len(table.cells))
+    if labels := roles.unused_labels(table):
+        dataset = replace(dataset, notes=(f"dropped as labels: {listed(labels)}",))
+    return _with_checked_features(dataset, table, [*taken, *labels])
+
+
+def _with_checked_features(dataset: Dataset, table: RawTable, taken: Collection[str]) -> Dataset:
+    problems: list[UserError] = []
+    dataset = _with_features(dataset, table, taken, problems)
     _refuse(problems)
     return checked(dataset, table.place)
 
 
 def _with_features(
-    dataset: Dataset, table: RawTable, taken: Collection[str], problems: list[str]
+    dataset: Dataset, table: RawTable, taken: Collection[str], problems: list[UserError]
 ) -> Dataset:
     """Add as features the columns that are not `taken`, not dropped, and have no problem."""
     features: dict[str, Floats] = {}
-    left_out, encoded, remarks = {}, [], []
-    for column in table.cells.columns.difference(list(taken), sort=False):
+    read: dict[str, Column] = {}
+    left_out, remarks = {}, []
+    for name in (names := table.cells.columns.difference(list(taken), sort=False)):
         with _collecting(problems):
-            if reason := roles.drop_reason_by_name(table, column):
-                left_out[column] = reason
+            if reason := roles.drop_reason_by_name(table, name):
+                left_out[name] = reason
                 continue
-            if table.cells[column].dtype == object:
-                features |= _list_features(table, column)
+            if table.cells[name].dtype == object:
+                features |= (items := list_features(table, name))
+                read |= dict.fromkeys(items, Column(name, ColumnKind.LISTS))
                 continue
-            if table.is_categorical(column):
-                kind, cells = ColumnKind.CATEGORIES, columns.read_categories(table, column)
+            if table.is_categorical(name):
+                column = Column(name, ColumnKind.CATEGORIES)
+                cells = columns.read_categories(table, name)
             else:
-                kind, cells = read_column(table, column)
-            if reason := roles.drop_reason_by_cells(table, kind, cells):
-                left_out[column] = reason
+                column, cells = read_column(table, name)
+            if reason := roles.drop_reason_by_cells(table, column.kind, cells):
+                left_out[name] = reason
                 continue
-            features[column], is_encoded, merged = _feature(kind, cells)
+            features[name], read[name], merged = as_feature(column, cells)
             remarks += merged
-            if is_encoded:
-                encoded.append(len(features) - 1)
-    X = _column_stack(features.values(), len(dataset.y))
-    notes = (*table.notes, *_notes(left_out), *remarks, *dataset.notes)
-    return replace(dataset, X=X, feature_names=(*features,), categorical=(*encoded,), notes=notes)
+    ids = tuple(name for name in left_out if left_out[name] is DropReason.ID)
+    return replace(
+        dataset,
+        X=column_stack(features.values(), len(dataset.y)),
+        feature_names=(*features,),
+        categorical=tuple(at for at, name in enumerate(features) if read[name].categories),
+        notes=(*table.notes, *_notes(left_out), *remarks, *dataset.notes),
+        schema=Schema(read, ids, table.has_names, ((*table.cells,), (*names,))),
+    )
 
 
-def _feature(kind: ColumnKind, cells: pd.Series) -> tuple[Floats, bool, list[str]]:
-    """Return a column as numbers, whether those are category codes, and any notes."""
-    if kind is ColumnKind.DATES:
+def as_feature(column: Column, cells: pd.Series) -> tuple[Floats, Column, list[str]]:
+    """Return a column's cells as numbers, the column with any categories, and any notes."""
+    if column.kind is ColumnKind.DATES:
         cells = (columns.as_dates(cells) - pd.Timestamp(0)).dt.total_seconds()
-    elif kind is ColumnKind.DURATIONS:
+    elif column.kind is ColumnKind.DURATIONS:
         cells = columns.in_seconds(cells)
     elif is_text(cells):
-        return columns.encoded_words(cells, kind)
+        return columns.encoded_words(cells, column.kind)
     values = cells.to_numpy()
-    if kind is ColumnKind.CATEGORIES:
-        return category_codes(values, values), True, []
-    return values, False, []
+    if column.kind is ColumnKind.CATEGORIES:
+        return *category_codes(column.name, values, values), []
+    return values, column, []
 
 
-def _column_stack(features: Collection[Floats], rows: int) -> Floats:
+def column_stack(features: Collection[Floats], rows: int) -> Floats:
     X = np.empty((rows, len(features)))
     for start in range(0, rows, _BLOCK_ROWS):
         for at, values in enumerate(features):
@@ -214,7 +234,7 @@ def _notes(left_out: Mapping[str, DropReason | None]) -> Iterator[str]:
             yield f"{reason.value}: {listed(names)}"
 
 
-def _list_features(table: RawTable, name: str) -> dict[str, Floats]:
+def list_features(table: RawTable, name: str) -> dict[str, Floats]:
     """Expand a column of lists, such as an embedding, into a feature for each position."""
     column = table.cells[name]
     lengths = column.dropna().map(np.size)
@@ -233,8 +253,8 @@ def _set_aside(table: RawTable, name: str, *, is_prose: bool) -> tuple[NDArray[A
     """Return a column as dates, floats or text, and any notes. Ambiguous values stay text."""
     text = table.text(name, frozenset()) if is_prose else table.text(name)
     with suppress(UserError):
-        kind, cells = read_column(table, name)
-        if kind is ColumnKind.DATES:
+        column, cells = read_column(table, name)
+        if (kind := column.kind) is ColumnKind.DATES:
             return np.array(columns.as_dates(cells)), []
         if kind is ColumnKind.DURATIONS:
             return np.array(columns.in_seconds(cells)), []

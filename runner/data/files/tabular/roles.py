@@ -12,8 +12,17 @@ import numpy as np
 import pandas as pd
 
 from runner.arrays import Flags
-from runner.data.dataset import Dataset
-from runner.data.files.labels import GAPS, MOST_CLASSES, NEEDS_LABELS, LabelColumn
+from runner.data.dataset import ColumnKind, Dataset
+from runner.data.files.labels import (
+    GAPS,
+    INLIER_WORDS,
+    MOST_CLASSES,
+    NEEDS_LABELS,
+    OUTLIER_WORDS,
+    LabelColumn,
+    NoLabels,
+    label_key,
+)
 from runner.data.files.names import find_name, is_label_name, listed, option, snake_case
 from runner.data.files.tabular.cells import (
     CLOCK,
@@ -26,7 +35,6 @@ from runner.data.files.tabular.cells import (
     is_text,
     plain_floats,
 )
-from runner.data.files.tabular.columns import ColumnKind
 from runner.errors import UserError
 
 _ROW_ID_NAME = re.compile(r"id|row_?(id|names?|num|number|no|index)|unnamed_0(_\d)?|#|u?uid|guid")
@@ -50,9 +58,7 @@ def label_column(table: RawTable, name: str) -> LabelColumn:
 def label_name(table: RawTable) -> str:
     if table.options.label is not None:
         return find_name(table.options.label, list(table.cells), "label")
-    names: list[str] = [name for name in table.cells if name not in table.named_by["drop"]]
-    candidates = [name for name in names if table.drop_reasons.get(name) is DropReason.OUTPUT]
-    candidates = candidates or [name for name in names if is_label_name(name)]
+    candidates = _label_candidates(table)
     if len(candidates) > 1:
         candidates = [name for name in candidates if not _is_measurement(table, name)]
     if len(candidates) > 1:
@@ -63,13 +69,42 @@ def label_name(table: RawTable) -> str:
         )
     if candidates:
         return candidates[0]
-    if names and (table.ends_with_label or not table.has_names or table.cells.shape[1] == 1):
-        return names[-1]
-    raise UserError(
+    raise NoLabels(
         "no column is named like a label (label, class, outlier, anomaly, target, y). "
         f"{NEEDS_LABELS} Give their file with label_file=, or name their column with label=; the "
-        f"columns are {listed(names, 30)}."
+        f"columns are {listed(list(table.cells), 30)}."
     )
+
+
+def _label_candidates(table: RawTable) -> list[str]:
+    """List the columns that the format, their name or else their place makes a label."""
+    names: list[str] = [name for name in table.cells if name not in table.named_by["drop"]]
+    candidates = [name for name in names if table.drop_reasons.get(name) is DropReason.OUTPUT]
+    candidates = candidates or [name for name in names if is_label_name(name)]
+    if table.ends_with_label or not table.has_names or table.cells.shape[1] == 1:
+        candidates = candidates or names[-1:]
+    return [name for name in candidates if name not in table.named_by["keep"]]
+
+
+def unused_labels(table: RawTable) -> list[str]:
+    """Find the labels in a table that is scored without them, as they must not be features."""
+    if table.options.label is not None:
+        return [label_name(table)]
+    labels = []
+    for name in _label_candidates(table):
+        if _is_named_by_option(table, name) or _is_measurement(table, name):
+            continue
+        values = set(map(label_key, table.text(name).dropna().unique()))
+        if is_label_name(name) and values <= OUTLIER_WORDS | INLIER_WORDS:
+            labels.append(name)
+        elif is_label_name(name) or len(values) == 2:
+            raise _drop_or_keep(name, "could be a label, which must not guide the scores")
+    return labels
+
+
+def is_named_like_id(table: RawTable, name: str) -> bool:
+    key = "id" if name == table.saved_index else snake_case(name)
+    return any(pattern.fullmatch(key) for pattern in _ID_NAMES)
 
 
 def _is_measurement(table: RawTable, name: str) -> bool:
@@ -110,9 +145,9 @@ def drop_reason_by_name(table: RawTable, name: str) -> DropReason | None:
 
 def _is_id_by_name(table: RawTable, name: str) -> bool:
     """Tell whether a column is named like an id and its values agree, as fractions would not."""
-    key = "id" if name == table.saved_index else snake_case(name)
-    if not any(pattern.fullmatch(key) for pattern in _ID_NAMES):
+    if not is_named_like_id(table, name):
         return False
+    key = "id" if name == table.saved_index else snake_case(name)
     # The ids in a test file may start again.
     cells = table.text(name, GAPS_AMONG_NUMBERS).iloc[table.test_start :]
     numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
@@ -206,8 +241,8 @@ def merges_codes(table: RawTable, numbers: pd.Series) -> bool:
     return bool(are_whole and cells.nunique() > numbers[is_large].nunique())
 
 
-def label_leaks(table: RawTable, dataset: Dataset) -> Iterator[str]:
-    """Yield a message for each feature that is the label in disguise, or the row's position."""
+def label_leaks(table: RawTable, dataset: Dataset) -> Iterator[UserError]:
+    """Yield an error for each feature that is the label in disguise, or the row's position."""
     X, y = dataset.X[dataset.labelled_rows], dataset.y[dataset.labelled_rows]
     class_changes = np.flatnonzero(np.diff(dataset.y[table.test_start :]))
     for at, name in enumerate(dataset.feature_names):
@@ -226,4 +261,4 @@ def label_leaks(table: RawTable, dataset: Dataset) -> Iterator[str]:
             if is_few and not np.isin(codes[y], codes[~y]).any():
                 doubt = "gives the label exactly, so it may be the label under another name"
         if doubt:
-            yield str(_drop_or_keep(name, doubt))
+            yield _drop_or_keep(name, doubt)

@@ -1,10 +1,12 @@
-"""The page of runs side by side."""
+"""The pages without a benchmark of their own: runs side by side, and rows without labels."""
 
 from collections.abc import Mapping, Sequence
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
-from runner.report.page.templating import Picture, excerpt_of, templates
+from runner.report.formats.latex import Typesetting
+from runner.report.page.templating import Picture, excerpt_of, review_section, templates
 from runner.report.side_by_side import SideBySide
+from runner.results.prediction import Prediction
 
 
 def side_by_side_page(
@@ -29,5 +31,18 @@ def side_by_side_page(
         conclusion=report.conclusion,
         metrics=metrics,
         runs=report.run_names,
+    )
+    return page.encode(errors="xmlcharrefreplace")
+
+
+def review_page(prediction: Prediction, name: str) -> bytes:
+    page = (
+        templates(Typesetting(None, {}), None)
+        .get_template("review.html")
+        .render(
+            name=name,
+            subtitle=prediction.file,
+            review=review_section(prediction, has_benchmark=False),
+        )
     )
     return page.encode(errors="xmlcharrefreplace")

@@ -1,0 +1,137 @@
+"""Read further rows as a dataset's own were read: by its columns, their kinds and categories."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from runner.arrays import Floats
+from runner.data.dataset import Column, ColumnKind, Dataset
+from runner.data.files.matrices import refuse_infinities, with_missing_as_nan
+from runner.data.files.names import folded, listed, option, plain_value, shortened
+from runner.data.files.tabular import roles
+from runner.data.files.tabular.cells import DropReason, RawTable, cell_text, is_text
+from runner.data.files.tabular.columns import NUMERIC_CATEGORY, read_column
+from runner.data.files.tabular.features import as_feature, column_stack, list_features
+from runner.errors import UserError
+from runner.wording import counted
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+_SECONDS = {ColumnKind.NUMBERS, ColumnKind.DURATIONS}  # a typed file holds durations as numbers
+
+
+class NewRows(NamedTuple):
+    X: Floats  # as in the dataset; an unseen category has a code that the dataset lacks
+    ids: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def rows_like(dataset: Dataset, table: RawTable) -> NewRows:
+    columns = list(dict.fromkeys(dataset.feature_columns))
+    table = _with_known_names(table, dataset, [column.name for column in columns])
+    features: dict[str, Floats] = {}
+    with_unseen = []
+    for column in columns:
+        if column.kind is ColumnKind.LISTS:
+            features |= _items(table, column, dataset)
+        elif column.categories:
+            features[column.name] = codes = _codes(table, column)
+            if unseen := int((codes == len(column.categories)).sum()):
+                with_unseen.append(f"{column.name} ({counted(unseen, 'row')})")
+        else:
+            features[column.name] = _numbers(table, column)
+    X = column_stack([features[name] for name in dataset.feature_names], len(table.cells))
+    refuse_infinities(X, dataset.feature_names, table.place)
+
+    others = table.cells.columns.difference([column.name for column in columns], sort=False)
+    ids = [
+        name
+        for name in others
+        if name in dataset.schema.ids
+        or table.drop_reasons.get(name) is DropReason.ID
+        or roles.is_named_like_id(table, name)
+    ]
+    notes = [f"categories unseen in training: {listed(with_unseen)}"] if with_unseen else []
+    return NewRows(X, table.cells[ids].reset_index(drop=True), (*table.notes, *notes))
+
+
+def _with_known_names(table: RawTable, dataset: Dataset, needed: list[str]) -> RawTable:
+    """Name the columns as the dataset does: by their names in any case, or else by position."""
+    schema, own = dataset.schema, list(table.cells)
+    if schema.has_names and table.has_names:
+        known = {folded(name): name for name in [*schema.ids, *needed] if name not in own}
+        names = [name if name in needed else known.get(folded(name), name) for name in own]
+        if absent := [name for name in needed if name not in names]:
+            raise UserError(
+                f"it lacks {counted(len(absent), 'column')} that the detector was fitted on: "
+                f"{listed(absent, 30)}. Its columns are {listed(own, 30)}."
+            )
+        for name in needed:
+            if names.count(name) > 1 or (f"{name} (2)" in own and f"{name} (2)" not in needed):
+                raise UserError(f"it has more than one column called '{name}'. Rename one.")
+    else:
+        ids = [name for name in own if table.drop_reasons.get(name) is DropReason.ID]  # an index
+        orders = [[*ids, *(n for n in order if n not in ids)] for order in (*schema.orders, needed)]
+        if not (names := next((order for order in orders if len(order) == len(own)), [])):
+            raise UserError(
+                f"it has {counted(len(own) - len(ids), 'column')}, and the detector was fitted on "
+                f"{len(needed)}. Columns without names are matched by position."
+            )
+    return replace(table, cells=table.cells.set_axis(names, axis="columns"))
+
+
+def _numbers(table: RawTable, column: Column) -> Floats:
+    name = column.name
+    found, cells = read_column(table, name, column.decimal)
+    if not is_text(cells) and cells.isna().all():
+        return np.asarray(cells)
+    if found.kind is ColumnKind.WORDS and column.kind is ColumnKind.NUMBERS:
+        truth = cells.str.lower().map(_TRUTH)
+        if truth.count() == cells.count():
+            return np.asarray(truth, dtype=np.float64)
+    if found.kind is not column.kind and {found.kind, column.kind} != _SECONDS:
+        is_number = pd.to_numeric(cells, errors="coerce").notna() & is_text(cells)
+        cell = cells[~is_number].dropna().iloc[0]
+        raise UserError(
+            f"{table.place((cells == cell).argmax())} has '{shortened(str(cell))}' in '{name}', "
+            f"which held {column.kind.value} in training. Correct it, or give "
+            f"{option('missing', shortened(str(cell)))} if it means no value."
+        )
+    # A bare 5 is $5, but a bare 0.05 may be 5%.
+    if len(units := {found.unit, column.unit}) > 1 and ("" not in units or "%" in units):
+        raise UserError(
+            f"the column '{name}' is in {found.unit or 'no unit'}, and was in "
+            f"{column.unit or 'no unit'} in training. Write both alike."
+        )
+    return as_feature(found, cells)[0]
+
+
+def _codes(table: RawTable, column: Column) -> Floats:
+    """Code the categories as in training. All the unseen ones share the next code."""
+    known = {cell_text(value): code for code, value in enumerate(column.categories)}
+
+    def code_of(cell: str) -> float:
+        text = normalize("NFC", cell)
+        text = plain_value(text) if column.kind is ColumnKind.WORDS else text
+        if text not in known and re.fullmatch(NUMERIC_CATEGORY, text):  # 7.0 is 7
+            if np.isnan(number := with_missing_as_nan(np.array([float(text)]), table.options)[0]):
+                return np.nan
+            text = cell_text(float(number))
+        return known.get(text, len(known))
+
+    cells = table.cells[column.name]
+    positions, distinct = (table.text(column.name) if cells.dtype == object else cells).factorize()
+    texts = replace(table, cells=pd.DataFrame({column.name: distinct})).text(column.name)
+    codes: Floats = np.append(texts.map(code_of, na_action="ignore").to_numpy(float), np.nan)
+    return np.asarray(codes[positions])  # a gap's position is -1, which picks the NaN at the end
+
+
+def _items(table: RawTable, column: Column, dataset: Dataset) -> dict[str, Floats]:
+    length = sum(each is column for each in dataset.schema.columns.values())
+    has_lists = table.cells[column.name].dtype == object
+    if len(items := list_features(table, column.name) if has_lists else {}) != length:
+        raise UserError(f"the column '{column.name}' held lists of {length} numbers in training.")
+    return items
