@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     *("your-data", "your-detector", "tuning", "from-python"),
-    *("saved-results", "metrics", "protocols"),
+    *("saved-results", "metrics", "protocols", "using-a-detector"),
 ]
 BOARD_STEP = "## Place it on a board"
 

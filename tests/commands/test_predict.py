@@ -1,0 +1,249 @@
+"""`runner.fit` and `predict=`: the benchmark's detector, in use."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pyod.models.ecod import ECOD
+from pyod.models.knn import KNN
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.preprocessing import StandardScaler
+
+from runner import UserError, benchmark, fit
+
+NUMBERS = ["amount", "age", "distance", "visits", "delay"]
+
+
+def payments(rows, seed=0):
+    """Make rows of which one in twenty has one value far out, and name that value's column."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(rows, 5)) + rng.normal(size=(rows, 1)) / 2
+    is_fraud, cause = np.arange(rows) % 20 == 0, rng.integers(5, size=rows)
+    values[is_fraud, cause[is_fraud]] = rng.uniform(6, 9, is_fraud.sum())
+    frame = pd.DataFrame(values * [100, 10, 1, 3, 0.1], columns=NUMBERS)
+    frame.insert(0, "id", [f"secret{seed}-{n}" for n in range(rows)])
+    frame = frame.assign(channel=rng.choice(["web", "shop", "app"], rows), label=is_fraud * 1)
+    return frame, pd.Series(np.array(NUMBERS)[cause])[is_fraud]
+
+
+HISTORY, NEW = payments(400)[0], payments(200, seed=1)[0]
+X, Y = HISTORY[NUMBERS].to_numpy(), HISTORY["label"].to_numpy()
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    HISTORY.to_csv("history.csv", index=False)
+    NEW.drop(columns="label").to_csv("new.csv", index=False)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_it_gives_the_benchmarks_scores_and_threshold_on_the_same_rows():
+    old, new = HISTORY.copy(), NEW.copy()
+    old.loc[::7, "age"] = new.loc[::5, "amount"] = new.loc[3, "channel"] = np.nan
+    new.loc[4, "channel"] = "phone"
+    old.to_csv("old.csv", index=False)
+    new.to_csv("test.csv", index=False)
+    names, keys = ["iforest", "knn", "ecod"], {"seeds": [3], "scaler": "robust"}
+    result = benchmark(names, data="old.csv", test_data="test.csv", store="s", jobs=1, **keys)
+    for name, threshold in result.frame.set_index("detector")["threshold"].items():
+        detector = fit(name, "old.csv", **keys)
+        expected = result.scores("old", name, seed=3).sort_values("row")["score"]
+        np.testing.assert_allclose(detector.decision_function("test.csv"), expected, rtol=1e-12)
+        assert detector.threshold_ == threshold
+
+
+@pytest.mark.parametrize(("protocol", "rows"), [("holdout", slice(None)), ("novelty", Y == 0)])
+def test_it_trains_as_the_protocol_says_and_equals_pyod(protocol, rows):
+    scaler = StandardScaler().fit(X[rows])
+    pyod = KNN(contamination=0.05).fit(scaler.transform(X[rows]))
+    detector, new = fit("knn", (X, Y), protocol=protocol, contamination=0.05), NEW[NUMBERS].values
+    assert detector.threshold_ == pytest.approx(pyod.threshold_)
+    assert detector.decision_function(new) == pytest.approx(
+        pyod.decision_function(scaler.transform(new))
+    )
+    assert detector.predict(new).tolist() == pyod.predict(scaler.transform(new)).tolist()
+
+
+def test_it_follows_scikit_learns_conventions_and_leaves_the_callers_state():
+    np.random.seed(5)
+    state, given = np.random.get_state()[1].copy(), X.copy()
+    detector = fit("iforest", given, scaler="none")
+    assert (np.random.get_state()[1] == state).all()
+    assert (given == X).all()
+    assert detector.n_features_in_ == 5
+    with pytest.raises(NotFittedError):
+        clone(detector).predict(X)
+    folds = KFold(2)
+    expected = [
+        roc_auc_score(Y[test], clone(detector).fit(X[train]).decision_function(X[test]))
+        for train, test in folds.split(X)
+    ]
+    assert list(cross_val_score(detector, X, Y, cv=folds, scoring="roc_auc")) == expected
+
+
+def test_its_pickle_opens_elsewhere_without_the_users_module_or_rows(spawn):
+    Path("own_method.py").write_text(
+        "class Far:\n    def fit(self, X): return self\n"
+        "    def decision_function(self, X): return abs(X).max(axis=1)\n"
+    )
+    detector = fit({"mine": {"target": "own_method.Far"}}, HISTORY)
+    Path("detector.pickle").write_bytes(content := pickle.dumps(detector))
+    Path("own_method.py").unlink()
+    assert b"secret" not in content
+    assert "own_method" not in sys.modules
+    load = (
+        "import pickle; print(pickle.load(open('detector.pickle', 'rb')).predict('new.csv').sum())"
+    )
+    assert spawn("-c", load).communicate()[0].split() == [str(detector.predict(NEW).sum())]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["iforest", "knn", "ecod"]
+    + [pytest.param(n, marks=pytest.mark.slow) for n in ("lof", "pca", "ocsvm", "ensemble", "cof")],
+)
+def test_a_planted_cause_comes_first_for_nine_in_ten(name):
+    new, causes = payments(1000, seed=2)
+    rows = fit(name, payments(1000)[0], protocol="novelty").predictions(new)
+    found = rows[:100].set_index("row")["reason_1"].reindex(causes.index).dropna()
+    assert len(found) >= 25
+    assert (found == causes[found.index]).mean() >= 0.9
+    assert rows[100:]["reason_1"].isna().all()
+
+
+def test_a_reason_names_the_files_column_and_not_an_encoded_one():
+    old = HISTORY.assign(channel=["web"] * 398 + ["fax"] * 2)
+    new = NEW[NEW["label"] == 0].assign(channel=["fax"] + ["web"] * 189)
+    first = fit("knn", old).predictions(new).iloc[0]
+    assert (first["row"], first["id"], first["reason_1"]) == (0, "secret1-1", "channel")
+
+
+def test_rows_that_are_scored_together_are_never_scored_in_chunks():
+    new = np.random.default_rng(0).normal(size=(900, 5))
+    expected = ECOD().fit(X).decision_function(new)
+    assert fit("ecod", X, scaler="none").decision_function(new) == pytest.approx(expected)
+    with pytest.raises(UserError, match="scores all rows together"):
+        fit({"ecod": {"target": ECOD(), "max_rows": 500}}, X).decision_function(new)
+    chunked = fit({"knn": {"target": KNN(), "max_rows": 400}}, X).decision_function(new)
+    assert chunked == pytest.approx(fit("knn", X).decision_function(new))
+
+
+def test_the_winner_scores_the_file_at_the_threshold_of_least_cost(run):
+    keys = ["detectors=[hbos,knn]", "seeds=[0,1]", "costs.miss=5", "costs.false_alarm=1"]
+    done = run("data=history.csv", "predict=new.csv", *keys)
+    rows, results = pd.read_csv(done.out / "predictions.csv"), done.results
+    assert list(rows) == ["row", "id", "score", "flagged", "reason_1", "reason_2", "reason_3"]
+    assert rows["score"].is_monotonic_decreasing
+    assert rows["id"].tolist() == NEW["id"][rows["row"]].tolist()
+
+    assert results.groupby("detector")["roc_auc"].mean().idxmax() == "knn"
+    both = pd.get_dummies(pd.concat([HISTORY, NEW])[[*NUMBERS, "channel"]], dtype=float).to_numpy()
+    scaler = StandardScaler().fit(both[:400])
+    knn = KNN().fit(scaler.transform(both[:400]))
+    assert rows.sort_values("row")["score"].to_numpy() == pytest.approx(
+        knn.decision_function(scaler.transform(both[400:]))
+    )
+    ranked = np.sort(scores := knn.decision_scores_)[::-1]
+    costs = [5 * (Y & (scores <= cut)).sum() + (1 - Y)[scores > cut].sum() for cut in ranked]
+    threshold = ranked[np.argmin(costs) - 1 :][:2].mean()
+    assert rows["flagged"].tolist() == (rows["score"] > threshold).tolist()
+
+    measured = results.query("detector == 'knn' and contamination == 'least_cost'")
+    told = [
+        "KNN leads the benchmark",
+        f"flags {rows['flagged'].sum()} of the 200 rows",
+        f"above {threshold:.4g}, by the threshold of least cost",
+        f"precision of {measured['precision'].mean():.3f}",
+        f"recall of {measured['recall'].mean():.3f}",
+    ]
+    for text in (done.stdout, *((done.out / f).read_text() for f in ("README.md", "index.html"))):
+        assert [each for each in told if each not in words(text)] == []
+    files = [path for path in done.out.rglob("*") if path.is_file()]
+    with_rows = {path.name for path in files if b"secret" in path.read_bytes()}
+    assert with_rows == {"predictions.csv", "index.html"}
+
+    assert run("verify=report", "jobs=1").code == 0
+    assert "would have less" in run("results=report").stderr
+    for source in (["results=report"], ["data=history.csv", "predict=new.csv", *keys]):
+        shared = run(*source, "results_only=true", out="shared").out
+        assert not [path for path in shared.iterdir() if b"secret" in path.read_bytes()]
+        assert "new.csv" not in (shared / "manifest.json").read_text()
+
+
+@pytest.mark.parametrize("tuning", ["mean", "validation"])
+def test_a_grid_becomes_the_setting_that_the_benchmark_chose(tuning):
+    cards = {"lof": {"target": "pyod.models.lof.LOF", "grid": {"n_neighbors": [1, 30, 2]}}}
+    detector = fit(cards, HISTORY, tuning=tuning, seeds=[0, 1], store="s", jobs=1)
+    assert detector.detector_params_ == {"n_neighbors": 30}
+
+
+def test_without_labels_the_rows_are_ranked_among_themselves_and_no_quality_is_claimed(run):
+    hostile = NEW[["id", *NUMBERS]].assign(id=["=<b>1"] + [f"{n:03}" for n in range(199)])
+    hostile.to_csv("new.csv", index=False)
+    done = run("predict=new.csv", "detectors=[knn]", "contamination=0.05")
+    rows = pd.read_csv(done.out / "predictions.csv", dtype={"id": str}).sort_values("row")
+    knn = KNN(contamination=0.05).fit(StandardScaler().fit_transform(NEW[NUMBERS]))
+    assert rows["score"].to_numpy() == pytest.approx(knn.decision_scores_)
+    assert rows["flagged"].tolist() == knn.labels_.tolist()
+    assert rows["id"][:2].tolist() == ["'=<b>1", "000"]
+    page = (done.out / "index.html").read_text()
+    assert "=&lt;b&gt;1" in page
+    assert "its quality is unknown" in page
+    assert "precision" not in done.stdout + (done.out / "README.md").read_text()
+    assert "no results" in run("results=report", out="again").stderr
+
+
+def test_a_label_does_not_guide_a_ranking(run):
+    HISTORY.drop(columns="label").to_csv("bare.csv", index=False)
+    one, other = (run(f"predict={name}.csv", out=name).out for name in ("history", "bare"))
+    assert (one / "predictions.csv").read_bytes() == (other / "predictions.csv").read_bytes()
+
+
+def test_clean_rows_without_labels_get_the_ensemble():
+    assert fit(None, X[Y == 0], protocol="novelty").detector_name_ == "ensemble"
+
+
+def test_a_detector_that_needs_labels_gets_the_benchmarks_share():
+    class Counter:
+        def fit(self, X, y):
+            self.seen = y.sum()
+
+        def decision_function(self, X):
+            return np.full(len(X), self.seen)
+
+    card = {"target": Counter(), "needs_labels": True, "convention": "pyod"}
+    assert fit({"mine": card}, (X, Y), labelled=0.25).decision_function(X[:1]) == [5]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("data=new.csv", "If there are no labels, predict=FILE ranks the rows"),
+        ("data=history.csv predict=nowhere.csv", "no such file"),
+        ("datasets=[wine] predict=new.csv", "new.csv: it has 7 columns"),
+        ("datasets=[wine,glass] predict=new.csv", "cannot take several datasets"),
+        ("data=new.csv label=status predict=new.csv", "label=status names no column"),
+        ("predict=new.csv detectors=[knn,lof]", "nothing can choose among 2"),
+        ("predict=new.csv costs.miss=2 costs.false_alarm=1", "which costs needs"),
+        ("predict=new.csv results_only=true", "which results_only=true needs"),
+        ("predict=new.csv results=adbench_novelty", "hold no fitted detector"),
+        ("predict=new.csv detectors=[knn] detectors.knn.max_rows=50", "cannot be fitted on 200"),
+        ("predict=new.csv detectors=[knn] detectors.knn.params.n_neighbors=500", "'knn' failed"),
+    ],
+)
+def test_mistakes_are_named_before_any_benchmark(arguments, message, run):
+    done = run(*arguments.split())
+    assert done.code != 0
+    assert message in done.stderr
+    assert "Fits to run" not in done.stdout
+    assert not done.out.exists()
