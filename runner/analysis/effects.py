@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 
 import numpy as np
@@ -30,9 +31,14 @@ def resampled_means(values: Floats, source_of: Indices) -> tuple[Floats, Indices
     sizes = np.bincount(source_of)
     if (count := len(sizes)) < 2:
         return values[:0], sizes[:0]
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    rows = draws @ sizes
+    rows = (draws := _draws(count)) @ sizes
     return draws @ sums_by_source(values, source_of) / rows[:, None], rows
+
+
+@lru_cache(maxsize=2)
+def _draws(sources: int) -> Indices:
+    """Count how often each sample draws each source."""
+    return np.random.default_rng(0).multinomial(sources, np.full(sources, 1 / sources), RESAMPLES)
 
 
 def percentile_interval(resampled: Floats, alpha: float) -> Floats:

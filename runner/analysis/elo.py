@@ -3,7 +3,7 @@
 from math import ceil, log
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from runner.arrays import Floats, Indices
 
@@ -34,7 +34,8 @@ def _strengths(wins: Floats) -> Floats:
     count, wins = wins.shape[1], wins + 0.5
     strengths, diagonal = logit(wins / count), np.arange(count)
     while True:
-        chances = expit(strengths[:, :, None] - strengths[:, None, :])
+        odds = np.exp(strengths)
+        chances = odds[:, :, None] / (odds[:, :, None] + odds[:, None, :])
         variances = chances * (1 - chances)
         # Only differences of strength matter. The added 1 makes the system regular.
         information = 1 - variances

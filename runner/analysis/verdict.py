@@ -15,6 +15,8 @@ from runner.analysis.matrix import DIGITS, MetricMatrix, mean_of_known
 from runner.arrays import Flags, Floats, Indices
 from runner.config.settings import SignificanceSettings
 
+_MANY_DETECTORS, _FEWER_RESAMPLES = 100, 400
+
 
 class _AverageRanks:
     """The detectors' average ranks over the rows of `merit`, each of which has a source."""
@@ -78,9 +80,11 @@ class Verdict:
     @cached_property
     def elo(self) -> pd.DataFrame:
         """The ratings, with intervals from the same resamples as those of the ranks."""
-        low, high = percentile_interval(
-            self._rated(*self._over_datasets.resamples), self._settings.alpha
-        )
+        ranks, datasets = self._over_datasets.resamples
+        # A fit's time grows with the cube of the number of detectors.
+        kept = len(ranks) if len(self.detectors) <= _MANY_DETECTORS else _FEWER_RESAMPLES
+        rated = self._rated(ranks[:kept], datasets[:kept])
+        low, high = percentile_interval(rated, self._settings.alpha)
         return pd.DataFrame({"elo": self.ratings, "elo_low": low, "elo_high": high})
 
     def _rated(self, average_ranks: Floats, datasets: Indices) -> Floats:
@@ -116,7 +120,7 @@ class Verdict:
         and are corrected for their own number.
         """
         names = list(combinations(self.detectors, 2))
-        a, b = ([self.detectors.index(pair[side]) for pair in names] for side in (0, 1))
+        a, b = np.triu_indices(len(self.detectors), 1)
         by_dataset, by_source = (
             (merit[:, a] - merit[:, b]).T.round(DIGITS)
             for merit in (self._merit, self._source_merit)

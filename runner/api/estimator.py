@@ -1,5 +1,6 @@
 """The estimator that `fit()` returns."""
 
+import logging
 import sys
 from contextlib import nullcontext
 from os import PathLike
@@ -55,6 +56,8 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
         with printing_to(sys.stderr) if verbose else nullcontext():
             training = Training(settings, catalog, objects, None if is_named else X)
             analysis, has_out = None, settings.report.out is not None
+            if has_out and not training.dataset.label:
+                raise UserError("out is for a benchmark's report, which needs labels.")
             if training.dataset.label and (training.has_candidates or has_out):
                 with Pool(
                     settings.execution.jobs, settings.execution.memory_limit, catalog.import_path
@@ -83,14 +86,21 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
         """Return 1 for each row whose score is above `threshold_`, and 0 for the others."""
         return (self.decision_function(X) > self.threshold_).astype(int)
 
+    def fit_predict(self, X: Any, y: Any = None) -> NDArray[np.int_]:
+        """Fit, and flag the same rows by their training scores."""
+        return np.asarray(self.fit(X, y).predictions(X).sort_values("row")["flagged"])
+
     def predictions(self, X: Any) -> pd.DataFrame:
         """Return the table of predictions.csv: the rows by falling score, with reasons."""
         new = self._read(X)
-        return self._predictor.review_list(new, self._predictor.model.scores(new.X))
+        return self._predictor.review_list(new)
 
     def _read(self, X: Any) -> NewRows:
         check_is_fitted(self)
-        return self._predictor.read(expand_home(str(X)) if isinstance(X, str | PathLike) else X)
+        new = self._predictor.read(expand_home(str(X)) if isinstance(X, str | PathLike) else X)
+        for note in new.notes:
+            logging.getLogger("runner").warning(f"In the rows to score, {note}.")
+        return new
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from itertools import product
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
@@ -20,6 +20,8 @@ def _as_line_number(value: Any) -> Any:
 
 class ReadOptions(Section):
     """Options for reading a file. An empty one is inferred, unless the file is ambiguous."""
+
+    expects_labels: ClassVar[bool] = True
 
     label: Text | None = None
     label_file: Text | None = None  # then `label` is a column of this file
@@ -41,6 +43,12 @@ class ReadOptions(Section):
     def header_line(self) -> int:
         """Return the number that `header` gives, or 0 if it gives none."""
         return 0 if isinstance(self.header, bool) else self.header or 0
+
+
+class UnlabelledOptions(ReadOptions):
+    """Options for rows to score. No label then tells a row from a remark or a total."""
+
+    expects_labels = False
 
 
 # Starts the target of a detector that was passed from Python, and that no import can rebuild.

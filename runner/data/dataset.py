@@ -28,6 +28,7 @@ class Column(NamedTuple):
     categories: tuple[str | float, ...] = ()  # in the order of their codes
     decimal: str = ""  # the mark, if its numbers show one
     unit: str = ""
+    date_format: str = ""
 
 
 class Schema(NamedTuple):
@@ -36,7 +37,8 @@ class Schema(NamedTuple):
     columns: Mapping[str, Column] = {}  # by the name of each feature
     ids: tuple[str, ...] = ()
     has_names: bool = False
-    # For rows that come without names: the file's columns, with the label and without it.
+    # For rows that come without names: all the file's columns and, if it has no names either,
+    # all but the label.
     orders: tuple[tuple[str, ...], ...] = ()
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from runner.arrays import Floats
 from runner.config.cards import DatasetCard
 from runner.data.dataset import Dataset
 from runner.data.staging import checksum
 from runner.wording import span, valid_text
+
+_FIRST_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,17 @@ def dataset_checksum(dataset: Dataset) -> str:
 def _separating_features(dataset: Dataset) -> tuple[str, ...]:
     """Find the features whose one threshold or set of categories separates the classes."""
     X, y = dataset.X[dataset.labelled_rows], dataset.y[dataset.labelled_rows]
-    outliers, inliers = X[y], X[~y]
-    # A column with a missing value has NaN extremes, so it never counts as separating.
-    separates = (outliers.min(axis=0) > inliers.max(axis=0)) | (
-        outliers.max(axis=0) < inliers.min(axis=0)
+
+    def separates(at: int, outliers: Floats, inliers: Floats) -> bool:
+        if at in dataset.categorical:
+            return not np.isin(outliers, inliers).any()
+        # A column with a missing value has NaN extremes, so it never counts as separating.
+        return bool(outliers.min() > inliers.max() or outliers.max() < inliers.min())
+
+    # A few rows of each class rule out nearly every feature.
+    few = [X[np.flatnonzero(of_class)[:_FIRST_ROWS]].T for of_class in (y, ~y)]
+    return tuple(
+        valid_text(name)
+        for at, name in enumerate(dataset.feature_names)
+        if separates(at, few[0][at], few[1][at]) and separates(at, X[y, at], X[~y, at])
     )
-    for column in dataset.categorical:
-        separates[column] = not np.isin(outliers[:, column], inliers[:, column]).any()
-    return tuple(valid_text(dataset.feature_names[at]) for at in np.flatnonzero(separates))

@@ -49,8 +49,8 @@ class Model:
         rows, self._width = train.shape
         if limit := exceeded_limit(card, rows, X.shape[1], lambda: rows <= self._width):
             raise UserError(
-                f"'{point.name}' cannot be fitted on {rows:,} rows, as there are {limit}. Take a "
-                "sample with max_rows=, or another detector with baseline=."
+                f"'{point.name}' cannot be fitted on {rows:,} rows, as there are {limit}. Choose "
+                "another detector with baseline=, or less data with max_rows= or drop=."
             )
         blueprint = blueprint_of(point, DetectorSource.MODULE, Catalog().detector_cards())
         seed = 0 if card.deterministic else settings.experiment.seeds[0]

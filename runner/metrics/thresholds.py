@@ -96,10 +96,11 @@ class LeastCost(ThresholdRule):
 
     @property
     def description(self) -> str:
-        return (
-            f"threshold of least cost on labelled rows that no metric counts (a miss costs "
-            f"{self.miss:g}, a false alarm {self.false_alarm:g})"
-        )
+        return f"threshold of least cost on labelled rows that no metric counts ({self.in_words})"
+
+    @property
+    def in_words(self) -> str:
+        return f"a miss costs {self.miss:g}, a false alarm {self.false_alarm:g}"
 
     def threshold(self, evidence: Evidence) -> float:
         if evidence.labelled is None:

@@ -16,7 +16,6 @@ from runner.report.summaries import figure_captions, readme, terminal_summary
 from runner.report.view import ReportView
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS
-from runner.results.records import long_csv
 from runner.results.saving import Content, result_files
 
 
@@ -61,7 +60,7 @@ class Report:
     def _other_files(self) -> Iterator[tuple[str, Content]]:
         yield from result_files(self._results)
         if prediction := self._results.prediction:
-            yield PREDICTIONS, long_csv(prediction.rows)
+            yield PREDICTIONS, prediction.csv
         yield from methods_files(self._methods)
         if text := tracebacks(self._view):
             yield "tracebacks.txt", text.encode(errors="backslashreplace")

@@ -114,7 +114,8 @@ def _holds_all_of(folder: Path, results: Results) -> bool:
     except (OSError, ValueError, KeyError):
         return False
     has_scores = any(name.startswith("scores/") for name in manifest.files)
-    if PREDICTIONS in manifest.files and not results.prediction:
+    prediction = results.prediction
+    if manifest.files.get(PREDICTIONS) not in (None, prediction and prediction.checksum):
         return False
     if manifest.format_version == 1 or (has_scores and not saves_scores(results)):
         return False  # its scores, or the curves that were drawn from them, would go

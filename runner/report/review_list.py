@@ -4,6 +4,7 @@ from math import isfinite, isnan
 
 import pandas as pd
 
+from runner.metrics.thresholds import LeastCost
 from runner.report.exhibits import Cell, Section, TableExhibit
 from runner.report.phrases import joined, sentence
 from runner.results.prediction import EXPLAINED_ROWS, REASONS, Prediction
@@ -26,7 +27,9 @@ def prediction_in_words(prediction: Prediction, *, has_benchmark: bool) -> str:
     cut = f"a score above {0 if is_zero else prediction.threshold:.4g}"
     if not isfinite(prediction.threshold):
         cut = "no row" if prediction.threshold > 0 else "every row"
-    rule = prediction.rule.description.replace(" that no metric counts", "")
+    rule = prediction.rule.description
+    if isinstance(costs := prediction.rule, LeastCost):
+        rule = f"threshold of least cost on the labelled rows ({costs.in_words})"
     return joined(
         f"{choice.card.name or choice.name}{stated_parameters(tuned)}{_CHOSEN_BY[choice.made_by]} "
         f"was fitted on {training} of {prediction.trained_on or 'the file itself'}.",
@@ -38,10 +41,7 @@ def prediction_in_words(prediction: Prediction, *, has_benchmark: bool) -> str:
 
 def _quality(prediction: Prediction) -> str:
     if not (measured := prediction.measured):
-        return (
-            "The benchmark has no result at such a threshold. With tuning=validation, it sets "
-            "labelled rows aside to choose one on."
-        )
+        return "The benchmark has no result at such a threshold."
     precision = "undefined" if isnan(measured.precision) else f"{measured.precision:.3f}"
     return (
         f"By that rule, the benchmark measured a precision of {precision} and a recall of "

@@ -23,7 +23,6 @@ from runner.report.summaries import review_readme, side_by_side_readme
 from runner.results.manifest import MANIFEST, bare_manifest, file_checksum, manifest_json
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS, Prediction
-from runner.results.records import long_csv
 from runner.results.saving import Content
 
 
@@ -68,15 +67,15 @@ def write_review_list(prediction: Prediction, settings: Settings) -> Path:
     """Write the report of rows that were scored without a benchmark."""
     name = settings.report.name
     files = [
-        (PREDICTIONS, long_csv(prediction.rows)),
+        (PREDICTIONS, prediction.csv),
         ("README.md", review_readme(prediction, name).encode()),
         ("index.html", review_page(prediction, name)),
     ]
-    key, card, params, _ = prediction.choice
-    config = settings.changed(
-        detectors={key: card.model_copy(update={"params": params})}
-    ).as_config()
-    config = {key: config[key] for key in config if key not in LOCAL_KEYS}
+    choice = prediction.choice
+    fitted = {choice.name: choice.card.model_copy(update={"params": choice.params})}
+    config = settings.changed(detectors=fitted).as_config()
+    config = {key: value for key, value in config.items() if key not in LOCAL_KEYS}
+    config["predictions"] = prediction.checksum  # so that a new export gets a folder of its own
     write_into = partial(_write, files, partial(bare_manifest, config))
     return publish(lambda: bare_folder(config, "predict", settings, Path("reports")), write_into)
 

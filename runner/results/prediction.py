@@ -1,6 +1,7 @@
 """The rows that `predict=` scored, with all that a report says of them. It is never reopened."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -32,7 +33,8 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    rows: pd.DataFrame  # as predictions.csv has them
+    rows: pd.DataFrame
+    csv: bytes  # those rows as predictions.csv
     file: str
     choice: Choice
     trained_on: str  # empty where the rows were ranked among themselves
@@ -42,3 +44,7 @@ class Prediction:
     threshold: float
     notes: tuple[str, ...]  # from reading the file
     measured: Measured | None
+
+    @property
+    def checksum(self) -> str:
+        return sha256(self.csv).hexdigest()

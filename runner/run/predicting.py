@@ -23,6 +23,7 @@ from runner.execution.processes.pool import Pool
 from runner.protocols.splitters import load_protocol
 from runner.results.model import Results
 from runner.results.prediction import Choice, Measured, Prediction
+from runner.results.records import long_csv
 from runner.run.cases import Design
 from runner.run.pipeline import Objects, design_for
 from runner.run.predictor import Predictor
@@ -67,10 +68,11 @@ class Training:
             expects_labels = card.label or card.label_file or card.outlier or card.inlier
             if not ignores_labels and (rows is None or expects_labels or card.test_path):
                 raise
-            self.dataset = read_unlabelled(rows, name, card, set_aside=[column] if column else [])
             _refuse_what_needs_labels(settings, name)
+            self.dataset = read_unlabelled(rows, name, card)
             size = f"{counted(len(self.dataset.y), 'row')}, {self.dataset.X.shape[1]:,} features"
-            _log.info("; ".join([f"{name}: {size}, no labels", *self.dataset.notes]))
+            hint = "" if ignores_labels else " (label= names their column)"
+            _log.info("; ".join([f"{name}: {size}, no labels{hint}", *self.dataset.notes]))
 
     @property
     def has_candidates(self) -> bool:
@@ -137,14 +139,11 @@ def outcome_of(
         return results
     analysis = Analysis(results) if results else None
     predictor = training.predictor(analysis)
-    # A file that is also the data is ranked by its training scores: no row is its own neighbour.
-    is_own = bool(path := training.options.path) and file.samefile(expand_home(path or ""))
-    is_own &= len(new.X) == len(dataset.X)
     with importing_from(catalog.import_path):
-        scores = predictor.own_scores(dataset) if is_own else predictor.model.scores(new.X)
-        rows = predictor.review_list(new, scores)
+        rows = predictor.review_list(new)
     prediction = Prediction(
         rows,
+        long_csv(rows),
         valid_text(file.name),
         predictor.choice,
         "" if is_alone else dataset.name,
@@ -209,6 +208,7 @@ def _refuse_what_needs_labels(settings: Settings, name: str) -> None:
         "costs": experiment.costs,
         "contamination=oracle": "oracle" in experiment.contamination,
         "labelled=": experiment.labelled,
+        "protocol.column": experiment.protocol.column,
         "results_only=true": settings.report.results_only,
     }
     for key in filter(needs_labels.get, needs_labels):

@@ -16,6 +16,7 @@ from runner.data.dataset import Dataset
 from runner.data.files import read_new_rows
 from runner.data.files.names import unique_names
 from runner.data.files.tabular.new_rows import NewRows
+from runner.data.staging import checksum
 from runner.detectors.model import Model
 from runner.detectors.requests import GridPoint
 from runner.metrics.thresholds import Evidence, LeastCost, ThresholdRule, threshold_rules
@@ -50,30 +51,38 @@ class Predictor:
         self.rule, labelled = _rule(experiment), None
         known = dataset.labelled_rows
         if self.rule.needs_labelled_rows:
-            labelled = dataset.y[known], self.own_scores(dataset)[known]
+            labelled = dataset.y[known], self.own_scores(dataset.X)[known]
         evidence = Evidence(self.model.training_scores, dataset.y[known].mean(), labelled, {})
         self.threshold = self.rule.threshold(evidence)
+        self._size, self._digest = len(dataset.X), _digest(dataset.X)
         self.like = replace(
             Dataset.unlabelled(dataset.name, 0),
+            label=dataset.label,
             feature_names=dataset.feature_names,
             schema=dataset.schema,
         )
 
-    def own_scores(self, dataset: Dataset) -> Floats:
-        """Score the dataset's own rows. A training row gets its training score."""
-        scores = np.empty(len(dataset.y))
-        if len(rest := np.delete(np.arange(len(scores)), self.rows)):
+    def own_scores(self, X: Floats) -> Floats:
+        """Score the dataset's own rows. A training row, or its copy, gets its training score."""
+        scores = np.full(len(X), np.nan)
+        if len(self.rows) < len(X):
             if not self.model.is_inductive:
-                return self.model.scores(dataset.X)
-            scores[rest] = self.model.scores(dataset.X[rest])
+                return self.model.scores(X)
+            identities = sampling.row_identities(X)
+            scores[identities[self.rows]] = self.model.training_scores
+            if (is_new := np.isnan(scores := scores[identities])).any():
+                scores[is_new] = self.model.scores(X[is_new])
         scores[self.rows] = self.model.training_scores
         return scores
 
     def read(self, data: Any) -> NewRows:
         return read_new_rows(data, self.like, self.options)
 
-    def review_list(self, new: NewRows, scores: Floats) -> pd.DataFrame:
+    def review_list(self, new: NewRows) -> pd.DataFrame:
         """Order the rows by their scores, and give the first ones their reasons."""
+        # The dataset itself gets its training scores, or each row would be its own neighbour.
+        is_own = len(new.X) == self._size and _digest(new.X) == self._digest
+        scores = self.own_scores(new.X) if is_own else self.model.scores(new.X)
         order = np.argsort(-scores, kind="stable")
         own = ["row", "score", "flagged", *REASONS]
         names = unique_names([*own, *new.ids])[len(own) :]
@@ -92,6 +101,12 @@ class Predictor:
         names = pd.DataFrame(np.array(list(features))[largest])
         names = names.where(np.take_along_axis(falls, largest, axis=1) > 0)
         return names.reindex(columns=range(len(REASONS))).set_axis(REASONS, axis=1).astype("str")
+
+
+def _digest(X: Floats) -> str:
+    """Return a checksum of the values, rounded so that a file saved again has the same."""
+    with np.errstate(over="ignore"):
+        return checksum(np.nan_to_num(X, nan=np.inf).astype(np.float32))
 
 
 def _training_rows(dataset: Dataset, protocol: Protocol, experiment: ExperimentSettings) -> Indices:

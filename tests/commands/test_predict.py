@@ -209,8 +209,25 @@ def test_a_label_does_not_guide_a_ranking(run):
     assert (one / "predictions.csv").read_bytes() == (other / "predictions.csv").read_bytes()
 
 
+def test_the_training_rows_are_not_their_own_neighbours():
+    twice = np.vstack([X, X[:1]])
+    knn = KNN(n_neighbors=1, contamination=0.05)
+    detector = fit(knn, twice, scaler="none", contamination=0.05, duplicates="drop")
+    expected = knn.fit(X).labels_.tolist()
+    assert detector.fit_predict(twice).tolist() == [*expected, expected[0]]
+
+
+def test_a_new_export_does_not_replace_the_last_ones_list(run):
+    for data in ([], ["data=history.csv"]):
+        for rows in (NEW, NEW, NEW[:150]):
+            rows.drop(columns="label").to_csv("new.csv", index=False)
+            done = run(*data, "predict=new.csv", "detectors=[knn]", "seeds=[0]", out=None)
+    lists = sorted(path.parent.name for path in done.out.glob("*/predictions.csv"))
+    assert lists == ["predict", "predict-2", "run", "run-2"]
+
+
 def test_clean_rows_without_labels_get_the_ensemble():
-    assert fit(None, X[Y == 0], protocol="novelty").detector_name_ == "ensemble"
+    assert fit(None, HISTORY[Y == 0], protocol="novelty").detector_name_ == "ensemble"
 
 
 def test_a_detector_that_needs_labels_gets_the_benchmarks_share():
@@ -230,7 +247,7 @@ def test_a_detector_that_needs_labels_gets_the_benchmarks_share():
     [
         ("data=new.csv", "If there are no labels, predict=FILE ranks the rows"),
         ("data=history.csv predict=nowhere.csv", "no such file"),
-        ("datasets=[wine] predict=new.csv", "new.csv: it has 7 columns"),
+        ("datasets=[wine] predict=new.csv", "new.csv: it has 6 columns"),
         ("datasets=[wine,glass] predict=new.csv", "cannot take several datasets"),
         ("data=new.csv label=status predict=new.csv", "label=status names no column"),
         ("predict=new.csv detectors=[knn,lof]", "nothing can choose among 2"),

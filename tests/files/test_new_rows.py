@@ -130,3 +130,38 @@ def test_without_labels_only_a_certain_label_is_left_out(file):
     for text in ("a,class\n1,first\n2,second\n", "1.5,0\n2.5,1\n3.5,0\n"):
         with pytest.raises(UserError, match="could be a label"):
             features(text)
+
+
+def test_no_column_is_shifted_by_an_id_or_a_label(history, file):
+    with pytest.raises(UserError, match="matched by position"):
+        read_new_rows(HISTORY.drop(columns="id").to_numpy(), history, PLAIN)
+    old = read_dataset(file("5,8,1\n6,9,0\n4,7,0\n", "old.csv"), "", PLAIN)
+    assert read_new_rows(file("id,a,b\n1,3,4\n"), old, PLAIN).X.tolist() == [[3, 4]]
+
+
+def test_a_number_that_may_mean_something_else_than_in_training_is_refused(file):
+    old = file("a\tb\tlabel\n1.292,00\t1\t1\n2,50\t5\t0\n3,75\t2\t0\n", "old.tsv")
+    with pytest.raises(UserError, match="decimal="):
+        read_new_rows(file("a\tb\n1.250\t1\n"), read_dataset(old, "", PLAIN), PLAIN)
+
+
+def test_one_row_has_the_unit_and_date_format_of_training(file):
+    text = "a,day,label\n$1,25/03/2024,1\n$2,03/04/2024,0\n$4,04/03/2024,0\n"
+    old = read_dataset(file(text, "old.csv"), "", ReadOptions(keep=["day"]))
+    assert read_new_rows(file("a,day\n$2,03/04/2024\n"), old, PLAIN).X.tolist() == [[*old.X[1]]]
+
+
+def test_declared_categories_survive_a_change_of_format(file):
+    path = file("zip,flag,kind,label\n01067,True,Web,1\n20095,False,shop,0\n01067,False,Web,0\n")
+    old = read_dataset(path, "", ReadOptions(categorical=["zip", "flag", "kind"]))
+    new = pd.read_csv(path).assign(kind=["WEB", "shop", "web"])
+    np.testing.assert_array_equal(read_new_rows(new, old, PLAIN).X, old.X)
+
+
+@pytest.mark.parametrize("footer", ["", 'Total,,"$5,195.24"', "Average,,26", "Made on Monday,,"])
+def test_rows_keep_their_places_and_a_footer_is_no_row(footer, file):
+    rows = "Export\nid,a,b\nP0,,\nP1,2,3\n,,\nP3,4,1\nP4,7,2\nP5,1,8\nP6,,\n"
+    path = file(f"{rows}{footer}\n,,\n")
+    expected = pd.read_csv(path, skiprows=1, nrows=7)[["a", "b"]]
+    np.testing.assert_array_equal((own := read_unlabelled(path, "", PLAIN)).X, expected)
+    np.testing.assert_array_equal(read_new_rows(path, own, PLAIN).X, expected)

@@ -106,7 +106,7 @@ def _outliers(column: str, counts: Counter[str], inliers: int, options: ReadOpti
     """Choose the values that mark outliers. `inliers` counts unlabelled rows taken as inliers."""
     present = sorted(counts, key=lambda key: (counts[key], key))  # the rarest first
     if len(present) == 1 and not inliers:
-        raise UserError(
+        raise (NoLabels if present[0] in INLIER_WORDS else UserError)(
             f"the label '{column}' is {present[0]} in every row, "
             "but a benchmark needs both inliers and outliers."
         )

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 from zipfile import ZipFile
 
-from runner.config.cards import ReadOptions
+from runner.config.cards import ReadOptions, UnlabelledOptions
 from runner.config.locations import expand_home
 from runner.data.dataset import Dataset
 from runner.data.files import array_files, matrices
@@ -108,15 +108,15 @@ def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Data
         return features.with_table(_from_labels(y, len(rows.cells), name, options), rows)
 
 
-def read_unlabelled(
-    data: Any, name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
-) -> Dataset:
+def read_unlabelled(data: Any, name: str, options: ReadOptions) -> Dataset:
     """Read a file, a DataFrame or an array as a dataset without labels, even if it has some."""
     from runner.data.files.tabular import features
 
+    keys = set(ReadOptions.model_fields)
+    options = UnlabelledOptions(**_data_file_options(options).model_dump(include=keys))
     with naming(data if isinstance(data, Path) else name):
-        if not isinstance(rows := _rows_in(data, _data_file_options(options)), StoredArrays):
-            return features.unlabelled_dataset(rows, name, set_aside)
+        if not isinstance(rows := _rows_in(data, options), StoredArrays):
+            return features.unlabelled_dataset(rows, name)
         dataset = Dataset.unlabelled(name, len(matrix := rows.parts[0][0]))
         return matrices.with_matrix(dataset, matrix, options, rows.feature_names)
 
@@ -130,7 +130,7 @@ def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> "NewRows
     keys = {"missing", "encoding", "decimal", "header", "sheet"}  # the others name columns
     # A known name marks the header line, as the label's name does in a labelled file.
     known = dataset.feature_columns[-1].name if dataset.schema.has_names else None
-    options = ReadOptions(label=known, **options.model_dump(include=keys))
+    options = UnlabelledOptions(label=known, **options.model_dump(include=keys))
     with naming(data if isinstance(data, Path) else "The rows to score"):
         if isinstance(rows := _rows_in(data, options), StoredArrays):
             frame = pd.DataFrame(rows.parts[0][0], columns=rows.feature_names or None, copy=False)

@@ -39,15 +39,14 @@ _YEAR_LAST = r"(\d{1,4})\.?((?:19|20)\d\d)0*"  # 1.2005, or 31012005
 _DAY_OR_MONTH_FIRST = r"([12]?\d|3[01])\.([0-2]\d|3[01])"  # 31.01, or 1.05 for January 2005
 _VERSION = r"(\d{1,4})(?:\.(0|[1-9]\d{0,2}))?"  # 1.10, or 2005.10 for October
 _WEEKS = 53
-NUMERIC_CATEGORY = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
 
 
-def read_column(table: RawTable, name: str, usual_mark: str = "") -> tuple[Column, pd.Series]:
+def read_column(table: RawTable, name: str, like: Column | None = None) -> tuple[Column, pd.Series]:
     """Return how a column reads, and its cells: floats if they are numbers, and otherwise text.
 
-    `usual_mark` is the decimal mark to take where the table leaves that open.
+    `like` is how it was read before, which settles what this table leaves open.
     """
-    cells = table.cells[name]
+    cells, like = table.cells[name], like or Column(name)
     numbers = cells.to_numpy() if cells.dtype == np.float64 else None
     if is_text(cells) and not table.options.missing:
         numbers = _plain_numbers(cells)  # a clean column needs no search for gaps
@@ -61,8 +60,8 @@ def read_column(table: RawTable, name: str, usual_mark: str = "") -> tuple[Colum
         for kind, pattern in ((ColumnKind.DATES, DATE), (ColumnKind.DURATIONS, DURATION)):
             if _is_majority(fits := counts.index.str.fullmatch(pattern), counts):
                 _refuse_misfits(table, cells, counts.index[~fits], kind)
-                return Column(name, kind), cells
-        if not (formatted := _formatted_numbers(table, cells, counts, usual_mark)):
+                return Column(name, kind, date_format=like.date_format), cells
+        if not (formatted := _formatted_numbers(table, cells, counts, like)):
             return Column(name, ColumnKind.WORDS), table.text(name) if cells.hasnans else cells
         column, numbers = formatted
     return column, pd.Series(with_missing_as_nan(numbers, table.options), name=name, copy=False)
@@ -77,7 +76,7 @@ def read_categories(table: RawTable, name: str) -> pd.Series:
     cells = table.cells[name]
     if cells.dtype != np.float64:
         cells = table.text(name)
-        if not cells.dropna().str.fullmatch(NUMERIC_CATEGORY).all():
+        if not cells.dropna().str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
             return cells
     return pd.Series(with_missing_as_nan(cells.to_numpy(np.float64), table.options), name=name)
 
@@ -123,7 +122,7 @@ def _plain_numbers(cells: pd.Series) -> Floats | None:
 
 
 def _formatted_numbers(
-    table: RawTable, cells: pd.Series, counts: pd.Series, usual_mark: str
+    table: RawTable, cells: pd.Series, counts: pd.Series, like: Column
 ) -> tuple[Column, Floats] | None:
     """Parse numbers with grouped thousands, a currency or a unit. Return None for words."""
     # NFKC makes plain digits and spaces of full-width and no-break ones.
@@ -139,11 +138,11 @@ def _formatted_numbers(
     readings = pd.DataFrame({mark: _parsed_with_mark(digits, mark) for mark in ".,"})
     readings[signs.isin(["-", "()"])] *= -1
     # What follows digits only once, as in "20news", is not a unit.
-    has_unit_or_none = (units == "") | (counts.groupby(units).transform("sum") > 1)
+    has_unit_or_none = units.isin(["", like.unit]) | (counts.groupby(units).transform("sum") > 1)
     is_number = readings.notna().any(axis="columns") & has_unit_or_none
     if not _is_majority(is_number.to_numpy(), counts):
         return None
-    values = readings[mark := _decimal_mark(table, cells, readings, usual_mark)]
+    values = readings[mark := _decimal_mark(table, cells, readings, like.decimal)]
     usual_unit = counts[is_number].groupby(units).sum().idxmax()
     misfits = counts.index[values.isna() | (units != usual_unit)]
     _refuse_misfits(table, cells, misfits, ColumnKind.NUMBERS)
@@ -167,7 +166,7 @@ def _decimal_mark(table: RawTable, cells: pd.Series, readings: pd.DataFrame, usu
         return table.options.decimal
     cell, point, comma = next(doubtful.itertuples())
     expected = "," if table.separator == ";" else "."  # semicolons are the sign of a decimal comma
-    marks = table.decimal_marks or {usual} & {expected}
+    marks = table.decimal_marks or ({usual, expected} if usual else set())
     if "." in cell and expected == ".":
         marks = marks | {"."}
     if len(marks) == 1:
@@ -188,21 +187,22 @@ def in_seconds(durations: pd.Series) -> pd.Series:
     return seconds.mask(parts[1].notna(), -seconds)
 
 
-def as_dates(cells: pd.Series) -> pd.Series:
-    """Parse dates as UTC. Refuse those that read differently day first and month first."""
+def as_dates(cells: pd.Series, usual_format: str = "") -> tuple[pd.Series, str]:
+    """Parse dates as UTC, and return their format. Refuse those that read in two ways."""
     first, forms = cells.dropna().iloc[0], {"ISO8601"}
     if not re.match(r"\d{4}", first):
         with warnings.catch_warnings(action="ignore"):  # that a day above 12 must come first
             forms = {guess_datetime_format(first, dayfirst=order) for order in (True, False)}
     readings = [
-        pd.to_datetime(cells, format=form, utc=True, errors="coerce") for form in forms if form
+        (pd.to_datetime(cells, format=form, utc=True, errors="coerce"), form)
+        for form in filter(None, {usual_format} & forms or forms)
     ]
-    readings = [dates for dates in readings if dates.count() == cells.count()]
-    if not readings or not readings[0].equals(readings[-1]):
+    readings = [(dates, form) for dates, form in readings if dates.count() == cells.count()]
+    if not readings or not readings[0][0].equals(readings[-1][0]):
         raise UserError(
             f"the dates in '{cells.name}' are ambiguous or inconsistent. Write them as 2024-01-31."
         )
-    return readings[0].dt.tz_localize(None)
+    return readings[0][0].dt.tz_localize(None), "" if readings[1:] else readings[0][1]
 
 
 def may_be_dates_or_versions(table: RawTable, cells: pd.Series, numbers: pd.Series) -> bool:

@@ -153,13 +153,12 @@ def with_table(dataset: Dataset, table: RawTable) -> Dataset:
     return _with_checked_features(dataset, table, ())
 
 
-def unlabelled_dataset(table: RawTable, name: str, set_aside: Sequence[str]) -> Dataset:
+def unlabelled_dataset(table: RawTable, name: str) -> Dataset:
     """Make a dataset of a table whose labels are absent, or are not to be used."""
-    taken = [find_name(typed, list(table.cells), "column") for typed in set_aside]
     dataset = Dataset.unlabelled(name, len(table.cells))
     if labels := roles.unused_labels(table):
         dataset = replace(dataset, notes=(f"dropped as labels: {listed(labels)}",))
-    return _with_checked_features(dataset, table, [*taken, *labels])
+    return _with_checked_features(dataset, table, labels)
 
 
 def _with_checked_features(dataset: Dataset, table: RawTable, taken: Collection[str]) -> Dataset:
@@ -196,20 +195,25 @@ def _with_features(
             features[name], read[name], merged = as_feature(column, cells)
             remarks += merged
     ids = tuple(name for name in left_out if left_out[name] is DropReason.ID)
+    orders = ((*table.cells,), (*names,))
     return replace(
         dataset,
         X=column_stack(features.values(), len(dataset.y)),
         feature_names=(*features,),
         categorical=tuple(at for at, name in enumerate(features) if read[name].categories),
         notes=(*table.notes, *_notes(left_out), *remarks, *dataset.notes),
-        schema=Schema(read, ids, table.has_names, ((*table.cells,), (*names,))),
+        schema=Schema(read, ids, table.has_names, orders[:1] if table.has_names else orders),
     )
 
 
 def as_feature(column: Column, cells: pd.Series) -> tuple[Floats, Column, list[str]]:
     """Return a column's cells as numbers, the column with any categories, and any notes."""
     if column.kind is ColumnKind.DATES:
-        cells = (columns.as_dates(cells) - pd.Timestamp(0)).dt.total_seconds()
+        dates, form = columns.as_dates(cells, column.date_format)
+        cells, column = (
+            (dates - pd.Timestamp(0)).dt.total_seconds(),
+            column._replace(date_format=form),
+        )
     elif column.kind is ColumnKind.DURATIONS:
         cells = columns.in_seconds(cells)
     elif is_text(cells):
@@ -255,7 +259,7 @@ def _set_aside(table: RawTable, name: str, *, is_prose: bool) -> tuple[NDArray[A
     with suppress(UserError):
         column, cells = read_column(table, name)
         if (kind := column.kind) is ColumnKind.DATES:
-            return np.array(columns.as_dates(cells)), []
+            return np.array(columns.as_dates(cells)[0]), []
         if kind is ColumnKind.DURATIONS:
             return np.array(columns.in_seconds(cells)), []
         if kind is ColumnKind.NUMBERS and not (

@@ -45,7 +45,9 @@ def table_in_grid(
 ) -> RawTable:
     """Find the table among lines of the usual length (`cells`) and the others (`ragged`)."""
     line = options.header_line
+    lines = cells.index
     cells = _without_rows_like([""] * cells.shape[1], cells.loc[line:])
+    blank = lines.difference(cells.index) if len(lines) > len(cells) else lines[:0]
     ragged = {number: row for number, row in ragged.items() if any(row) and number >= line}
     if line and line not in cells.index and line not in ragged:
         raise UserError(
@@ -60,7 +62,7 @@ def table_in_grid(
     header_at = line if is_stated else _find_header(head, body, row_noun, options)
     header = head.pop(header_at, [])
     names = _column_names(header, body, cells.shape[1])
-    labels = _possible_labels(names, options)
+    labels = _possible_labels(names, options) if options.expects_labels else []
     above = list(takewhile(lambda at: at < header_at or body.is_remark(head[at], labels), head))
     cells, misfits = _fitted_to_width(cells, ragged, max([header_at, *above]) + 1, len(names))
     if any(map(is_word, header)):  # exports that were joined end to end each bring theirs
@@ -84,6 +86,9 @@ def table_in_grid(
         )
     if cells.empty:
         raise UserError("it has no rows of data.")
+    blank = blank[(blank > max([header_at, *above])) & (blank < cells.index[-1])]
+    if len(blank) and not labels:  # rows of gaps, on which the others' positions depend
+        cells = cells.reindex(cells.index.union(blank), fill_value="")
     skipped = {"above": len(above) + max(line - 1, 0), "below": below}
     return RawTable(
         cells.set_axis(names, axis="columns"),
@@ -159,7 +164,7 @@ class _Body:
         """Tell whether a line has no label, and is a title, units or prose rather than data."""
         filled = {at: cell for at, cell in enumerate(row) if not is_gap(cell)}
         if not filled:
-            return True
+            return bool(labels) or len(row) < self.width
         if any(at not in self._numeric or looks_numeric(row[at]) for at in labels if at in filled):
             return False
         if len(row) < self.width and any(row[-1] in self._other_values(row, at) for at in labels):
@@ -171,7 +176,7 @@ class _Body:
         if self._words_among_numbers(["" if at in labels else cell for at, cell in enumerate(row)]):
             return not self._has_number(row) or 2 * len(filled) <= self.width
         is_prose = bool(re.search(r"^\W|[ :]", first))
-        return len(filled) == 1 and (is_prose or len(row) >= self.width > 2)
+        return len(filled) == 1 and (is_prose or (bool(labels) and len(row) >= self.width > 2))
 
     def known_values(self, row: Row) -> list[str]:
         filled = [at for at, cell in enumerate(row) if not is_gap(cell)]
@@ -294,6 +299,7 @@ def _is_total(row: Row, earlier: pd.DataFrame, labels: list[int], place: str) ->
     numbers = [at for at in filled if looks_numeric(row[at]) and at not in labels]
     is_evidence = len(numbers) >= (1 if is_marked else 2) and len(earlier) > 2
     adds_up = is_evidence and all(_is_sum(row[at], earlier[at]) for at in numbers)
+    is_marked &= bool(labels) or len(filled) < earlier.shape[1]  # "average" may be a category
     if (is_marked or adds_up) and not any(is_label(at) for at in labels if at in filled):
         return True
     if adds_up:

@@ -1,6 +1,5 @@
 """Read further rows as a dataset's own were read: by its columns, their kinds and categories."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 from unicodedata import normalize
@@ -10,16 +9,18 @@ import pandas as pd
 
 from runner.arrays import Floats
 from runner.data.dataset import Column, ColumnKind, Dataset
-from runner.data.files.matrices import refuse_infinities, with_missing_as_nan
+from runner.data.files.labels import label_key
+from runner.data.files.matrices import refuse_infinities
 from runner.data.files.names import folded, listed, option, plain_value, shortened
 from runner.data.files.tabular import roles
 from runner.data.files.tabular.cells import DropReason, RawTable, cell_text, is_text
-from runner.data.files.tabular.columns import NUMERIC_CATEGORY, read_column
+from runner.data.files.tabular.columns import read_column
 from runner.data.files.tabular.features import as_feature, column_stack, list_features
 from runner.errors import UserError
 from runner.wording import counted
 
 _TRUTH = {"true": 1.0, "false": 0.0}
+_EXACT_DIGITS = 15  # longer codes would merge as floats
 _SECONDS = {ColumnKind.NUMBERS, ColumnKind.DURATIONS}  # a typed file holds durations as numbers
 
 
@@ -31,7 +32,7 @@ class NewRows(NamedTuple):
 
 def rows_like(dataset: Dataset, table: RawTable) -> NewRows:
     columns = list(dict.fromkeys(dataset.feature_columns))
-    table = _with_known_names(table, dataset, [column.name for column in columns])
+    table = _with_known_names(table, dataset, needed := [column.name for column in columns])
     features: dict[str, Floats] = {}
     with_unseen = []
     for column in columns:
@@ -46,16 +47,19 @@ def rows_like(dataset: Dataset, table: RawTable) -> NewRows:
     X = column_stack([features[name] for name in dataset.feature_names], len(table.cells))
     refuse_infinities(X, dataset.feature_names, table.place)
 
-    others = table.cells.columns.difference([column.name for column in columns], sort=False)
-    ids = [
+    ids = [name for name in _id_columns(table, dataset) if name not in needed]
+    notes = [f"categories unseen in training: {listed(with_unseen)}"] if with_unseen else []
+    return NewRows(X, table.cells[ids].reset_index(drop=True), (*table.notes, *notes))
+
+
+def _id_columns(table: RawTable, dataset: Dataset) -> list[str]:
+    return [
         name
-        for name in others
+        for name in table.cells
         if name in dataset.schema.ids
         or table.drop_reasons.get(name) is DropReason.ID
         or roles.is_named_like_id(table, name)
     ]
-    notes = [f"categories unseen in training: {listed(with_unseen)}"] if with_unseen else []
-    return NewRows(X, table.cells[ids].reset_index(drop=True), (*table.notes, *notes))
 
 
 def _with_known_names(table: RawTable, dataset: Dataset, needed: list[str]) -> RawTable:
@@ -65,27 +69,31 @@ def _with_known_names(table: RawTable, dataset: Dataset, needed: list[str]) -> R
         known = {folded(name): name for name in [*schema.ids, *needed] if name not in own}
         names = [name if name in needed else known.get(folded(name), name) for name in own]
         if absent := [name for name in needed if name not in names]:
+            hint = "" if dataset.label else " If the training data has a label, give label=."
             raise UserError(
                 f"it lacks {counted(len(absent), 'column')} that the detector was fitted on: "
-                f"{listed(absent, 30)}. Its columns are {listed(own, 30)}."
+                f"{listed(absent, 30)}. Its columns are {listed(own, 30)}.{hint}"
             )
         for name in needed:
             if names.count(name) > 1 or (f"{name} (2)" in own and f"{name} (2)" not in needed):
                 raise UserError(f"it has more than one column called '{name}'. Rename one.")
     else:
-        ids = [name for name in own if table.drop_reasons.get(name) is DropReason.ID]  # an index
-        orders = [[*ids, *(n for n in order if n not in ids)] for order in (*schema.orders, needed)]
-        if not (names := next((order for order in orders if len(order) == len(own)), [])):
+        is_named = table.has_names or table.drop_reasons  # if only in a DataFrame's index
+        ids = _id_columns(table, dataset) if is_named else []
+        width = len(own) - len(ids)
+        orders = [[n for n in order if not (ids and n in schema.ids)] for order in schema.orders]
+        if not (order := next(([*each] for each in [*orders, needed] if len(each) == width), [])):
             raise UserError(
-                f"it has {counted(len(own) - len(ids), 'column')}, and the detector was fitted on "
+                f"it has {counted(width, 'column')}, and the detector was fitted on "
                 f"{len(needed)}. Columns without names are matched by position."
             )
+        names = [name if name in ids else order.pop(0) for name in own]
     return replace(table, cells=table.cells.set_axis(names, axis="columns"))
 
 
 def _numbers(table: RawTable, column: Column) -> Floats:
     name = column.name
-    found, cells = read_column(table, name, column.decimal)
+    found, cells = read_column(table, name, column)
     if not is_text(cells) and cells.isna().all():
         return np.asarray(cells)
     if found.kind is ColumnKind.WORDS and column.kind is ColumnKind.NUMBERS:
@@ -111,22 +119,27 @@ def _numbers(table: RawTable, column: Column) -> Floats:
 
 def _codes(table: RawTable, column: Column) -> Floats:
     """Code the categories as in training. All the unseen ones share the next code."""
-    known = {cell_text(value): code for code, value in enumerate(column.categories)}
+    exact = {cell_text(value): code for code, value in enumerate(column.categories)}
+    keys = pd.Series(exact).rename(_loose_key)
+    loose = dict(keys[~keys.index.duplicated(keep=False)])
+    gaps = set(map(label_key, table.options.missing))
 
     def code_of(cell: str) -> float:
-        text = normalize("NFC", cell)
-        text = plain_value(text) if column.kind is ColumnKind.WORDS else text
-        if text not in known and re.fullmatch(NUMERIC_CATEGORY, text):  # 7.0 is 7
-            if np.isnan(number := with_missing_as_nan(np.array([float(text)]), table.options)[0]):
-                return np.nan
-            text = cell_text(float(number))
-        return known.get(text, len(known))
+        if (text := normalize("NFC", cell)) in exact:
+            return exact[text]
+        return np.nan if label_key(text) in gaps else loose.get(_loose_key(text), len(exact))
 
     cells = table.cells[column.name]
     positions, distinct = (table.text(column.name) if cells.dtype == object else cells).factorize()
     texts = replace(table, cells=pd.DataFrame({column.name: distinct})).text(column.name)
     codes: Floats = np.append(texts.map(code_of, na_action="ignore").to_numpy(float), np.nan)
     return np.asarray(codes[positions])  # a gap's position is -1, which picks the NaN at the end
+
+
+def _loose_key(text: str) -> str:
+    """Return a key that survives a change of format: WEB is web, 07 is 7.0, and true is 1."""
+    key = plain_value(text) if len(text) > _EXACT_DIGITS else label_key(text)
+    return cell_text(_TRUTH.get(key, key))
 
 
 def _items(table: RawTable, column: Column, dataset: Dataset) -> dict[str, Floats]:
