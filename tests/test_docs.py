@@ -93,15 +93,19 @@ def test_the_ensemble_runs_outside_the_harness_as_shown():
 
 
 @pytest.mark.slow
-def test_a_users_detector_reaches_a_compiled_paper(follow, need, tmp_path):
+def test_a_users_detector_reaches_a_compiled_paper_and_rebuttal(follow, need, shared, tmp_path):
     need(all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))), "pdflatex and pdftotext")
-    follow(read("paper"))
-    log = (tmp_path / "paper.log").read_text(errors="replace")
-    assert not re.findall("Overfull|undefined|Float too large", log)
-    text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
-    for part in ("Table 3", "Figure 1", "power=4", "Average rank", "Ours", "Ramaswamy"):
-        assert part in text
-    assert "continued" not in text
+    follow(read("paper"), f"data_dir={shared / 'data'}", "offline=true")
+    expected = {
+        "paper": ("Table 3", "Figure 1", "power=4", "Average rank", "Ours", "Ramaswamy"),
+        "rebuttal": ("Table 6", "Ensemble", "novelty", "holdout", "95% interval", "L1 norm only"),
+    }
+    for name, parts in expected.items():
+        log = (tmp_path / f"{name}.log").read_text(errors="replace")
+        assert not re.findall("Overfull|undefined|multiply.defined|Float too large", log)
+        text = subprocess.check_output(["pdftotext", f"{name}.pdf", "-"], text=True)
+        assert [part for part in parts if part not in text] == []
+        assert "continued" not in text
 
 
 def test_the_readme_lists_every_page():

@@ -1,7 +1,9 @@
 """The shipped results are what today's code and pinned versions give, and can be built upon."""
 
+import json
 import re
 import shutil
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,87 +12,122 @@ import pandas as pd
 import pytest
 
 from runner import benchmark, load
+from runner.analysis.overview import Analysis
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
 from runner.config.overrides import Override
 from runner.results.joining import COLUMN_OF_KEY, deciding_settings
 from runner.results.saving import load_results
+from runner.run.predicting import BEST_ON_ANY_ROWS, BEST_ON_CLEAN_ROWS
 from runner.versions import processor_kind
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "reports" / "reference"
-PROTOCOLS = ["novelty", "holdout"]
+COMMANDS = {
+    "adbench_novelty": "+experiment=reference protocol=novelty",
+    "adbench_holdout": "+experiment=reference protocol=holdout",
+    "oddbench": "+experiment=reference_oddbench",
+    "adbench_novelty_tuned": "+experiment=reference_tuned protocol=novelty",
+    "adbench_holdout_tuned": "+experiment=reference_tuned protocol=holdout",
+    "oddbench_tuned": "+experiment=reference_oddbench_tuned",
+}
 DEEP = ["autoencoder", "deep_svdd"]
 
 
-@pytest.fixture(scope="module", params=PROTOCOLS)
-def saved(request):
-    return load_results(FOLDER / f"adbench_{request.param}")
+@cache
+def board(name):
+    return load_results(FOLDER / name)
 
 
 def test_they_are_small_and_name_no_path():
-    files = [path for path in FOLDER.rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) < 5_000_000
-    for protocol in PROTOCOLS:
-        frame = load_results(FOLDER / f"adbench_{protocol}").frame
+    assert Catalog().shipped_results().keys() == COMMANDS.keys()
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 20_000_000
+    for name in COMMANDS:
+        frame = board(name).frame
         texts = {*frame["message"], *frame["warnings"], *frame["traceback"]}
-        texts.add((FOLDER / f"adbench_{protocol}/manifest.json").read_text("utf-8"))
+        texts.add((FOLDER / name / "manifest.json").read_text("utf-8"))
         assert not [text for text in texts if re.search(r"[\s\"']/\w+/", text)]
 
 
-def test_they_have_every_fit_of_todays_experiment(saved):
-    typed = ["+experiment=reference", f"protocol={saved.experiment.protocol.name}"]
-    today = compose_settings(list(map(Override.parse, typed)), Catalog())
+@pytest.mark.parametrize("name", COMMANDS)
+def test_they_have_every_fit_of_todays_experiment_and_curves(name):
+    saved = board(name)
+    today = compose_settings(list(map(Override.parse, COMMANDS[name].split())), Catalog())
 
     def what_counts(settings):
-        experiment, keys = settings.experiment, {"target", "params", "max_rows", "max_features"}
+        experiment, keys = settings.experiment, {"target", "params", "grid", "max_rows"}
+        keys.add("max_features")
         return (
-            deciding_settings(experiment) | experiment.model_dump(include=set(COLUMN_OF_KEY)),
+            deciding_settings(experiment)
+            | experiment.model_dump(include={*COLUMN_OF_KEY, "tuning"}),
             {name: card.model_dump(include=keys) for name, card in experiment.detectors.items()},
             {name: card.sha256 for name, card in settings.reading.datasets.items()},
         )
 
     assert what_counts(saved.settings) == what_counts(today)
     assert saved.metrics.keys() == Catalog().metric_cards().keys()
-    assert len(saved.frame) == 20 * 43 * 5
+    points = sum(len(card.combinations()) for card in today.experiment.detectors.values())
+    assert len(saved.frame) == points * (200 if "oddbench" in name else 43 * 5)
+    assert len(saved.tuned_detectors) == (12 if name.endswith("_tuned") else 0)
     assert "timeout" not in set(saved.frame["status"])
+    assert (
+        saved.frame.query("seed == 0 and status == 'ok'")["fit"]
+        .isin(saved.scores.with_curves)
+        .all()
+    )
 
 
-def test_they_were_made_with_the_pinned_versions(saved):
+@pytest.mark.parametrize("name", COMMANDS)
+def test_they_were_made_with_the_pinned_versions(name):
     lines = (ROOT / "constraints.txt").read_text().lower().splitlines()
     pinned = dict(line.split("==") for line in lines if "==" in line)
-    [origin] = saved.origins
+    used = {(key, at) for origin in board(name).origins for key, at in origin.versions.items()}
     for library in ("numba", "numpy", "pyod", "scikit-learn", "scipy", "torch"):
-        assert origin.versions[library].partition("+")[0] == pinned[library], "make reference"
+        versions = {at.partition("+")[0] for key, at in used if key == library}
+        assert versions == {pinned[library]}, "make reference"
 
 
+@pytest.mark.parametrize("name", COMMANDS)
 @pytest.mark.parametrize("are_deep", [False, True])
 @pytest.mark.slow
-def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(
-    saved, are_deep, shared, need, tmp_path
-):
+def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shared, need, run):
     need(not are_deep or find_spec("torch"), "torch")
-    protocol = saved.experiment.protocol.name
-    rng = np.random.default_rng(PROTOCOLS.index(protocol))
-    small = [name for name, each in saved.datasets.items() if each.rows < 1000]
-    detectors = [name for name in saved.detectors if (name in DEEP) == are_deep]
-    fresh = benchmark(
-        detectors,
-        rng.choice(small, 2, replace=False).tolist(),
-        **{"experiment": "reference", "protocol": protocol, "seeds": rng.choice(5, 1)},
-        **{"data_dir": shared / "data", "offline": True, "store": tmp_path, "jobs": 1},
-    ).frame.set_index(["dataset", "detector", "seed"])
-    kept = saved.frame.set_index(fresh.index.names).loc[fresh.index]
-    assert len(fresh) == 2 * len(detectors)
+    saved, rng = board(name), np.random.default_rng(list(COMMANDS).index(name))
+    small = sorted(saved.datasets, key=lambda key: saved.datasets[key].rows)[:10]
+    detectors = [key for key in saved.detectors if (key in DEEP) == are_deep]
+    keys = ["dataset", "detector", "params", "seed"]
+    fresh = run(
+        *COMMANDS[name].split(),
+        f"detectors=[{','.join(detectors)}]",
+        f"datasets=[{','.join(rng.choice(small, 1 if are_deep else 2, replace=False))}]",
+        f"seeds={rng.choice(saved.experiment.seeds)}",
+        *("tuning=mean", "results_only=true", f"data_dir={shared / 'data'}", "offline=true"),
+    ).results.set_index(keys)
+    kept = saved.frame.set_index(keys).loc[fresh.index]
+    assert set(fresh.index.get_level_values("detector")) == set(detectors)
     assert list(fresh["status"]) == list(kept["status"])
 
     # Training in single precision, or another processor's rounding, can swap close scores.
-    is_exact = not are_deep and saved.origins[0].processor == processor_kind()
+    is_exact = not are_deep and {each.processor for each in saved.origins} == {processor_kind()}
     columns = ["threshold", *saved.metrics] if is_exact else ["roc_auc"]
     tolerance = 1e-9 if is_exact else 0.01
     assert fresh[columns].to_numpy(float) == pytest.approx(
         kept[columns].to_numpy(float), abs=tolerance, rel=tolerance, nan_ok=True
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "default"),
+    [("adbench_novelty_tuned", BEST_ON_CLEAN_ROWS), ("adbench_holdout_tuned", BEST_ON_ANY_ROWS)],
+)
+def test_the_defaults_without_labels_lead_the_boards(name, default):
+    saved, (leader, params) = board(name), default
+    analysis = Analysis(saved)
+    assert analysis.verdict("roc_auc").ranks["detector"][0] == leader
+    rows = analysis.scenarios[analysis.headline].rows
+    chosen = rows.loc[rows["detector"] == leader, "params"].mode()[0]
+    assert json.loads(chosen) == saved.detectors[leader].params | params
 
 
 def test_a_part_is_verified_by_name(run, shared):
@@ -135,6 +172,26 @@ def test_only_the_new_method_is_fitted_on_the_datasets_at_hand(run, shared, tmp_
     ]
     origins = pd.read_csv(again / "tables/origins.csv", index_col=0)["origin"]
     assert list(origins[["knn", "mine"]]) == ["adbench_novelty", str(Path("reports", folder.name))]
+
+
+@pytest.mark.slow
+def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path):
+    datasets = ["oddbench_BirdMoult", "oddbench_TreeUsage", "oddbench_FireCause"]
+    mine = {"target": "pyod.models.hbos.HBOS", "grid": {"n_bins": [7, 30]}}
+    result = benchmark(
+        {"mine": mine},
+        datasets,
+        **{"results": "oddbench_tuned", "baseline": "mine", "store": tmp_path, "jobs": 1},
+        **{"data_dir": shared / "data", "offline": True},
+    )
+    assert re.search(r"mine is [\w ]+ of 22", repr(result))
+    assert "13 detectors with 2 to 8 settings" in " ".join(repr(result).split())
+    # Narrowing changes no baseline's setting, and so none of its numbers.
+    narrow, whole = result.table("roc_auc"), load("oddbench_tuned").table("roc_auc")
+    rivals = list(board("oddbench_tuned").detectors)
+    pd.testing.assert_frame_equal(narrow.loc[datasets, rivals], whole.loc[datasets, rivals])
+    names = [text.get_text() for text in result.figure(f"roc/{datasets[0]}").legends[0].texts]
+    assert len(names) == 6
 
 
 def test_the_readme_shows_their_numbers():

@@ -12,7 +12,7 @@ from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.exports import curve_files, table_files, tracebacks
 from runner.report.methods_paragraph import Methods, methods_files
 from runner.report.page.html import Page
-from runner.report.summaries import figure_captions, readme, terminal_summary
+from runner.report.summaries import figure_captions, readme, terminal_summary, verdict_in_words
 from runner.report.view import ReportView
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS
@@ -81,6 +81,9 @@ class Report:
     def leaderboard(self) -> pd.DataFrame:
         """Return detectors by the headline metrics in the headline scenario, best first."""
         return leaderboard(self._view.analysis, self._view.headline).set_index("detector")
+
+    def verdict(self) -> str:
+        return verdict_in_words(self._view)
 
     def terminal_summary(self, files: str = "") -> str:
         return terminal_summary(self._view, self._notes, files)

@@ -121,9 +121,13 @@ def figure_captions(figures: Sequence[FigureExhibit]) -> str:
     return "\n".join(["# Figures\n", *entries])
 
 
+def verdict_in_words(view: ReportView) -> str:
+    metric = view.headline_metrics[0]
+    return _wrapped(baseline_placing(view, metric) or lead(view, metric))
+
+
 def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
     """Summarise a run. The verdict comes last, below the lines that say where its `files` are."""
-    metric = view.headline_metrics[0]
     datasets = counted(len(view.headline_rows.datasets), "dataset")
     best = "* is best, _ second" if view.options.second_best else "* is best"
     summary = replace(
@@ -148,7 +152,7 @@ def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
         *(f"{table.title}:\n{_brief(table)}" for table in across),
         _section("Published tables", comparisons, len(comparisons)),
         files,
-        _wrapped(baseline_placing(view, metric) or lead(view, metric)),
+        verdict_in_words(view),
         _wrapped(_on_prediction(view)),
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,9 +1,11 @@
 """Writing a run's report folder."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 from runner.config.locations import chosen_or_cached
 from runner.config.settings import LOCAL_KEYS, Settings
@@ -25,6 +27,9 @@ from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS, Prediction
 from runner.results.saving import Content
 
+_log = logging.getLogger("runner")
+_MANY_DATASETS = 5  # from which the figures are worth not waiting for
+
 
 def check_report(settings: Settings) -> None:
     """Refuse, before any fit, what would spoil the report."""
@@ -33,17 +38,16 @@ def check_report(settings: Settings) -> None:
 
 
 def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
-    report = Report(results)
-    if results.settings.report.results_only:
-        files = report.results_alone()
-    else:
-        store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
-        # The workers draw while this process writes the tables.
-        drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
-        files = _files(report, drawings)
-
-    manifest = partial(manifest_json, results)
-    return report, publish(lambda: report_folder(results), partial(_write, files, manifest))
+    # The statistics are many small problems, on which further threads would only wait.
+    with threadpool_limits(1):
+        report = Report(results)
+        files = (
+            report.results_alone()
+            if results.settings.report.results_only
+            else _files(report, results, pool)
+        )
+        manifest = partial(manifest_json, results)
+        return report, publish(lambda: report_folder(results), partial(_write, files, manifest))
 
 
 def write_side_by_side(report: SideBySide, parent: Path = Path("reports")) -> Path:
@@ -97,9 +101,12 @@ def _write(
     (draft / MANIFEST).write_bytes(manifest(checksums))
 
 
-def _files(
-    report: Report, drawings: Mapping[str, Future[dict[str, bytes]]]
-) -> Iterator[tuple[str, Content]]:
+def _files(report: Report, results: Results, pool: Pool) -> Iterator[tuple[str, Content]]:
+    if results.settings.report.options.figures and len(results.datasets) >= _MANY_DATASETS:
+        _log.info(report.verdict())
+    store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
+    # The workers draw while this process writes the tables.
+    drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
     yield from report.tables()
     images = {}
     with Progress("Drawing", len(drawings)) as progress:

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runner.analysis.leaderboards import leaderboard
 from runner.analysis.overview import Analysis
@@ -16,7 +16,6 @@ from runner.data.dataset import Dataset
 from runner.data.files import read_new_rows, read_unlabelled
 from runner.data.files.labels import NoLabels
 from runner.data.sources import DatasetInput, find_sources
-from runner.detectors.debugging import copied_objects
 from runner.detectors.requests import grid_points
 from runner.errors import UserError
 from runner.execution.processes.pool import Pool
@@ -26,10 +25,12 @@ from runner.results.prediction import Choice, Measured, Prediction
 from runner.results.records import long_csv
 from runner.run.cases import Design
 from runner.run.pipeline import Objects, design_for
-from runner.run.predictor import Predictor
 from runner.run.reopening import obtain_results
 from runner.status import Status
 from runner.wording import counted, valid_text
+
+if TYPE_CHECKING:
+    from runner.run.predictor import Predictor
 
 _log = logging.getLogger("runner")
 
@@ -84,7 +85,11 @@ class Training:
         objects = replace(self._objects, datasets=read)
         return obtain_results(self.settings, self._catalog, pool, objects)
 
-    def predictor(self, analysis: Analysis | None) -> Predictor:
+    def predictor(self, analysis: Analysis | None) -> "Predictor":
+        # Imported late, as a plain benchmark's main process does without the detectors' libraries.
+        from runner.detectors.debugging import copied_objects
+        from runner.run.predictor import Predictor
+
         settings = analysis.results.settings if analysis else self.settings
         with importing_from(self._catalog.import_path):
             protocol = load_protocol(settings.experiment.protocol, self._objects.splitter)
@@ -175,7 +180,7 @@ def _winner(analysis: Analysis) -> Choice:
     return Choice(name, point.card, point.params, "user" if is_given else "benchmark")
 
 
-def _measured(analysis: Analysis, predictor: Predictor) -> Measured | None:
+def _measured(analysis: Analysis, predictor: "Predictor") -> Measured | None:
     if not (scenario := analysis.scenarios.get(analysis.headline.at(predictor.rule.label))):
         return None
     rows = scenario.rows[scenario.rows["detector"] == predictor.choice.name]

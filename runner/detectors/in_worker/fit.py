@@ -15,6 +15,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 
 from runner.arrays import OVERFLOW, Floats
 from runner.config.cards import DetectorSource
@@ -42,6 +43,9 @@ from runner.versions import machine_id, processor_kind
 
 _ORDINARY_ROWS, _FAR_ROWS = 80, 20
 _TAIL = 0.1
+# INNE spends a quarter of its time checking the same arrays, for hundreds of small distances.
+_INNE = "pyod.models.inne.INNE"
+_UNCHECKED = {"assume_finite": True, "skip_parameter_validation": True}
 _MEANING = {Convention.PYOD: "outlying", Convention.SKLEARN: "normal"}
 
 RECORDINGS: dict[str, Recording] = {}  # of the setups that this process has prepared, by name
@@ -118,7 +122,8 @@ def scores_of(
         timing = Timing(fitting.seconds, scoring.seconds, shared_neighbours=shared is not None)
         return Scores(train_scores, test_scores, timing), scorer
 
-    with warned.keeping(), np.errstate(all="warn", under="ignore"):
+    checks = config_context(**_UNCHECKED) if job.blueprint.target == _INNE else nullcontext()
+    with warned.keeping(), np.errstate(all="warn", under="ignore"), checks:
         scores, scorer = fit_and_score()
     # A few overflowed training scores do no harm, unless the threshold falls among them.
     if np.abs(scores.test).max() > OVERFLOW:

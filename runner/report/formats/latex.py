@@ -10,7 +10,7 @@ font, and takes the largest type and column gap that fit.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap
+from itertools import count, starmap
 from math import ceil
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -252,7 +252,8 @@ class _Layout:
                 blocks[-1].append(column)
             return blocks
 
-        return min(map(blocks_of, range(1, len(self._columns) + 1)), key=len)
+        fewest = len(blocks_of(len(self._columns)))
+        return next(blocks for most in count(1) if len(blocks := blocks_of(most)) == fewest)
 
     def fewest_pages(self) -> tuple[int, list[_Page]]:
         """Return the largest type that needs no more floats than the smallest, and those floats."""
