@@ -7,6 +7,7 @@ import warnings
 from importlib import import_module
 from inspect import signature
 from itertools import product
+from runpy import run_path
 from typing import Any
 
 import numpy as np
@@ -75,5 +76,24 @@ def bare(files: list[str], detectors: list[Any], seeds: list[int], levels: list[
     print(seconds)
 
 
+def edited(files: list[str], seeds: list[int]) -> None:
+    """Prints two AUCs of `my_method`, trained on inliers, on at most 10,000 rows of each file."""
+    method = run_path("my_method.py")["MedianDistance"]
+    for file in files:
+        with np.load(file) as data:
+            X, y, values = data["X"].astype(float), data["y"], []
+        for seed in seeds:
+            rows = np.random.default_rng(seed).permutation(len(y))[:10_000]
+            train, test = train_test_split(rows[y[rows] == 0], test_size=0.5, random_state=seed)
+            test = np.r_[test, rows[y[rows] == 1]]
+            scaler, model = StandardScaler().fit(X[train]), method()
+            model.fit(scaler.transform(X[train]))
+            scores = model.decision_function(scaler.transform(X[test]))
+            measures = (metrics.roc_auc_score, metrics.average_precision_score)
+            values.append([measure(y[test], scores) for measure in measures])
+        print(file, *np.nanmean(values, axis=0))
+
+
 if __name__ == "__main__":
-    {"loop": loop, "joblib": joblib, "bare": bare}[sys.argv[1]](**json.loads(sys.argv[2]))
+    kinds = {"loop": loop, "joblib": joblib, "bare": bare, "edited": edited}
+    kinds[sys.argv[1]](**json.loads(sys.argv[2]))

@@ -2,17 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import count
 from statistics import median
+from timeit import timeit
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import yaml
 
+import runner
+from benchmarks.baselines import detector
 from benchmarks.commands import Bench
 
 
 def listed(key: str, values: Iterable[Any]) -> str:
     return f"{key}=[{','.join(map(str, values)).lower()}]"
+
+
+def of_three(seconds: Callable[[], float]) -> float:
+    return median(seconds() for _ in range(3))
 
 
 def adbench(names: str) -> list[str]:
@@ -81,13 +91,13 @@ def many_datasets(bench: Bench) -> Iterator[str]:
     (bench.folder / "detectors").mkdir()
     (bench.folder / "detectors/cheap.yaml").write_text(yaml.safe_dump(dict([*cards.items()][:14])))
     rng, y = np.random.default_rng(0), np.arange(200) < 20
-    for count in (150, 1500):
-        (folder := bench.folder / f"data{count}").mkdir()
-        for number in range(count):
+    for size in (150, 1500):
+        (folder := bench.folder / f"data{size}").mkdir()
+        for number in range(size):
             X = rng.normal(size=(200, 5)) * np.where(y, rng.uniform(1.2, 3), 1)[:, None]
             np.savez(folder / f"set{number}.npz", X=X, y=y)
         arguments = ["--config-dir", ".", "detectors=[cheap]", f"data={folder}", "share_work=false"]
-        ours = bench.ours(*arguments, store=f"store{count}")
+        ours = bench.ours(*arguments, store=f"store{size}")
         fits = bench.timings()
         overhead = (ours.seconds * (os.cpu_count() or 1) - fits.seconds.sum()) / len(fits)
         page = (bench.folder / "report/index.html").stat().st_size
@@ -126,26 +136,68 @@ class MedianDistance:
         self.median = np.median(X, axis=0)
 
     def decision_function(self, X):
-        return np.linalg.norm(X - self.median, axis=1)
+        return np.linalg.norm(X - self.median, axis=1, ord={power})
 """
 
 
-def beside_reference(bench: Bench) -> Iterator[str]:
-    """A cheap method of one's own among the results of adbench_novelty, from an empty store"""
-    (bench.folder / "my_method.py").write_text(_CHEAP_METHOD)
+def edit_loop(bench: Bench) -> Iterator[str]:
+    """A trivial method, edited and placed again on adbench_novelty; the median of three"""
     (bench.folder / "detectors").mkdir()
     (bench.folder / "detectors/mine.yaml").write_text("mine: {target: my_method.MedianDistance}")
-    mine = ["--config-dir", ".", "detectors=[mine]"]
-    alone = bench.ours("+experiment=reference", "protocol=novelty", *mine, store="alone").seconds
-    beside = bench.ours("results=adbench_novelty", "baseline=mine", *mine, store="beside").seconds
-    yield f"ours {beside:.1f} s; the method alone {alone:.1f} s: {beside / alone:.2f} of its time"
-    # Refitting would take longer than all the other workloads together.
-    recorded = bench.timings().query("detector != 'mine'").seconds.sum()
-    refit = recorded / (os.cpu_count() or 1)
-    yield (
-        f"the reference's fits took {recorded:,.0f} CPU-seconds where it was made, or at least "
-        f"{refit:,.0f} s on these cores: we are {refit / beside:.0f} times as fast"
-    )
+    command = ["results=adbench_novelty", "baseline=mine", "--config-dir", ".", "detectors=[mine]"]
+    members, edits = list(runner.load("adbench_novelty").frame["dataset"].unique()), count(2)
+
+    def after_an_edit(*arguments: str) -> float:
+        (bench.folder / "my_method.py").write_text(_CHEAP_METHOD.format(power=next(edits)))
+        return bench.ours(*command, *arguments).seconds
+
+    yield f"the first run {after_an_edit():.1f} s"
+    script = of_three(lambda: bench.baseline("edited", members, seeds=[0, 1, 2, 3, 4]).seconds)
+    yield f"a script that prints two AUCs {script:.1f} s"
+    for figures in ("report.figures=true", "report.figures=false"):
+        ours = of_three(partial(after_an_edit, figures))
+        yield f"{figures}: {ours:.1f} s, {ours / script:.1f} times its time"
+
+
+def many_detectors(bench: Bench) -> Iterator[str]:
+    """The report of 30 and then 300 detectors on 8 small datasets, with every fit stored"""
+    (bench.folder / "detectors").mkdir()
+    datasets, seconds = "datasets=[breastw,digits,glass,ionosphere,vehicle,vowel,wdbc,wine]", []
+    for number in (30, 300):
+        settings = ({"subset_size": 2 + at % 60, "random_state": at} for at in range(number))
+        target = "pyod.models.sampling.Sampling"
+        cards = {f"s{at}": {"target": target, "params": each} for at, each in enumerate(settings)}
+        (bench.folder / "detectors/many.yaml").write_text(yaml.safe_dump(cards))
+        command = ["--config-dir", ".", "detectors=[many]", datasets, "seeds=[0]"]
+        bench.ours(*command, "results_only=true")
+        seconds.append(bench.ours(*command).seconds)
+    yield f"{seconds[0]:.1f} s and {seconds[1]:.1f} s: {seconds[1] / seconds[0]:.1f} times as long"
+
+
+def million_rows(bench: Bench) -> Iterator[str]:
+    """A million rows of 10 numbers, read and scored; the median of three"""
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(10**6, 10)).round(6), (rng.random(10**6) < 0.02).astype(int)
+    np.savez(bench.folder / "rows.npz", X=X, y=y)
+    table = pd.DataFrame(X).add_prefix("x").assign(label=y)
+    table.to_csv(file := bench.folder / "rows.csv", index=False)
+
+    def run_on(name: str) -> float:
+        keys = ["detectors=[pca]", "seeds=[0]", "max_rows=1000", "results_only=true"]
+        return bench.ours(f"data={name}", *keys).seconds
+
+    run_on("rows.npz")
+    extra = of_three(lambda: run_on("rows.csv")) - of_three(lambda: run_on("rows.npz"))
+    plain = of_three(lambda: timeit(partial(pd.read_csv, file), number=1))
+    yield f"a run on CSV takes {extra:.2f} s more than on npz; read_csv {plain:.2f} s"
+    for name in ("PCA", "HBOS", "IForest", "ECOD"):
+        fitted = runner.fit(name.lower(), table[:10_000], verbose=False)
+        bare = detector(name, {}, 0).fit(X[:10_000])
+        own, ours = (
+            of_three(partial(timeit, partial(score, rows), number=1))
+            for score, rows in ((bare.decision_function, X), (fitted.predictions, table))
+        )
+        yield f"{name} alone {own:.2f} s; predictions() {ours:.2f} s, {ours / own:.1f} times that"
 
 
 _TWO_CALLS = """
@@ -172,6 +224,8 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "D": many_datasets,
     "E": large_dataset,
     "F": quick_answers,
-    "G": beside_reference,
+    "G": edit_loop,
     "H": second_call,
+    "I": many_detectors,
+    "J": million_rows,
 }
