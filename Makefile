@@ -33,6 +33,7 @@ reference:
 	$(BOARD) -m +experiment=reference,reference_tuned protocol=novelty,holdout
 	$(BOARD) -m +experiment=reference_oddbench,reference_oddbench_tuned
 	xz --force -9 reports/reference/*_tuned/*.csv
+	$(VENV_PYTHON) -c "import runner; [runner.load(n).figure('elo_roc_auc').savefig(f'docs/images/{n}.png') for n in ('adbench_novelty_tuned', 'oddbench_tuned')]"
 
 install: $(INSTALLED)
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from runner import benchmark, load
+from runner.analysis.leaderboards import leaderboard
 from runner.analysis.overview import Analysis
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
@@ -124,7 +125,7 @@ def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shar
 def test_the_defaults_without_labels_lead_the_boards(name, default):
     saved, (leader, params) = board(name), default
     analysis = Analysis(saved)
-    assert analysis.verdict("roc_auc").ranks["detector"][0] == leader
+    assert leaderboard(analysis, analysis.headline)["detector"].iloc[0] == leader
     rows = analysis.scenarios[analysis.headline].rows
     chosen = rows.loc[rows["detector"] == leader, "params"].mode()[0]
     assert json.loads(chosen) == saved.detectors[leader].params | params
@@ -194,14 +195,16 @@ def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path
     assert len(names) == 6
 
 
+@pytest.mark.slow
 def test_the_readme_shows_their_numbers():
-    shown = re.findall(r"^\| \d+ \|.*", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
-    saved, cards = load("adbench_novelty"), load_results(FOLDER / "adbench_novelty").detectors
-    board = saved.table("ranks_roc_auc").join(saved.leaderboard[["roc_auc", "pr_auc"]])
-    rows = {
-        f"| {place} | {cards[row.Index].name} | {row.elo:.0f} ({row.elo_low:.0f}–"
-        f"{row.elo_high:.0f}) | {row.average_rank:.2f} | {row.roc_auc:.3f} | {row.pr_auc:.3f} |"
-        for place, row in enumerate(board.itertuples(), 1)
-    }
+    text = (ROOT / "README.md").read_text("utf-8")
+    shown = re.findall(r"^\| [\w-]+ \| \d+ \|.*", text, re.MULTILINE)
+    rows = {key: f"| {card.name} |" for key, card in board("oddbench_tuned").detectors.items()}
+    for name in ("adbench_novelty_tuned", "oddbench_tuned"):
+        verdict = (analysis := Analysis(board(name))).verdict("roc_auc")
+        places = verdict.ranks.set_index("detector")["average_rank"].rank(method="min")
+        for key, mean in analysis.effects("roc_auc").means.items():
+            elo, low, high = verdict.elo.loc[key]
+            rows[key] += f" {places[key]:.0f} | {elo:.0f} ({low:.0f}–{high:.0f}) | {mean:.3f} |"
     assert len(shown) > 4
-    assert set(shown) <= rows
+    assert set(shown) <= set(rows.values())

@@ -36,7 +36,8 @@ _log = logging.getLogger("runner")
 
 # The cards and settings that lead the tuned boards of ADBench; a test holds them to that.
 BEST_ON_CLEAN_ROWS: tuple[str, dict[str, Any]] = ("ensemble", {})
-BEST_ON_ANY_ROWS: tuple[str, dict[str, Any]] = ("iforest", {})
+BEST_ON_ANY_ROWS: tuple[str, dict[str, Any]] = ("dte_np", {"n_neighbors": "min(50, n_rows - 1)"})
+_ROWS_ON_BOARDS = 10_000  # what those settings were chosen on; it also bounds the time
 
 
 class Training:
@@ -98,6 +99,10 @@ class Training:
                 design = design_for(self.dataset, design, settings, earlier=[])
             design.check_labels(self.dataset)
             choice = _winner(analysis) if analysis else self._sole_choice(design)
+            if choice.made_by == "boards":
+                settings = settings.changed(
+                    max_rows=settings.experiment.max_rows or _ROWS_ON_BOARDS
+                )
             objects = copied_objects(self._objects.pickled_detectors.get(choice.name))
             _log.info(f"Fitting {choice.name} on {self.dataset.name}.")
             return Predictor(choice, objects, self.dataset, self.options, design.protocol, settings)
@@ -108,7 +113,8 @@ class Training:
         if not (baseline or self.settings.names_detectors):
             is_clean = not design.protocol.trains_on_outliers
             name, params = BEST_ON_CLEAN_ROWS if is_clean else BEST_ON_ANY_ROWS
-            card = DetectorCard(**Catalog().card("detectors", name)[name])
+            grid = {key: [value] for key, value in params.items()}
+            card = DetectorCard(**Catalog().card("detectors", name)[name], grid=grid)
             card = fitted_cards({name: card}, Catalog(), search=False)[name]
             return Choice(name, card, card.params | params, "boards")
         point, *others = grid_points({baseline: cards[baseline]} if baseline else cards)

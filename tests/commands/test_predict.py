@@ -264,3 +264,11 @@ def test_mistakes_are_named_before_any_benchmark(arguments, message, run):
     assert message in done.stderr
     assert "Fits to run" not in done.stdout
     assert not done.out.exists()
+
+
+def test_the_default_without_labels_trains_on_a_sample_and_scores_every_row(run):
+    np.save("rows.npy", np.random.default_rng(0).normal(size=(10_500, 2)))
+    done = run("predict=rows.npy")
+    assert "DTE-NP (n_neighbors=min(50, n_rows - 1)) is the default" in words(done.stdout)
+    assert "fitted on 10,000 rows" in words(done.stdout)
+    assert sorted(pd.read_csv(done.out / "predictions.csv")["row"]) == list(range(10_500))
