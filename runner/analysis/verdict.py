@@ -96,7 +96,7 @@ class Verdict:
         low, high = percentile_interval(ranks.resamples[0], self._settings.alpha)
         table = pd.DataFrame(
             {
-                "detector": self.detectors,
+                "detector": pd.Series(self.detectors, dtype="str"),
                 "average_rank": ranks.means,
                 "rank_low": low,
                 "rank_high": high,

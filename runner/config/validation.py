@@ -27,6 +27,7 @@ _RESERVED_NAMES = frozenset(
     | {"runtime", "embedders", "origins", "average_rank", "missing_fits", "tuning"}
     | {"elo", "n_revealed"}
 )
+_RESERVED_STARTS = ("guess_", "ranks_", "pairs_", "versus_")
 
 
 def keys_of(*schemas: type[Section]) -> dict[str, Any]:
@@ -201,7 +202,7 @@ def check_metrics(experiment: ExperimentSettings, measured: Mapping[str, MetricC
 
 def check_column_name(name: str, owner: str) -> None:
     """Refuse a name that cannot be both a column of results.csv and a table's file name."""
-    is_taken = name.lower() in _RESERVED_NAMES or name.startswith(("guess_", "ranks_", "pairs_"))
+    is_taken = name.lower() in _RESERVED_NAMES or name.startswith(_RESERVED_STARTS)
     if is_taken or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
         raise UserError(
             f"{owner} cannot be called '{name}'. Use letters, digits and underscores, and a name "

@@ -17,7 +17,7 @@ from runner.data.files import read_new_rows
 from runner.data.files.names import unique_names
 from runner.data.files.tabular.new_rows import NewRows
 from runner.data.staging import checksum
-from runner.detectors.model import Model
+from runner.detectors.fitted_model import Model
 from runner.detectors.requests import GridPoint
 from runner.metrics.thresholds import Evidence, LeastCost, ThresholdRule, threshold_rules
 from runner.protocols import Protocol

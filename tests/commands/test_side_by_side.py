@@ -131,7 +131,7 @@ def test_a_sweep_ends_with_one_and_a_rerun_replaces_it(run):
         ("minmax", "detectors=[knn]", "fits and joins nothing"),
         ("minmax", "baseline=mine", "baseline=mine is not among"),
         ("minmax", "scaler=robust", "cannot be shown or extended"),
-        ("minmax", "out={runs}/minmax", "holds one of the runs"),
+        ("minmax", "out={runs}/minmax", "results, which would be lost"),
     ],
 )
 def test_what_cannot_be_shown_is_refused_and_loses_nothing(run, runs, second, argument, message):

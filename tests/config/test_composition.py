@@ -24,7 +24,8 @@ def write(path, text):
 @pytest.mark.parametrize("name", Catalog().files("experiment"))
 def test_every_experiment_composes(name):
     settings = compose(f"+experiment={name}")
-    assert settings.report.name == {"reference": "adbench_holdout"}.get(name, name)
+    board = name.replace("reference_oddbench", "oddbench")
+    assert settings.report.name == board.replace("reference", "adbench_holdout")
     assert settings.experiment.detectors
     assert settings.reading.datasets
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.text import Text
+from sklearn.linear_model import LogisticRegression
 
 from runner import Benchmark, benchmark
 from runner.analysis.curves import stop_at
@@ -91,7 +92,9 @@ def test_the_majoritys_accuracy_is_not_called_chance():
 def test_a_report_from_saved_results_has_figures_and_counts_the_labels(tmp_path):
     keys = {"seeds": 0, "labelled": [0.1, 0.5], "store": tmp_path, "jobs": 1, "verbose": False}
     saved = tmp_path / "saved"
-    benchmark("pca", ["wine", "ionosphere"], out=saved, report={"figures": False}, **keys)
+    benchmark(
+        LogisticRegression(), ["wine", "ionosphere"], out=saved, report={"figures": False}, **keys
+    )
     again = benchmark(results=saved, jobs=1, verbose=False)
     assert again._report.figures()
     # Of 7 and 88 training outliers, rounded up.

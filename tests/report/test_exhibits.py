@@ -75,6 +75,8 @@ def test_a_fit_that_several_thresholds_share_counts_once():
     assert list(files.csv("by_contamination/f1")["missing_fits"]) == [0, 2, 0]
     for table in files.report.all_tables():
         rests_on_fits = table.path not in ("datasets", "failures")
+        if table.path.startswith("versus_"):  # which shows one rival
+            rests_on_fits = table.records["rival_detector"].iloc[0] == "b"
         assert counts_in(table.caption) == [2] * rests_on_fits, table.path
 
 

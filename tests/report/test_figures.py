@@ -237,7 +237,7 @@ def test_versus_takes_the_best_rival_of_a_users_metric_where_lower_is_better():
     assert [label.get_text() for label in axes.get_yticklabels()] == ["d1", "d2", "d0"]
     assert list(lines_of(axes)["mine"].get_xdata()) == [300, 50, 120]
     assert list(lines_of(axes)["good"].get_xdata()) == [250, 50, 200]
-    assert "mine wins on 1, ties on 1 and loses on 1" in versus.caption
+    assert "Against mine it wins on 1 dataset, ties on 1 and loses on 1" in versus.caption
     heat_map = figures["heat_map_roc_auc"].chart
     assert (heat_map.worst, heat_map.best, heat_map.texts[0]) == (900, 50, ["120", "200", "900"])
     assert [key.name for key in figures["box_plot_roc_auc"].chart.keys] == ["mine", "good", "bad"]
@@ -257,8 +257,8 @@ def test_sensitivity_names_its_lines_and_maps_two_parameters():
 @pytest.mark.parametrize(
     ("others", "informed", "finding"),
     [
-        ("ab", [0.6, 0.8, 0.9], "without labels, b, is first beaten with 50% labelled, by y."),
-        ("ab", [0.9], "b, is already beaten with 1% labelled"),
+        ("ab", [0.6, 0.8, 0.9], "without labels, b, first trails y with 50% labelled"),
+        ("ab", [0.9], "b, first trails y with 1% labelled"),
         ("ab", [0.6, 0.7], "b, is not beaten with up to 10% labelled"),
         ("", [0.6, 0.7], "no detector without labels"),
     ],

@@ -210,9 +210,9 @@ def test_a_lead_is_significant_only_over_those_it_beats():
         "top": [0.9 + step for step in steps],
         "close": [0.9 + step + (-0.02 if at % 2 else 0.01) for at, step in enumerate(steps)],
     }
-    assert lead(ReportView(results_with(values)), "roc_auc").startswith(
-        "top has the best mean ROC-AUC. Its lead is significant over low, but not over close."
-    )
+    text = lead(ReportView(results_with(values)), "roc_auc")
+    assert text.startswith("top has the best mean ROC-AUC. Its difference from close")
+    assert "Its lead is significant over low, but not over close." in text
 
 
 def test_a_phone_is_told_of_hidden_columns_and_shows_whole_names(page, wait_until):
@@ -257,7 +257,7 @@ def test_whatever_the_report_has_is_on_the_page():
 
 
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
-    monkeypatch.setattr("runner.report.page.html._MOST_CELLS", 10)
+    monkeypatch.setattr("runner.report.page.html.MOST_CELLS", 10)
     assert b"Only the first 2 of 3 rows; tables/f1.csv has all" in Report(drawn_results()).page({})
 
 

@@ -25,8 +25,9 @@ def placing(values, **settings):
 def test_it_gives_both_places_and_each_verdict():
     text = placing(FIELD, baseline="mine")
     assert text.startswith("By ROC-AUC on 10 datasets, mine is 2nd of 5 in average rank (2.40; Elo")
+    assert "and 3rd in the mean (0.809). Its difference from top, the best of the others" in text
     assert (
-        "and 3rd in the mean (0.809). It is significantly better than low and lower. It is "
+        "It is significantly better than low and lower. It is "
         "significantly worse than top. It is not shown to differ from close."
     ) in text
 
@@ -53,7 +54,7 @@ def test_the_terminal_ends_with_it_and_the_readme_and_the_page_open_with_it():
     assert report.terminal_summary("Report: here").split("\n\n")[-1].startswith(start)
     assert dict(report.tables())["README.md"].decode().split("\n\n")[1].startswith(start)
     page = report.page({}).decode()
-    assert f'<h2>Leaderboard</h2>\n<p class="placing">{start}' in page
+    assert re.search('<p class="verdict">(.*)', page)[1].startswith(start)
     assert set(re.findall(r'<tr [^>]*class="baseline">\s*<td[^>]*><span>(\w+)', page)) == {"mine"}
 
 

@@ -138,7 +138,7 @@ class _Column:
     def lines(self, cell: Cell, size: int) -> int:
         if not self.wraps:
             return 1
-        ragged = 1.15 * _DIGITS[size] * printed_length(cell.text + cell.spread + cell.note)
+        ragged = 1.3 * _DIGITS[size] * printed_length(cell.text + cell.spread + cell.note)
         return ceil(ragged / self.width)
 
     def specification(self, is_last: bool) -> str:

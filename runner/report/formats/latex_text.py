@@ -61,10 +61,10 @@ def escaped(text: str, breakable: bool = False) -> str:
     if not breakable and _PLAIN.fullmatch(text):
         return text
     pieces: list[str] = []
-    word = 0
+    word = 0.0
     for character in unicodedata.normalize("NFC", one_line(text)):
         piece = _character(character)
-        word = 0 if character == " " else word + (8 if "[U+" in piece else 1)
+        word = 0 if character == " " else word + printed_length(character)
         if character == "-" and pieces and pieces[-1] == "-":
             piece = "{}-"
         if breakable and word > _LONGEST_WORD and character not in ".,;:)":
