@@ -77,5 +77,5 @@ def review_table(prediction: Prediction) -> TableExhibit:
         rows=rows,
         records=top,
         text_columns=1 + len(ids),
-        prose_columns=2,
+        prose_columns=1,
     )
