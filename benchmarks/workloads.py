@@ -193,11 +193,15 @@ def million_rows(bench: Bench) -> Iterator[str]:
     for name in ("PCA", "HBOS", "IForest", "ECOD"):
         fitted = runner.fit(name.lower(), table[:10_000], verbose=False)
         bare = detector(name, {}, 0).fit(X[:10_000])
-        own, ours = (
+        calls = ((bare.decision_function, X), (fitted.decision_function, table))
+        own, ours, listing = (
             of_three(partial(timeit, partial(score, rows), number=1))
-            for score, rows in ((bare.decision_function, X), (fitted.predictions, table))
+            for score, rows in (*calls, (fitted.predictions, table))
         )
-        yield f"{name} alone {own:.2f} s; predictions() {ours:.2f} s, {ours / own:.1f} times that"
+        yield (
+            f"{name} alone {own:.2f} s; ours on a DataFrame {ours:.2f} s, {ours / own:.1f} times "
+            f"that; sorted and with reasons {listing:.2f} s"
+        )
 
 
 _TWO_CALLS = """

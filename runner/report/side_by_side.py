@@ -195,9 +195,9 @@ class SideBySide:
         at_left, most = names_by_place(runs[0]), int(table["place"].max())
         ticks = [(n, joined(at_left.get(n, ""), f" {n}")) for n in range(1, most + 1)]
         panel = Panel(
-            Scale(
+            Scale(  # with room on the right for the names, of which a tie has two
                 "",
-                (-0.05 * x[-1], 1.5 * x[-1]),
+                (-0.05 * x[-1], (2.1 if places[runs[-1]].duplicated().any() else 1.5) * x[-1]),
                 [*enumerate(_heading(r).replace(", ", "\n") for r in runs)],
             ),
             Scale("", (most + 0.6, 0.4), ticks),
