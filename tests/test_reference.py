@@ -145,7 +145,9 @@ def test_they_open_without_data_and_give_the_whole_report(run):
     assert "Fits to run" not in done.stdout
     assert (done.out / "adbench_holdout/index.html").exists()
     assert len(pd.read_csv(done.out / "adbench_holdout/tables/ranks_f1.csv")["elo"].dropna()) == 20
-    assert "adbench_novelty  20 detectors, 43 datasets, 5 seeds" in run("list=results").stdout
+    listing = " ".join(run("list=results").stdout.split())
+    assert "adbench_novelty 20 detectors, 43 datasets, 5 seeds" in listing
+    assert "oddbench 21 detectors, 200 datasets, 1 seed," in listing
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from typing import Any
 from runner.config.catalog import Catalog, read_yaml, target_of
 from runner.config.locations import RESOURCES
 from runner.errors import UserError, did_you_mean
+from runner.wording import counted
 
 _EXAMPLES = """\
 outlierbench compares outlier detectors across datasets, and writes tables, plots
@@ -117,7 +118,7 @@ def _metrics(catalog: Catalog) -> Rows:
 def _results(catalog: Catalog) -> Rows:
     for name, folder in catalog.shipped_results().items():
         config = json.loads((folder / "manifest.json").read_bytes())["config"]
-        counts = [f"{len(config[key])} {key}" for key in ("detectors", "datasets", "seeds")]
+        counts = [counted(len(config[f"{key}s"]), key) for key in ("detector", "dataset", "seed")]
         yield name, f"{', '.join(counts)}, protocol {config['protocol']['name']}"
 
 
