@@ -57,13 +57,13 @@ def _show_side_by_side(runs: "Mapping[str, Results]", settings: Settings, parent
 
 def _run_job(settings: Settings, catalog: Catalog) -> "dict[str, Results]":
     """Run and report one job. Return its results by their folder, without the scores."""
+    from runner.execution.processes.child import without_collector
     from runner.execution.processes.pool import Pool
-    from runner.execution.processes.process import importing_quickly
 
     execution = settings.execution
     with Pool(execution.jobs, execution.memory_limit, catalog.import_path) as pool:
         # Import after starting the pool, so that these imports overlap with the workers'.
-        with importing_quickly():
+        with without_collector(lasting=True):
             from runner.report.summaries import review_summary
             from runner.report.writing import check_report, write_report, write_review_list
             from runner.results.prediction import Prediction

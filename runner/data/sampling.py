@@ -1,9 +1,11 @@
 """Sample rows. Rows are dropped, never copied, and keep their order."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
 
@@ -19,7 +21,7 @@ def first_occurrences(identities: Indices) -> Indices:
     return np.sort(np.unique(identities, return_index=True)[1])
 
 
-def stratified_sample(rows: Indices, strata: Indices, size: int, seed: int) -> Indices:
+def stratified_sample(rows: Indices, strata: NDArray[Any], size: int, seed: int) -> Indices:
     """Draw `size` of the `rows`, keeping each stratum's share to the nearest row."""
     if len(rows) <= size:
         return rows
@@ -44,7 +46,7 @@ def sample_with_outliers(
     rows: Indices, y: Flags, is_fixed_training: Flags, size: int, fewest: int, seed: int
 ) -> Indices:
     """Draw a stratified sample, with extra outliers if it has fewer than `fewest` to score."""
-    strata = y + 2 * is_fixed_training
+    strata = y + np.int8(2) * is_fixed_training  # bytes, which NumPy sorts in linear time
     sample = stratified_sample(rows, strata, size, seed)
     is_scorable = y & ~is_fixed_training
     outliers = rows[is_scorable[rows]]
@@ -59,7 +61,6 @@ def sample_with_outliers(
 def share_of_each_class(rows: Indices, y: Flags, share: float, seed: int) -> Indices:
     """Draw a share of the outliers among `rows`, and then of the inliers, each rounded up."""
     classes = (rows[y[rows]], rows[~y[rows]])
-    strata = y.astype(np.intp)
     return np.concatenate(
-        [stratified_sample(each, strata, ceil(share * len(each)), seed) for each in classes]
+        [stratified_sample(each, y, ceil(share * len(each)), seed) for each in classes]
     )

@@ -106,7 +106,7 @@ def _files(report: Report, results: Results, pool: Pool) -> Iterator[tuple[str, 
         _log.info(report.verdict())
     store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
     # The workers draw while this process writes the tables.
-    drawings = {figure.path: pool.submit(drawn, figure, store) for figure in report.figures()}
+    drawings = {f.path: pool.submit(drawn, f, store, pool.scratch) for f in report.figures()}
     yield from report.tables()
     images = {}
     with Progress("Drawing", len(drawings)) as progress:

@@ -119,7 +119,7 @@ def _training_rows(dataset: Dataset, protocol: Protocol, experiment: ExperimentS
     if not protocol.trains_on_outliers:
         rows = rows[~y[rows]]
     if size := experiment.max_rows:
-        rows = sampling.stratified_sample(rows, y.astype(np.intp), size, experiment.seeds[0])
+        rows = sampling.stratified_sample(rows, y, size, experiment.seeds[0])
     return shuffled(rows, 0)
 
 

@@ -375,11 +375,11 @@ def test_a_figure_can_be_restyled_and_saved():
 def test_a_style_applies_and_a_change_to_its_file_redraws(tmp_path):
     store, path, images = Store(tmp_path), tmp_path / "paper.mplstyle", []
     calls = []
-    worker = SimpleNamespace(call=lambda function, figure: calls.append(figure) or function(figure))
+    worker = SimpleNamespace(call=lambda function, *args: calls.append(args) or function(*args))
     for colour in ("#ff0000", "#ff0000", "#00ff00"):
         lines = f'\ufefffigure.facecolor: "{colour}"  # why not\r\n\r\ntext.usetex: True\r\n'
         path.write_bytes(lines.encode())
-        png = drawn(worker, small_figure(style=str(path)), store)["png"]
+        png = drawn(worker, small_figure(style=str(path)), store, tmp_path)["png"]
         images.append(Image.open(BytesIO(png)).convert("RGB").getpixel((0, 0)))
     np.testing.assert_allclose(images, [(255, 0, 0), (255, 0, 0), (0, 255, 0)], atol=4)
     assert len(calls) == 2

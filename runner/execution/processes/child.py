@@ -11,8 +11,8 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing import reduction, set_start_method
 from multiprocessing.connection import Connection
@@ -23,7 +23,7 @@ from typing import Any, TextIO
 import psutil
 
 from runner.errors import UserError
-from runner.execution.processes.reaper import kill_tree
+from runner.execution.processes.reaper import kill_tree, may_have_children
 from runner.execution.recording.import_graph import GRAPH
 from runner.execution.recording.inputs import FileStat, file_stat
 from runner.source_files import is_installed
@@ -57,6 +57,18 @@ def _ignoring_errors(stream: TextIO) -> TextIO:
     return io.TextIOWrapper(output, stream.encoding, "backslashreplace", line_buffering=True)
 
 
+@contextmanager
+def without_collector(*, lasting: bool = False) -> Iterator[None]:
+    """Pause the garbage collector. If the new objects are `lasting`, it never examines them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        if lasting:
+            gc.freeze()
+        gc.enable()
+
+
 def serve(pipe: Connection) -> None:
     """Import the libraries, and then answer requests until the pipe closes. None asks to fork."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
@@ -65,11 +77,9 @@ def serve(pipe: Connection) -> None:
     if OUTPUTS:
         sys.stdout, sys.stderr = _ignoring_errors(sys.stdout), _ignoring_errors(sys.stderr)
     GRAPH.install()
-    gc.disable()  # the collector would only slow the imports
-    for module in _PRELOADED:
-        import_module(module)
-    gc.freeze()
-    gc.enable()
+    with without_collector(lasting=True):
+        for module in _PRELOADED:
+            import_module(module)
     versions = import_module("runner.versions")
     versions.numerical_versions()  # once, and not in each fork
     versions.processor_kind()
@@ -83,7 +93,7 @@ def serve(pipe: Connection) -> None:
             answer = _answer(*request)
             with suppress(AttributeError, OSError, ValueError):  # a task closed or replaced it
                 sys.stdout.flush()
-            pipe.send(answer)
+            pipe.send((*answer, may_have_children()))
     kill_tree(psutil.Process(), spare_root=True)
     os._exit(0)
 

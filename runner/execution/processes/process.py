@@ -4,7 +4,6 @@ The workers of an ordinary pool share queues, so that killing one can break or d
 Here each process has a pipe of its own.
 """
 
-import gc
 import os
 import signal
 import threading
@@ -52,23 +51,13 @@ def worker_variables() -> dict[str, str]:
     }
 
 
-@contextmanager
-def importing_quickly() -> Iterator[None]:
-    """Keep the garbage collector off the million lasting objects that libraries create."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 class Process:
     def __init__(self, pipe: Connection, pid: int, wait: Callable[[], int | None]) -> None:
         self._pipe, self._handle, self._wait = pipe, psutil.Process(pid), wait
         self.pid = pid
         self._exit_code: int | None = None
         self._leads_group = False
+        self._may_have_children = True  # until an answer says otherwise, and again while it works
         self._lock = threading.RLock()  # the threads of all workers talk to the fork server
 
     @classmethod
@@ -95,6 +84,7 @@ class Process:
         """Fork the process, and give the copy the caller's present outputs. Linux only."""
         pipe, far_end = Pipe()
         with far_end, self._lock, self._raising_if_dead():
+            self._may_have_children = True
             self._pipe.send(None)
             with child.as_socket(self._pipe) as channel:
                 reduction.sendfds(channel, [far_end.fileno(), *child.OUTPUTS])
@@ -130,11 +120,12 @@ class Process:
     ) -> T:
         """Call a function in the process. Name it as "module:name" to avoid importing it here."""
         with self._lock, self._raising_if_dead():
+            self._may_have_children = True
             self._pipe.send((function, args))
             if failure := self._await_answer(timeout, memory_limit):
                 self.close()
                 raise Stopped(failure)
-            succeeded, value = self._pipe.recv()
+            succeeded, value, self._may_have_children = self._pipe.recv()
         if not succeeded:
             raise value
         return value  # type: ignore[no-any-return]
@@ -171,7 +162,10 @@ class Process:
     def close(self) -> None:
         if self.is_closed:
             return
-        self.kill()
+        if self._may_have_children:
+            self.kill()
+        with suppress(psutil.Error):
+            self._handle.kill()
         if self._leads_group:
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)

@@ -5,6 +5,7 @@ the interpreter for hours. The reaper waits for its input to close, which happen
 parent ends.
 """
 
+import os
 import shutil
 import signal
 import subprocess
@@ -44,6 +45,15 @@ def kill_tree(process: psutil.Process, *, spare_root: bool = False) -> None:
     for victim in victims:
         with suppress(psutil.Error):
             victim.kill()
+
+
+def may_have_children() -> bool:
+    """Ask the kernel, where it can tell. psutil would read the state of every process there is."""
+    with suppress(ChildProcessError):
+        if hasattr(os, "waitid"):
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return True
+    return False
 
 
 def _reap(scratch: str) -> None:

@@ -17,6 +17,7 @@ from typing import Any, ClassVar
 
 import psutil
 
+from runner.execution.processes.reaper import may_have_children
 from runner.execution.recording.import_graph import GRAPH
 from runner.execution.recording.inputs import (
     ABSENT,
@@ -148,7 +149,7 @@ class Watch:
             elif self._log.inputs.get(key) == [ABSENT]:
                 # A cache that the task filled. It holds while nobody puts anything else there.
                 self._log.set(key, [ABSENT, file_state(str(path)) or ABSENT])
-        if psutil.Process().children():
+        if may_have_children() and psutil.Process().children():
             self._log.note(Kind.PROGRAM)
 
     def opened(self, name: str, flags: int) -> None:

@@ -77,12 +77,12 @@ class Canvas(Figure):
 
     def palette_png(self) -> bytes:
         """Encode a PNG of few colours, which is a third of the size."""
-        pixels, size = FigureCanvasAgg(self).print_to_buffer()  # type: ignore[no-untyped-call]
+        pixels, size = self.canvas.print_to_buffer()  # type: ignore[attr-defined]
         image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
         image = image.quantize(96, Image.Quantize.FASTOCTREE)
         # Quantising turns white slightly grey, which would show on a page.
         image.putpalette([255 if level > 250 else level for level in image.getpalette() or ()])
-        image.save(file := BytesIO(), "png", compress_level=8, dpi=(self.dpi, self.dpi))
+        image.save(file := BytesIO(), "png", dpi=(self.dpi, self.dpi))
         return file.getvalue()
 
     def _repr_png_(self) -> bytes:

@@ -3,9 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -55,10 +54,11 @@ def _decoded(path: Path, options: ReadOptions) -> tuple[str, str]:
         data = read_unpacked(path)
     encoding = options.encoding
     if not encoding:
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
-        encoding = next((match.encoding for match in matches), "utf-8")
-        if b"\0" not in data and any(match.encoding == "utf_8" for match in matches):
-            encoding = "utf_8"  # valid UTF-8 is no accident, though signs such as − rank it low
+        # Without a NUL it is no UTF-16. Valid UTF-8 is no accident, however the detector ranks it.
+        possible = _ENCODINGS if b"\0" in data else ["utf_8"]
+        if match := from_bytes(data, cp_isolation=possible, threshold=_ANY_MESS).best():
+            return str(match).lstrip("\ufeff"), match.encoding
+        encoding = "cp1252"
     try:
         return data.decode(encoding).lstrip("\ufeff"), encoding
     except UnicodeError:
@@ -183,25 +183,28 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
 
     has_quotes, data = _has_quoted_values(text, separator), (text or "\n").encode()
     names = [str(at) for at in range(width)]
-    read = partial(
-        arrow_csv.read_csv,
-        parse_options=arrow_csv.ParseOptions(
-            delimiter=separator,
-            quote_char='"' if has_quotes else False,
-            newlines_in_values=has_quotes,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_apart,
-        ),
-        convert_options=arrow_csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
-        ),
-    )
-    in_blocks = partial(arrow_csv.ReadOptions, use_threads=False, column_names=names)
+
+    def read(misfit: Callable[[Any], str] | None, **blocks: Any) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.py_buffer(data),
+            arrow_csv.ReadOptions(column_names=names, **blocks),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if has_quotes else False,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=misfit,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+            ),
+        )
+
     with parsing("a table"):
-        try:  # Small blocks are faster, but a row must fit into one.
-            table = read(pa.py_buffer(data), in_blocks(block_size=max(1 << 20, width << 11)))
-        except pa.ArrowInvalid:
-            table = read(pa.py_buffer(data), in_blocks(block_size=min(len(data), 1 << 30)))
+        try:
+            table = read(None, block_size=max(1 << 20, width << 11))
+        except pa.ArrowInvalid:  # threads cannot number a misfit, and a row must fit into a block
+            table = read(set_apart, use_threads=False, block_size=min(len(data), 1 << 30))
     cells = table.to_pandas(use_threads=False).rename(columns=int)
     heights = np.ones(len(cells) + len(others), dtype=np.int64)
     usual = np.delete(np.arange(len(heights)), list(others))
