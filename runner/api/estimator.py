@@ -49,6 +49,8 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
         folder, verbose = keys.pop("config_dir", None), keys.pop("verbose", True)
         catalog, experiment = Catalog(folder and Path(folder)), keys.pop("experiment", None)
         X, y = X if y is None and isinstance(X, tuple) and is_pair(X) else (X, y)
+        if y is None and isinstance(X, list) and any(isinstance(x, str | PathLike) for x in X):
+            raise UserError("fit() takes one table of rows, not a list of files or texts.")
         is_named = isinstance(X, str | PathLike)
         data = X if y is None and (is_named or isinstance(X, pd.DataFrame)) else (X, y)
         settings, objects = compose_call(self.detector, data, experiment, catalog, keys)

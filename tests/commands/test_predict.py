@@ -128,6 +128,11 @@ def test_a_reason_names_the_files_column_and_not_an_encoded_one():
     assert (first["row"], first["id"], first["reason_1"]) == (0, "secret1-1", "channel")
 
 
+def test_a_list_of_files_is_refused_as_such():
+    with pytest.raises(UserError, match="one table of rows, not a list of files"):
+        fit("knn", ["history.csv"])
+
+
 def test_rows_that_are_scored_together_are_never_scored_in_chunks():
     new = np.random.default_rng(0).normal(size=(900, 5))
     expected = ECOD().fit(X).decision_function(new)

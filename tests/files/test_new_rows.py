@@ -164,4 +164,5 @@ def test_rows_keep_their_places_and_a_footer_is_no_row(footer, file):
     path = file(f"{rows}{footer}\n,,\n")
     expected = pd.read_csv(path, skiprows=1, nrows=7)[["a", "b"]]
     np.testing.assert_array_equal((own := read_unlabelled(path, "", PLAIN)).X, expected)
-    np.testing.assert_array_equal(read_new_rows(path, own, PLAIN).X, expected)
+    np.testing.assert_array_equal((new := read_new_rows(path, own, PLAIN)).X, expected)
+    assert "read 1 empty line as gaps in every column" in new.notes

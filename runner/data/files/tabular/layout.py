@@ -87,9 +87,13 @@ def table_in_grid(
     if cells.empty:
         raise UserError("it has no rows of data.")
     blank = blank[(blank > max([header_at, *above])) & (blank < cells.index[-1])]
-    if len(blank) and not labels:  # rows of gaps, on which the others' positions depend
-        cells = cells.reindex(cells.index.union(blank), fill_value="")
     skipped = {"above": len(above) + max(line - 1, 0), "below": below}
+    notes = [
+        f"skipped {counted(n, row_noun)} {where} the data" for where, n in skipped.items() if n
+    ]
+    if len(blank) and not labels:  # the other rows' positions depend on them
+        cells = cells.reindex(cells.index.union(blank), fill_value="")
+        notes.append(f"read {counted(len(blank), f'empty {row_noun}')} as gaps in every column")
     return RawTable(
         cells.set_axis(names, axis="columns"),
         options,
@@ -97,9 +101,7 @@ def table_in_grid(
         has_names=any(name and not name.isdecimal() for name in header),
         ends_with_label=bool(header) and header[0].startswith("# "),
         saved_index=names[0] if header[:1] == [""] or 0 < len(header) < len(names) else None,
-        notes=tuple(
-            f"skipped {counted(n, row_noun)} {where} the data" for where, n in skipped.items() if n
-        ),
+        notes=tuple(notes),
     )
 
 
