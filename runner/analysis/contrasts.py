@@ -1,5 +1,6 @@
 """Runs that cannot be joined: what sets them apart, and how their results differ."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
@@ -119,12 +120,11 @@ def _splits(analysis: Analysis) -> dict[str, set[tuple[object, ...]]]:
     """Identify each dataset's values and splits, where those were recorded."""
     rows, profiles = analysis.scenarios[analysis.headline].rows, analysis.results.datasets
     rows = rows.assign(split=rows["split"].str[:ROWS_CHECKSUM_LENGTH]).query("split != ''")
-    return {
-        name: {
-            (profiles[name].checksum, *each) for each in own[["seed", "fold", "split"]].to_numpy()
-        }
-        for name, own in rows.groupby("dataset")
-    }
+    rows = rows[["dataset", "seed", "fold", "split"]].drop_duplicates()
+    splits = defaultdict(set)
+    for dataset, *split in rows.itertuples(index=False):
+        splits[dataset].add((profiles[dataset].checksum, *split))
+    return dict(splits)
 
 
 def _differences(

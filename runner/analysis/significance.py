@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations
+from itertools import accumulate, permutations
 
 import numpy as np
 from scipy import stats
@@ -103,12 +103,11 @@ def wilcoxon(differences: Floats) -> Floats:
 @lru_cache(maxsize=64)
 def _chance_of_at_most(ranks: tuple[int, ...]) -> Floats:
     """Return the cumulative null distribution of the signed-rank sum of these ranks."""
-    chances = np.zeros(sum(ranks) + 1)
-    chances[0] = 1
-    for rank in ranks:
-        chances[rank:] += chances[:-rank].copy()
-        chances /= 2
-    return np.cumsum(chances)
+    ways = np.zeros(sum(ranks) + 1)
+    ways[0] = 1
+    for rank, most in zip(ranks, accumulate(ranks), strict=True):
+        ways[rank : most + 1] += ways[: most + 1 - rank].copy()
+    return np.cumsum(ways / 2.0 ** len(ranks))
 
 
 def signed_ranks(differences: Floats) -> Floats:
