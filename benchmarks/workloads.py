@@ -1,12 +1,15 @@
 """The workloads of docs/performance.md. Each yields its findings as lines."""
 
+import json
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, starmap
 from statistics import median
 from timeit import timeit
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -15,6 +18,9 @@ import yaml
 import runner
 from benchmarks.baselines import detector
 from benchmarks.commands import Bench
+from runner.detectors.in_worker.construction import built, offered_arguments
+
+_WITHOUT_AND_WITH_REPORT = ("results_only=true", "results_only=false")
 
 
 def listed(key: str, values: Iterable[Any]) -> str:
@@ -23,6 +29,11 @@ def listed(key: str, values: Iterable[Any]) -> str:
 
 def of_three(seconds: Callable[[], float]) -> float:
     return median(seconds() for _ in range(3))
+
+
+def cold(bench: Bench, *arguments: str) -> float:
+    """Time our command from an empty store, as the median of three."""
+    return of_three(lambda: bench.ours(*arguments, store=uuid4().hex).seconds)
 
 
 def adbench(names: str) -> list[str]:
@@ -35,15 +46,13 @@ def sweep(bench: Bench) -> Iterator[str]:
     members = adbench("cardio thyroid satimage-2 pendigits vowels waveform")
     seeds, levels = [0, 1, 2], [0.01, 0.05, 0.1, 0.2]
     spec = {"detectors": [(name, {}) for name in names], "seeds": seeds, "levels": levels}
-    script = bench.baseline("joblib", members, **spec).seconds
-    ours = bench.ours(
-        listed("detectors", names),
-        listed("datasets", members),
-        listed("seeds", seeds),
-        listed("contamination", levels),
-    ).seconds
+    script = of_three(lambda: bench.baseline("joblib", members, **spec).seconds)
+    keys = {"detectors": names, "datasets": members, "seeds": seeds, "contamination": levels}
+    arguments = list(starmap(listed, keys.items()))
+    alone, ours = (cold(bench, *arguments, extent) for extent in _WITHOUT_AND_WITH_REPORT)
+    yield f"without the report {alone:.1f} s: {script / alone:.2f} times as fast as the script"
     yield f"ours {ours:.1f} s, with {bench.timings().seconds.sum():.1f} CPU-seconds of fits"
-    yield f"joblib script {script:.1f} s: we take {ours / script:.2f} of its time"
+    yield f"joblib script {script:.1f} s: we are {script / ours:.2f} times as fast"
     loop = bench.baseline("loop", members, **spec).seconds
     yield f"serial loop {loop:.1f} s: we are {loop / ours:.1f} times as fast"
 
@@ -53,20 +62,19 @@ def neighbour_grid(bench: Bench) -> Iterator[str]:
     members, ks = adbench("annthyroid pendigits mnist mammography"), range(2, 101, 2)
     detectors = [(name, {"n_neighbors": k}) for name in ("KNN", "LOF") for k in ks]
     grids = [listed(f"++detectors.{name}.grid.n_neighbors", ks) for name in ("knn", "lof")]
-    for seeds in ([0], [0, 1, 2]):
-        arguments = ["detectors=[knn,lof]", listed("datasets", members), listed("seeds", seeds)]
-        ours = bench.ours(*arguments, *grids, store=f"store{len(seeds)}").seconds
-        loop = bench.baseline("loop", members, detectors=detectors, seeds=seeds, levels=[0.1])
-        yield (
-            f"{listed('seeds', seeds)}: ours {ours:.1f} s; PyOD loop {loop.seconds:.1f} s: "
-            f"we are {loop.seconds / ours:.1f} times as fast"
-        )
+    arguments = ["detectors=[knn,lof]", listed("datasets", members), "seeds=[0]", *grids]
+    spec = {"detectors": detectors, "seeds": [0], "levels": [0.1]}
+    loop = of_three(lambda: bench.baseline("loop", members, **spec).seconds)
+    yield f"PyOD loop {loop:.1f} s"
+    for extent in _WITHOUT_AND_WITH_REPORT:
+        ours = cold(bench, *arguments, extent)
+        yield f"{extent}: {ours:.1f} s, {loop / ours:.1f} times as fast"
 
 
 def warm_store(bench: Bench) -> Iterator[str]:
     """+experiment=all, cold and then warm"""
-    cold, warm = (bench.ours("+experiment=all").seconds for _ in range(2))
-    yield f"cold {cold:.1f} s; warm {warm:.1f} s, {warm / cold:.2f} of it"
+    first, warm = (bench.ours("+experiment=all").seconds for _ in range(2))
+    yield f"cold {first:.1f} s; warm {warm:.1f} s, {warm / first:.2f} of it"
     added = bench.ours("+experiment=all", "+detectors=[sampling]").seconds
     fitted = bench.timings().query("not from_store").detector.unique()
     yield f"with one more detector {added:.1f} s, fitting only: {', '.join(fitted)}"
@@ -154,9 +162,9 @@ def edit_loop(bench: Bench) -> Iterator[str]:
     yield f"the first run {after_an_edit():.1f} s"
     script = of_three(lambda: bench.baseline("edited", members, seeds=[0, 1, 2, 3, 4]).seconds)
     yield f"a script that prints two AUCs {script:.1f} s"
-    for figures in ("report.figures=true", "report.figures=false"):
-        ours = of_three(partial(after_an_edit, figures))
-        yield f"{figures}: {ours:.1f} s, {ours / script:.1f} times its time"
+    for extent in ("report.figures=true", "report.figures=false", "results_only=true"):
+        ours = of_three(partial(after_an_edit, extent))
+        yield f"{extent}: {ours:.1f} s, {ours / script:.1f} times its time"
 
 
 def many_detectors(bench: Bench) -> Iterator[str]:
@@ -174,13 +182,21 @@ def many_detectors(bench: Bench) -> Iterator[str]:
     yield f"{seconds[0]:.1f} s and {seconds[1]:.1f} s: {seconds[1] / seconds[0]:.1f} times as long"
 
 
+_READ_CSV = """
+from timeit import timeit
+import pandas as pd
+
+print(timeit(lambda: pd.read_csv("rows.csv", float_precision="round_trip"), number=1))
+"""
+
+
 def million_rows(bench: Bench) -> Iterator[str]:
     """A million rows of 10 numbers, read and scored; the median of three"""
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(10**6, 10)).round(6), (rng.random(10**6) < 0.02).astype(int)
     np.savez(bench.folder / "rows.npz", X=X, y=y)
     table = pd.DataFrame(X).add_prefix("x").assign(label=y)
-    table.to_csv(file := bench.folder / "rows.csv", index=False)
+    table.to_csv(bench.folder / "rows.csv", index=False)
 
     def run_on(name: str) -> float:
         keys = ["detectors=[pca]", "seeds=[0]", "max_rows=1000", "results_only=true"]
@@ -188,7 +204,7 @@ def million_rows(bench: Bench) -> Iterator[str]:
 
     run_on("rows.npz")
     extra = of_three(lambda: run_on("rows.csv")) - of_three(lambda: run_on("rows.npz"))
-    plain = of_three(lambda: timeit(partial(pd.read_csv, file), number=1))
+    plain = of_three(lambda: float(bench.python("-W", "ignore", "-c", _READ_CSV).output))
     yield f"a run on CSV takes {extra:.2f} s more than on npz; read_csv {plain:.2f} s"
     for name in ("PCA", "HBOS", "IForest", "ECOD"):
         fitted = runner.fit(name.lower(), table[:10_000], verbose=False)
@@ -221,6 +237,32 @@ def second_call(bench: Bench) -> Iterator[str]:
     yield f"first {first:.2f} s, with imports; second {second:.2f} s, {second / first:.2f} of it"
 
 
+def boards(bench: Bench) -> Iterator[str]:
+    """Reports on the 200 datasets of OddBench's boards, with no fit; the median of three"""
+    for command in (
+        "results=oddbench_tuned",
+        "results=oddbench_tuned report.figures=false",
+        "side_by_side=[oddbench,oddbench_tuned]",
+    ):
+        yield f"{command}: {cold(bench, *command.split()):.1f} s"
+        shutil.rmtree(bench.folder / "report")
+
+
+def searches(bench: Bench) -> Iterator[str]:
+    """search=true for knn, lof and iforest on 6 datasets, 3 seeds; the median of three"""
+    names, seeds = ["KNN", "LOF", "IForest"], [0, 1, 2]
+    members = adbench("annthyroid cardiotocography letter optdigits pageblocks wilt")
+    keys = {"detectors": names, "datasets": members, "seeds": seeds}
+    ours = cold(bench, *starmap(listed, keys.items()), "search=true")
+    spelling = {name.lower(): name for name in names}
+    points = bench.timings()[["detector", "params"]].drop_duplicates().to_numpy()
+    sizes = offered_arguments(shape=(1024, 1))  # all have more rows than any formula asks for
+    detectors = [(spelling[name], built(json.loads(params), sizes, {})) for name, params in points]
+    spec = {"detectors": detectors, "seeds": seeds, "levels": [0.1]}
+    script = of_three(lambda: bench.baseline("joblib", members, **spec).seconds)
+    yield f"ours {ours:.1f} s; joblib script {script:.1f} s: {script / ours:.2f} times as fast"
+
+
 WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "A": sweep,
     "B": neighbour_grid,
@@ -232,4 +274,6 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "H": second_call,
     "I": many_detectors,
     "J": million_rows,
+    "K": boards,
+    "L": searches,
 }
