@@ -1,8 +1,6 @@
 """A detector fitted in this process to be used: it scores rows, and says why they score high."""
 
-import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import cloudpickle
@@ -25,6 +23,7 @@ from runner.detectors.planning import exceeded_limit
 from runner.detectors.requests import GridPoint
 from runner.detectors.scorer import Scorer
 from runner.errors import UserError
+from runner.randomness import global_seed
 
 _MOST_ALTERED_VALUES = 20_000_000  # in one call
 _CONTEXT_ROWS = 1000
@@ -55,7 +54,7 @@ class Model:
         blueprint = blueprint_of(point, DetectorSource.MODULE, Catalog().detector_cards())
         seed = 0 if card.deterministic else settings.experiment.seeds[0]
         # One thread, as in a benchmark's worker, for the same sums.
-        with self._reporting_errors(), _keeping_random_state(), threadpool_limits(1):
+        with self._reporting_errors(), global_seed(seed), threadpool_limits(1):
             for target in blueprint.targets:
                 forget_earlier_imports(target.rpartition(".")[0])
             check_detector(point.name, blueprint, objects)
@@ -131,14 +130,3 @@ def _ordinary_values(X: Floats, categorical: tuple[int, ...]) -> Floats:
         codes, counts = np.unique(X[:, at], return_counts=True)
         values[at] = codes[counts.argmax()]
     return values
-
-
-@contextmanager
-def _keeping_random_state() -> Iterator[None]:
-    """Restore the caller's global generators, which a fit seeds."""
-    of_python, of_numpy = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(of_python)
-        np.random.set_state(of_numpy)

@@ -76,7 +76,7 @@ class Report:
                 pass
         assert self._page is not None
         drawn = [(f, images[f.path]["png"]) for f in self._figures if f.path in images]
-        return self._page.html(drawn, self._notes, self._methods).encode(errors="xmlcharrefreplace")
+        return self._page.html(drawn, self._notes, self._methods)
 
     def leaderboard(self) -> pd.DataFrame:
         """Return detectors by the headline metrics in the headline scenario, best first."""

@@ -68,6 +68,7 @@ class Exhibit:
     has_stand_ins: bool = True  # whether some of its numbers count the missing fits as guesses
     left_out_of: str = ""  # those of its numbers that leave the missing fits out, such as "times"
     picked_by: str = ""  # the metric or dataset under which its section's picker shows it
+    has_stars: bool = False
 
     @property
     def caption(self) -> str:
@@ -80,7 +81,8 @@ class Exhibit:
         return joined(*self.notes, missing, self._key_to_marks(), self.context)
 
     def _key_to_marks(self) -> str:
-        return ""
+        is_marked = self.has_stars and self.missing
+        return f"{STAR} marks what rests on failed or declined fits." if is_marked else ""
 
 
 class Cell(NamedTuple):
@@ -117,7 +119,7 @@ class TableExhibit(Exhibit):
 
     def _key_to_marks(self) -> str:
         if not any(OVERFLAGS in cell.mark for row in (*self.rows, *self.footer) for cell in row):
-            return ""
+            return super()._key_to_marks()
         return (
             f"{OVERFLAGS}: on a dataset, the false-alarm rate was far above the contamination "
             "asked for (over twice that plus 0.1)."
@@ -129,7 +131,6 @@ class FigureExhibit(Exhibit):
     chart: Chart
     style: Style  # the user's
     footer_notes: Sequence[str] | None  # None where the user wants no footers
-    has_stars: bool = False
 
     @property
     def drawing(self) -> Drawing:
@@ -142,7 +143,3 @@ class FigureExhibit(Exhibit):
             missing = f"{key[:-1]}, {len(self.missing):,} in all"
         footer = " · ".join(filter(None, [*self.footer_notes, missing]))
         return Drawing(self.chart, one_line(footer), self.style)
-
-    def _key_to_marks(self) -> str:
-        is_marked = self.has_stars and self.missing
-        return f"{STAR} marks what rests on failed or declined fits." if is_marked else ""

@@ -131,3 +131,10 @@ def test_a_fork_that_the_system_refuses_harms_no_other_process():
 
     with Pool(1, None) as pool:
         assert pool.submit(job).result()
+
+
+def test_a_program_that_left_its_process_group_ends_with_the_call(wait_until):
+    start = "__import__('subprocess').Popen(['sleep', '600'], start_new_session=True).pid"
+    with Pool(1, None) as pool:
+        pid = pool.submit(lambda worker: worker.call_isolated(eval, start, {}, timeout=60)).result()
+        wait_until(lambda: has_ended(pid))

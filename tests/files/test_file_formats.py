@@ -3,8 +3,6 @@
 import gzip
 import json
 import pickle
-import subprocess
-import sys
 from decimal import Decimal
 from zipfile import ZipFile
 
@@ -204,16 +202,6 @@ def test_npz_beside_tables(npz, read):
 )
 def test_unusable_npz(arrays, cause, npz, refusal):
     assert cause in refusal(npz(**arrays))
-
-
-def test_npz_needs_no_heavy_library(npz):
-    script = (
-        "import sys, pathlib, runner.data.files as files, runner.config.cards as reading\n"
-        "files.read_dataset(pathlib.Path(sys.argv[1]), 'a', reading.ReadOptions())\n"
-        "print({'pandas', 'pyarrow', 'scipy'} & set(sys.modules))"
-    )
-    output = subprocess.check_output([sys.executable, "-c", script, npz(X=X, y=Y)], text=True)
-    assert output.strip() == "set()"
 
 
 @pytest.mark.parametrize("features", [X, X[:, :1], sparse.csc_array(X)])

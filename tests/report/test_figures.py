@@ -372,6 +372,13 @@ def test_a_figure_can_be_restyled_and_saved():
     assert b"/Identity-H" not in pages.getvalue()  # the caller's Type 3 fonts, and no mixture
 
 
+def test_a_workers_small_font_changes_no_pixel(tmp_path):
+    results = drawn_results(["x", "y"], ["fi ±", "Ωé"], baseline="Ωé", seeds=[0])
+    worker = SimpleNamespace(call=lambda function, *args: function(*args))
+    figure = figures_of(results)["elo_roc_auc"]
+    assert drawn(worker, figure, Store(tmp_path), tmp_path)["png"] == render(figure.drawing)["png"]
+
+
 def test_a_style_applies_and_a_change_to_its_file_redraws(tmp_path):
     store, path, images = Store(tmp_path), tmp_path / "paper.mplstyle", []
     calls = []

@@ -1,4 +1,4 @@
-"""Make a dataset of arrays, from memory or from files, without importing pandas."""
+"""Make a dataset of arrays, from memory or from files."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The readers' entry points. Table code is imported late, as array files do without pandas."""
+"""The readers' entry points, and the choice of a reader for a file."""
 
 import shutil
 import tarfile
@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 from zipfile import ZipFile
+
+import pandas as pd
 
 from runner.config.cards import ReadOptions, UnlabelledOptions
 from runner.config.locations import expand_home
@@ -18,16 +20,13 @@ from runner.data.files.discovery import ARCHIVES, FORMATS, dataset_name, format_
 from runner.data.files.guards import check_bytes, naming, parsing
 from runner.data.files.labels import NEEDS_LABELS, LabelColumn, NoLabels, read_labels
 from runner.data.files.names import listed
+from runner.data.files.tabular import features, frames, new_rows, text
+from runner.data.files.tabular.cells import RawTable
+from runner.data.files.tabular.columns import typed_frame
 from runner.errors import UserError, writing_to_scratch
 from runner.wording import counted
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from runner.data.files.tabular.cells import RawTable
-    from runner.data.files.tabular.new_rows import NewRows
-
-Content: TypeAlias = "RawTable | StoredArrays | LibsvmText"
+Content = RawTable | StoredArrays | LibsvmText
 
 
 def read_dataset(
@@ -51,8 +50,6 @@ def read_dataset(
         if len(paths) not in (len(texts), len(stored), len(tables)):
             raise UserError("they are not both tables, arrays or LIBSVM. Save both in one format.")
         if tables:
-            from runner.data.files.tabular import features
-
             table = reduce(features.joined_tables, tables)
             labels = _read_label_file(options, len(tables[-1].cells), tables[-1])
             return features.labelled_dataset(table, name, set_aside, labels)
@@ -64,28 +61,22 @@ def read_dataset(
 
 def read_scores(path: Path, options: ReadOptions) -> Dataset:
     """Read a table of labels and scores as a dataset, with a column of X for each method."""
-    from runner.data.files.tabular import features
-
     with naming(path):
         table = _read_raw_table(path, _data_file_options(options))
         labels = _read_label_file(options, len(table.cells), table)
         return features.scores_dataset(table, dataset_name(path), labels)
 
 
-def read_table(path: Path, options: ReadOptions) -> "pd.DataFrame":
+def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Read a table that has a header and needs no label. Numbers become floats, the rest text."""
-    from runner.data.files.tabular.columns import typed_frame
-
     with naming(path):
         return typed_frame(_read_raw_table(path, options.model_copy(update={"header": True})))
 
 
 def dataset_from_frame(
-    frame: "pd.DataFrame", name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
+    frame: pd.DataFrame, name: str, options: ReadOptions, *, set_aside: Sequence[str] = ()
 ) -> Dataset:
     """Make a dataset of a DataFrame that holds the label beside the features."""
-    from runner.data.files.tabular import features, frames
-
     with naming(name):
         table = frames.from_frame(frame, _data_file_options(options))
         labels = _read_label_file(options, len(frame), table)
@@ -103,15 +94,11 @@ def dataset_from_arrays(X: Any, y: Any, name: str, options: ReadOptions) -> Data
             return matrices.with_matrix(
                 _from_labels(y, len(matrix), name, options), matrix, options
             )
-        from runner.data.files.tabular import features
-
         return features.with_table(_from_labels(y, len(rows.cells), name, options), rows)
 
 
 def read_unlabelled(data: Any, name: str, options: ReadOptions) -> Dataset:
     """Read a file, a DataFrame or an array as a dataset without labels, even if it has some."""
-    from runner.data.files.tabular import features
-
     keys = set(ReadOptions.model_fields)
     options = UnlabelledOptions(**_data_file_options(options).model_dump(include=keys))
     with naming(data if isinstance(data, Path) else name):
@@ -121,12 +108,8 @@ def read_unlabelled(data: Any, name: str, options: ReadOptions) -> Dataset:
         return matrices.with_matrix(dataset, matrix, options, rows.feature_names)
 
 
-def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> "NewRows":
+def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> new_rows.NewRows:
     """Read a file, a DataFrame or an array as further rows of the dataset."""
-    import pandas as pd
-
-    from runner.data.files.tabular import frames, new_rows
-
     keys = {"missing", "encoding", "decimal", "header", "sheet"}  # the others name columns
     # A known name marks the header line, as the label's name does in a labelled file.
     known = dataset.feature_columns[-1].name if dataset.schema.has_names else None
@@ -138,7 +121,7 @@ def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> "NewRows
         return new_rows.rows_like(dataset, rows)
 
 
-def _rows_in(data: Any, options: ReadOptions) -> "RawTable | StoredArrays":
+def _rows_in(data: Any, options: ReadOptions) -> RawTable | StoredArrays:
     """Return the cells of a file, a DataFrame or an array, or else its one matrix of numbers."""
     if isinstance(data, Path):
         content = _read_content(data, options)
@@ -151,10 +134,6 @@ def _rows_in(data: Any, options: ReadOptions) -> "RawTable | StoredArrays":
         return StoredArrays([(matrix, None)], names if len(names) == matrix.shape[1] else [])
     if not hasattr(data, "columns") and (data := matrices.as_matrix(data)).dtype.kind not in "OSU":
         return StoredArrays([(data, None)], [])
-    import pandas as pd
-
-    from runner.data.files.tabular import frames
-
     return frames.from_frame(data if hasattr(data, "columns") else pd.DataFrame(data), options)
 
 
@@ -168,7 +147,7 @@ def _data_file_options(options: ReadOptions) -> ReadOptions:
 
 
 def _read_label_file(
-    options: ReadOptions, rows: int, table: "RawTable | None" = None
+    options: ReadOptions, rows: int, table: RawTable | None = None
 ) -> LabelColumn | None:
     """Read `label_file`, if given, and check it against the number of `rows` and the `table`."""
     if not options.label_file:
@@ -187,7 +166,7 @@ def _read_label_file(
 
 
 def _label_file_column(
-    path: Path, options: ReadOptions, rows: int, table: "RawTable | None"
+    path: Path, options: ReadOptions, rows: int, table: RawTable | None
 ) -> LabelColumn:
     content = _read_content(path, options, array_files.choose_labels)
     if isinstance(content, LibsvmText):
@@ -195,8 +174,6 @@ def _label_file_column(
     if isinstance(content, StoredArrays):
         labels = matrices.label_column(matrices.column_of_labels(content.parts[0][0], options))
     else:
-        from runner.data.files.tabular import features
-
         labels = features.labels_from_file(content, table)
     if (count := len(labels.codes)) != rows:
         hint = " If its first line is a name, give header=true." if count == rows + 1 else ""
@@ -207,7 +184,7 @@ def _label_file_column(
     return labels
 
 
-def _read_raw_table(path: Path, options: ReadOptions) -> "RawTable":
+def _read_raw_table(path: Path, options: ReadOptions) -> RawTable:
     content = _read_content(path, options)
     if isinstance(content, StoredArrays | LibsvmText):
         raise UserError("it holds arrays, but a table with named columns is needed, such as CSV.")
@@ -230,8 +207,6 @@ def _read_content(
         case "zip" | "tar":
             with writing_to_scratch(), TemporaryDirectory() as folder:
                 return _read_content(_extract_table(path, kind, folder), options, choose)
-    from runner.data.files.tabular import frames, text
-
     match kind:
         case "workbook":
             return frames.read_workbook(path, options)

@@ -1,5 +1,6 @@
 """The deviation network (Pang, Shen and van den Hengel, 2019)."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import torch
@@ -11,6 +12,7 @@ from runner.arrays import Floats, Indices
 from runner.detectors.methods.training import as_tensor, scores_in_batches, seed_torch
 
 
+@dataclass(eq=False, repr=False)
 class DeviationNetwork(BaseDetector):  # type: ignore[misc]
     """Learn scores near zero for unlabelled rows, and above `margin` for labelled outliers.
 
@@ -22,29 +24,19 @@ class DeviationNetwork(BaseDetector):  # type: ignore[misc]
     initial weights.
     """
 
-    def __init__(
-        self,
-        hidden_size: int = 20,
-        margin: float = 5.0,
-        epochs: int = 50,
-        batches_per_epoch: int = 20,
-        batch_size: int = 512,
-        learning_rate: float = 1e-3,
-        l2_penalty: float = 0.01,
-        contamination: float = 0.1,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(contamination=contamination)
-        self.hidden_size = hidden_size
-        self.margin = margin
-        self.epochs = epochs
-        self.batches_per_epoch = batches_per_epoch
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.l2_penalty = l2_penalty
-        self.device = device
-        self.random_state = random_state
+    hidden_size: int = 20
+    margin: float = 5.0
+    epochs: int = 50
+    batches_per_epoch: int = 20
+    batch_size: int = 512
+    learning_rate: float = 1e-3
+    l2_penalty: float = 0.01
+    contamination: float = 0.1
+    device: str = "cpu"
+    random_state: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.contamination)
 
     def fit(self, X: Floats, y: Indices) -> Self:
         X, y = check_X_y(X, y)

@@ -1,6 +1,7 @@
 """Categorical diffusion time estimation (Livernoche, Jain, Hezaveh and Ravanbakhsh, 2024)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
@@ -18,6 +19,7 @@ from runner.detectors.methods.training import (
 )
 
 
+@dataclass(eq=False, repr=False)
 class CategoricalDTE(BaseDetector):  # type: ignore[misc]
     """Learn how many steps of noise were added to a row; an outlier looks like a noisy row.
 
@@ -25,31 +27,20 @@ class CategoricalDTE(BaseDetector):  # type: ignore[misc]
     The noise has a fixed scale, which suits standardised columns. The defaults are the paper's.
     """
 
-    def __init__(
-        self,
-        hidden_sizes: Sequence[int] = (256, 512, 256),
-        n_steps: int = 400,
-        n_bins: int = 7,
-        epochs: int = 400,
-        batch_size: int = 64,
-        learning_rate: float = 1e-4,
-        weight_decay: float = 5e-4,
-        dropout: float = 0.5,
-        contamination: float = 0.1,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(contamination=contamination)
-        self.hidden_sizes = hidden_sizes
-        self.n_steps = n_steps
-        self.n_bins = n_bins
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.dropout = dropout
-        self.device = device
-        self.random_state = random_state
+    hidden_sizes: Sequence[int] = (256, 512, 256)
+    n_steps: int = 400
+    n_bins: int = 7
+    epochs: int = 400
+    batch_size: int = 64
+    learning_rate: float = 1e-4
+    weight_decay: float = 5e-4
+    dropout: float = 0.5
+    contamination: float = 0.1
+    device: str = "cpu"
+    random_state: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.contamination)
 
     def fit(self, X: Floats, y: None = None) -> Self:
         rows = as_tensor(check_array(X), self.device)

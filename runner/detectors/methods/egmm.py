@@ -1,6 +1,7 @@
 """An ensemble of Gaussian mixtures, after Emmott, Das, Dietterich, Fern and Wong (2013)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import check_array, check_random_state
 from runner.arrays import Floats
 
 
+@dataclass(eq=False, repr=False)
 class EGMM(BaseDetector):  # type: ignore[misc]
     """Score a row by its mean negative log density under many Gaussian mixtures.
 
@@ -23,21 +25,15 @@ class EGMM(BaseDetector):  # type: ignore[misc]
     known to be those of the paper.
     """
 
-    def __init__(
-        self,
-        component_counts: Sequence[int] = (1, 2, 3, 4, 5, 6),
-        n_bootstraps: int = 15,
-        tolerance: float = 0.15,
-        reg_covar: float = 1e-6,
-        contamination: float = 0.1,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(contamination=contamination)
-        self.component_counts = component_counts
-        self.n_bootstraps = n_bootstraps
-        self.tolerance = tolerance
-        self.reg_covar = reg_covar
-        self.random_state = random_state
+    component_counts: Sequence[int] = (1, 2, 3, 4, 5, 6)
+    n_bootstraps: int = 15
+    tolerance: float = 0.15
+    reg_covar: float = 1e-6
+    contamination: float = 0.1
+    random_state: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.contamination)
 
     def fit(self, X: Floats, y: None = None) -> Self:
         X = check_array(X, dtype=np.float64)

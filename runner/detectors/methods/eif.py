@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from runner.arrays import Floats
 
 
+@dataclass(eq=False, repr=False)
 class ExtendedIsolationForest(BaseDetector):  # type: ignore[misc]
     """An isolation forest whose cuts have random slopes.
 
@@ -18,19 +19,14 @@ class ExtendedIsolationForest(BaseDetector):  # type: ignore[misc]
     which is the ordinary isolation forest. Scores lie between 0 and 1.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        max_samples: int = 256,
-        extension_level: int | None = None,
-        contamination: float = 0.1,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(contamination=contamination)
-        self.n_estimators = n_estimators
-        self.max_samples = max_samples
-        self.extension_level = extension_level
-        self.random_state = random_state
+    n_estimators: int = 100
+    max_samples: int = 256
+    extension_level: int | None = None
+    contamination: float = 0.1
+    random_state: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.contamination)
 
     def fit(self, X: Floats, y: None = None) -> Self:
         X = check_array(X, dtype=np.float64, ensure_min_samples=2)

@@ -1,5 +1,6 @@
 """Internal contrastive learning (Shenkar and Wolf, 2022)."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from runner.detectors.methods.training import (
 )
 
 
+@dataclass(eq=False, repr=False)
 class ICL(BaseDetector):  # type: ignore[misc]
     """Learn to match each window of consecutive columns with the rest of its row.
 
@@ -30,33 +32,21 @@ class ICL(BaseDetector):  # type: ignore[misc]
     `window` and `stop_loss` follow the number of columns by default, as in the authors' code.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 1,
-        window: int | None = None,
-        hidden_size: int = 200,
-        temperature: float = 0.1,
-        max_epochs: int = 2000,
-        stop_loss: float | None = None,
-        batch_size: int = 3000,
-        learning_rate: float = 1e-3,
-        n_folds: int | None = 2,
-        contamination: float = 0.1,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(contamination=contamination)
-        self.n_estimators = n_estimators
-        self.window = window
-        self.hidden_size = hidden_size
-        self.temperature = temperature
-        self.max_epochs = max_epochs
-        self.stop_loss = stop_loss
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.n_folds = n_folds
-        self.device = device
-        self.random_state = random_state
+    n_estimators: int = 1
+    window: int | None = None
+    hidden_size: int = 200
+    temperature: float = 0.1
+    max_epochs: int = 2000
+    stop_loss: float | None = None
+    batch_size: int = 3000
+    learning_rate: float = 1e-3
+    n_folds: int | None = 2
+    contamination: float = 0.1
+    device: str = "cpu"
+    random_state: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.contamination)
 
     def fit(self, X: Floats, y: None = None) -> Self:
         X = check_array(X)

@@ -16,6 +16,7 @@ from runner.report.page.templating import (
     Excerpt,
     Picture,
     excerpt_of,
+    filled,
     review_section,
     templates,
 )
@@ -50,7 +51,7 @@ class Page:
 
     def html(
         self, drawn: Sequence[tuple[FigureExhibit, bytes]], notes: Sequence[str], methods: Methods
-    ) -> str:
+    ) -> bytes:
         view = self._view
         environment = templates(view.typesetting, view.labels.get(view.settings.baseline or ""))
         show_table = vars(environment.get_template("parts.html").module)["show_table"]
@@ -84,7 +85,9 @@ class Page:
         }
         tops = ("".join(path.partition("/")[:2]) for path in self.files)  # files and folders
         detectors, datasets = len(view.names), len(view.dataset_names)
-        return environment.get_template("page.html").render(
+        return filled(
+            environment,
+            "page.html",
             name=view.settings.name,
             subtitle=f"{counted(detectors, 'detector')} on {counted(datasets, 'dataset')} · "
             + view.brief_context(*view.results.study_columns),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.formats.latex import Typesetting
-from runner.report.page.templating import Picture, excerpt_of, review_section, templates
+from runner.report.page.templating import Picture, excerpt_of, filled, review_section, templates
 from runner.report.side_by_side import SideBySide
 from runner.results.prediction import Prediction
 
@@ -24,25 +24,18 @@ def side_by_side_page(
         }
         for metric in report.metrics
     ]
-    environment = templates(first.typesetting, report.labels.get(report.baseline or ""))
-    page = environment.get_template("side_by_side.html").render(
+    return filled(
+        templates(first.typesetting, report.labels.get(report.baseline or "")),
+        "side_by_side.html",
         name="Runs side by side",
         subtitle=" · ".join(report.run_names.values()),
         conclusion=report.conclusion,
         metrics=metrics,
         runs=report.run_names,
     )
-    return page.encode(errors="xmlcharrefreplace")
 
 
 def review_page(prediction: Prediction, name: str) -> bytes:
-    page = (
-        templates(Typesetting(None, {}), None)
-        .get_template("review.html")
-        .render(
-            name=name,
-            subtitle=prediction.file,
-            review=review_section(prediction, has_benchmark=False),
-        )
-    )
-    return page.encode(errors="xmlcharrefreplace")
+    review, plain = review_section(prediction, has_benchmark=False), Typesetting(None, {})
+    values = {"name": name, "subtitle": prediction.file, "review": review}
+    return filled(templates(plain, None), "review.html", **values)

@@ -74,6 +74,10 @@ def templates(typesetting: Typesetting, baseline: str | None) -> jinja2.Environm
     return environment
 
 
+def filled(environment: jinja2.Environment, template: str, **values: Any) -> bytes:
+    return environment.get_template(template).render(**values).encode(errors="xmlcharrefreplace")
+
+
 def _source(name: str) -> str:
     return (files(__package__) / name).read_text("utf-8")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from runner.analysis.leaderboards import versus
 from runner.analysis.matrix import missing_from
 from runner.report import conclusions
-from runner.report.exhibits import STAR, Cell, Section, TableExhibit, starred
+from runner.report.exhibits import Cell, Section, TableExhibit, starred
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.tables.statistics import with_differences
@@ -91,12 +91,8 @@ def versus_tables(view: ReportView) -> Iterator[TableExhibit]:
             description="The baseline against its best rival, dataset by dataset",
             statement=f"{title}{means.in_percent(view, [metric])}, with the largest lead of "
             f"{view.names[baseline]} first. {means.best_sentence(view, 'better of each row')}",
-            notes=[
-                conclusions.duel(view, metric, rival),
-                f"{STAR} marks what rests on failed or declined fits."
-                if records["missing_fits"].any()
-                else "",
-            ],
+            notes=[conclusions.duel(view, metric, rival)],
+            has_stars=True,
             context=view.context(*view.ignored_by(metric)),
             missing=matrix.missing_fits.on(set(records["dataset"])).of([baseline, rival]),
             header=["Dataset", view.labels[baseline], view.labels[rival], "Difference"],
