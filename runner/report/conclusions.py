@@ -10,7 +10,7 @@ from runner.report.view import ReportView
 from runner.wording import counted, listed
 
 _MOST_NAMED = 30
-_HANDFUL = 20  # outliers
+_FEW_OUTLIERS, _FEW_SOURCES = 20, 10
 _BASELINE_OUTCOMES = {
     -1: "significantly better than",
     1: "significantly worse than",
@@ -90,8 +90,8 @@ def effect(view: ReportView, metric: str, detector: str) -> str:
         f"Its difference from {view.names[rival]}, the best of the others, is "
         f"{difference}{_interval(view, low, high)}."
     )
-    is_over_rows = isinstance(effects, EffectsOverRows) and values.notna().all()
-    return joined(text, interval_method(view, metric) if is_over_rows else "")
+    is_weak = view.analysis.verdict(metric).sources < _FEW_SOURCES and values.notna().all()
+    return joined(text, interval_method(view, metric) if is_weak else "")
 
 
 def duel(view: ReportView, metric: str, rival: str) -> str:
@@ -114,14 +114,18 @@ def _interval(view: ReportView, low: str, high: str, form: str = " ({})") -> str
 
 
 def interval_method(view: ReportView, metric: str) -> str:
-    """Say what the intervals of means and differences are over, and warn of too few outliers."""
+    """Say what the intervals of means and differences are over, and warn where those are few."""
     effects = view.analysis.effects(metric)
     if not isinstance(effects, EffectsOverRows):
-        return f"Intervals are from a bootstrap over {unit_of(view.analysis.verdict(metric))}s."
+        verdict = view.analysis.verdict(metric)
+        start = f"Intervals are from a bootstrap over {unit_of(verdict)}s"
+        if 1 < verdict.sources < _FEW_SOURCES:
+            return f"{start}, and with only {verdict.sources} they may be much too narrow."
+        return f"{start}."
     if not effects.outliers:
         return "With one dataset, an interval needs saved scores."
     start, outliers = "Intervals are from a jackknife over the scored rows", effects.outliers
-    if outliers < _HANDFUL:
+    if outliers < _FEW_OUTLIERS:
         return f"{start}. They rest on only {counted(outliers, 'outlier')}, and may be too narrow."
     return f"{start}, which hold {counted(outliers, 'outlier')}."
 

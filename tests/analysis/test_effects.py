@@ -124,6 +124,12 @@ def test_other_metrics_have_the_jackknife_of_scikit_learns_values(scored):
         assert list(found) == pytest.approx(function(labels, values) + np.array([-half, half]))
 
 
+@pytest.mark.parametrize("datasets", [2, 9, 10])
+def test_the_verdict_warns_of_an_interval_over_few_datasets(datasets):
+    text = " ".join(repr(Benchmark(results_with(TABLE[:datasets], baseline="mine"))).split())
+    assert (f"with only {datasets} they may be much too narrow" in text) == (datasets < 10)
+
+
 def test_a_handful_of_outliers_is_named_and_seeds_add_none():
     results = failing(
         drawn_results(["x"], baseline="a", seeds=[0, 1, 2]), "detector == 'c' and seed == 1"
