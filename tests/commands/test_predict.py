@@ -128,6 +128,14 @@ def test_a_reason_names_the_files_column_and_not_an_encoded_one():
     assert (first["row"], first["id"], first["reason_1"]) == (0, "secret1-1", "channel")
 
 
+def test_a_fit_with_out_writes_its_benchmark_and_needs_labels_for_that(tmp_path):
+    keys = {"seeds": [0], "store": tmp_path / "store", "report": {"figures": False}}
+    fit("pca", "wine", out=tmp_path / "report", **keys)
+    assert list(pd.read_csv(tmp_path / "report/results.csv")["detector"]) == ["pca"]
+    with pytest.raises(UserError, match="needs labels"):
+        fit("pca", X, out=tmp_path / "other", **keys)
+
+
 def test_a_list_of_files_is_refused_as_such():
     with pytest.raises(UserError, match="one table of rows, not a list of files"):
         fit("knn", ["history.csv"])

@@ -138,3 +138,12 @@ def test_what_cannot_be_shown_is_refused_and_loses_nothing(run, runs, second, ar
     done = run(f"side_by_side=[{runs / 'plain'},{runs / second}]", argument.format(runs=runs))
     assert (done.code, message in done.stderr) == (2, True), done.stderr
     assert (runs / "minmax/results.csv").exists()
+
+
+def test_a_comparison_from_python_prints_and_writes_itself(runs, tmp_path):
+    folders, keys = [runs / "plain", runs / "minmax"], {"report": {"figures": False}}
+    comparison = side_by_side(folders, out=tmp_path / "at_once", **keys)
+    assert "with scaler=minmax" in " ".join(repr(comparison).split())
+    assert comparison.write_report(tmp_path / "later") == tmp_path / "later"
+    table = "tables/side_by_side_roc_auc.csv"
+    assert (tmp_path / "at_once" / table).read_text() == (tmp_path / "later" / table).read_text()

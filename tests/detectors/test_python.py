@@ -140,3 +140,12 @@ def test_a_users_object_among_a_cards_params_is_never_taken_for_another(tmp_path
     # A library's object that its parameters rebuild is a nested card, whose scores are stored.
     runs = [benchmark({"p": piped(KNN(n_neighbors=3))}, **settings) for _ in range(2)]
     assert [each.timings.from_store[0] for each in runs] == [False, True]
+
+
+def test_many_datasets_are_described_in_one_line(tmp_path, capsys):
+    X = np.random.default_rng(0).normal(size=(80, 5))
+    datasets = {f"set{n}": (X[: 60 + n], np.arange(60 + n) < 12) for n in range(21)}
+    benchmark("pca", datasets, seeds=[0], store=tmp_path)
+    printed = capsys.readouterr().err
+    assert "21 datasets of 60 to 80 rows, 5 features and 15.00% to 20.00% outliers." in printed
+    assert "set7" not in printed
