@@ -207,7 +207,6 @@ def _read_content(
         case "zip" | "tar":
             with writing_to_scratch(), TemporaryDirectory() as folder:
                 return _read_content(_extract_table(path, kind, folder), options, choose)
-    match kind:
         case "workbook":
             return frames.read_workbook(path, options)
         case "parquet" | "feather":

@@ -62,6 +62,11 @@ class ForkServer:
         self._is_awaited = False
 
     def fork(self) -> Process:
+        with suppress(Stopped):  # a server that is dying may still have seemed alive
+            return self._fork()
+        return self._fork()
+
+    def _fork(self) -> Process:
         with self._restarting:
             if self._is_stopped:
                 raise Stopped(RUN_ENDED)
