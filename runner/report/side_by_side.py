@@ -43,8 +43,12 @@ class SideBySide:
         self.labels = distinct({k: text for view in every[::-1] for k, text in view.labels.items()})
         self.baseline = next(filter(None, (view.settings.baseline for view in every)), None)
         self._standings = {m: contrasts.standings(self._analyses, m) for m in self.metrics}
+        self._tables = list(self._built_tables())
 
-    def all_tables(self) -> Iterator[TableExhibit]:
+    def all_tables(self) -> list[TableExhibit]:
+        return self._tables
+
+    def _built_tables(self) -> Iterator[TableExhibit]:
         for metric in self.metrics:
             yield self._standings_table(metric)
             yield from self._differences_tables(metric)

@@ -69,7 +69,7 @@ def readme(
 
 
 def side_by_side_readme(report: SideBySide, figures: Sequence[FigureExhibit]) -> str:
-    tables = list(report.all_tables())
+    tables = report.all_tables()
     parts = [
         "# Runs side by side",
         escaped(report.conclusion),

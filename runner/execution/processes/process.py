@@ -164,8 +164,9 @@ class Process:
             return
         if self._may_have_children:
             self.kill()
-        with suppress(psutil.Error):
-            self._handle.kill()
+        else:  # which spares a search for descendants
+            with suppress(psutil.Error):
+                self._handle.kill()
         if self._leads_group:
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
