@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.figures import standings, study_figures, tradeoffs, trends, tuning_figures
-from runner.report.figures.labelling import Labeller
 from runner.report.tables import (
     baseline,
     by_level,
@@ -38,7 +37,7 @@ TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
     replication.published_tables,
     main_tables.further_scenario_tables,
 ]
-FIGURES: list[Callable[[ReportView, Labeller], Iterator[FigureExhibit]]] = [
+FIGURES: list[Callable[[ReportView], Iterator[FigureExhibit]]] = [
     study_figures.study_figures,
     standings.rating_figures,
     standings.standing_figures,
@@ -55,5 +54,4 @@ def all_tables(view: ReportView) -> Iterator[TableExhibit]:
 
 
 def all_figures(view: ReportView) -> list[FigureExhibit]:
-    labeller = Labeller(view)
-    return [figure for figures in FIGURES for figure in figures(view, labeller)]
+    return [figure for figures in FIGURES for figure in figures(view)]

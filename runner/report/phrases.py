@@ -39,6 +39,16 @@ def shortened(text: str, length: int = 26) -> str:
     return text if len(text) <= length else f"{text[: length - 9]}…{text[-8:]}"
 
 
+def short_names(names: Mapping[str, str], length: int = 26) -> dict[str, str]:
+    """Shorten names, but not so far that two look alike."""
+    longest = max(map(len, names.values()), default=0)
+    while True:
+        short = {key: shortened(name, length) for key, name in names.items()}
+        if len(set(short.values())) == len(short) or length >= longest:
+            return short
+        length += 8
+
+
 def ordinal(place: int) -> str:
     suffixes = {} if place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
     return f"{place}{suffixes.get(place % 10, 'th')}"

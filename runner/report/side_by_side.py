@@ -12,9 +12,7 @@ from runner.analysis.matrix import missing_from
 from runner.config.settings import Settings
 from runner.report.exhibits import Cell, FigureExhibit, Section, TableExhibit
 from runner.report.figures.charts import Key, Line, LineChart, Panel, Scale, Tag
-from runner.report.figures.labelling import short_names
-from runner.report.figures.styling import chosen_style
-from runner.report.phrases import distinct, joined, ordinal, p_text
+from runner.report.phrases import distinct, joined, ordinal, p_text, short_names
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
@@ -181,7 +179,7 @@ class SideBySide:
         )
 
     def _places_figure(self, metric: str) -> FigureExhibit:
-        table, runs, options = self._standings[metric], list(self._views), self.first.options
+        table, runs = self._standings[metric], list(self._views)
         places = table.pivot(index="detector", columns="run", values="place").reindex(columns=runs)
         cards = {
             k: card for view in self._views.values() for k, card in view.results.detectors.items()
@@ -209,8 +207,10 @@ class SideBySide:
             tags=[Tag(x[-1], place, text) for place, text in names_by_place(runs[-1]).items()],
         )
         title = f"Places by average rank in {self.first.title(metric)}"
-        return FigureExhibit(
-            path=f"figures/side_by_side_{metric}",
+        return self.first.figure(
+            f"side_by_side_{metric}",
+            None,
+            title,
             title=title,
             section=Section.LEADERBOARD,
             picked_by=metric,
@@ -219,8 +219,6 @@ class SideBySide:
             context=self._context(metric),
             missing=missing_from(each.matrix(metric) for each in self._analyses.values()),
             chart=LineChart([panel], [], aspect=None),
-            style=chosen_style(options.style),
-            footer_notes=[title] if options.footers else None,
         )
 
     def _context(self, metric: str) -> str:

@@ -1,24 +1,37 @@
 """What every table and figure needs: the numbers, the names to show, and captions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf
+from typing import Any
 
 import pandas as pd
 
 from runner.analysis.agreement import agreement
 from runner.analysis.curves import Tradeoff, tradeoffs
-from runner.analysis.failures import failures, warnings_given
+from runner.analysis.failures import MissingFits, failures, warnings_given
 from runner.analysis.overview import Analysis, ScenarioSeries
 from runner.analysis.scenario import Scenario, as_text
 from runner.config.axes import axis_of
 from runner.file_names import file_names
 from runner.metrics.thresholds import threshold_rules
 from runner.report import disclosures
+from runner.report.exhibits import FigureExhibit
+from runner.report.figures.charts import Key
+from runner.report.figures.styling import Style, check_colour, chosen_style
 from runner.report.formats.latex import Typesetting
 from runner.report.formats.latex_text import escaped
-from runner.report.phrases import dataset_names, display_names, fixed, joined, spoken
+from runner.report.phrases import (
+    dataset_names,
+    display_names,
+    fixed,
+    joined,
+    missing_note,
+    short_names,
+    shortened,
+    spoken,
+)
 from runner.results.joining import narrowed
 from runner.results.model import Results
 from runner.results.saving import has_too_many_scores
@@ -70,6 +83,8 @@ class ReportView:
             key: name + self._marks[key][0] if key in self._marks else name
             for key, name in self.names.items()
         }
+        self.short_labels = short_names(self.labels)  # for figures
+        self.short_dataset_names = short_names(self.dataset_names)
 
     def title(self, metric: str) -> str:
         return self.options.names.get(metric) or self.results.metrics[metric].name or metric
@@ -88,6 +103,25 @@ class ReportView:
 
     def title_with_unit(self, metric: str) -> str:
         return f"{self.title(metric)} (%)" if self.scale(metric) == 100 else self.title(metric)
+
+    def axis_label(self, metric: str) -> str:
+        """Label an axis whose values are multiplied by `scale`."""
+        return shortened(self.title_with_unit(metric), 44)
+
+    def chart_key(self, detector: str, detail: str = "", missing: MissingFits | None = None) -> Key:
+        """Return a detector's name and look in figures, with a note on its own `missing` fits."""
+        check_colour(detector, color := self.results.detectors[detector].color)
+        note = missing_note(missing.of([detector])) if missing else ""
+        place = list(self.names).index(detector)
+        return Key(self.short_labels[detector], place, color, joined(detail, note))
+
+    def emphasised_key(self, detector: str, detail: str = "") -> Key:
+        """Return the detector's key, which stands out if it is the baseline."""
+        key = self.chart_key(detector, detail)
+        return key._replace(role="emphasis") if detector == self.settings.baseline else key
+
+    def chart_keys(self, missing: MissingFits) -> list[Key]:
+        return [self.chart_key(detector, missing=missing) for detector in self.names]
 
     def listed_datasets(self, keys: Iterable[str], most: int) -> str:
         return listed((self.dataset_names[key] for key in keys), most)
@@ -192,6 +226,25 @@ class ReportView:
             "tuning": disclosures.tuning(results, self.names, title),
             "labels": disclosures.who_saw_labels(results, self.names),
         }
+
+    def figure(
+        self, path: str, varying: Sequence[str] | None, *footer_notes: str, **fields: Any
+    ) -> FigureExhibit:
+        """Make a figure whose caption and footer state the scenario, less the `varying` columns.
+
+        With None for those, they state no scenario.
+        """
+        if varying is not None:
+            fields["context"] = self.context(*varying)
+            footer_notes = (self.brief_context(*varying), *footer_notes)
+        shown = footer_notes if self.options.footers else None
+        return FigureExhibit(
+            path=f"figures/{path}", style=self._style, footer_notes=shown, **fields
+        )
+
+    @cached_property
+    def _style(self) -> Style:
+        return chosen_style(self.options.style)
 
     def context(
         self, *varying: str, scenario: Scenario | None = None, names_detectors: bool = True

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from runner.arrays import Flags, Floats
 from runner.report.figures.styling import Style
 
@@ -122,6 +124,12 @@ class HeatMap(NamedTuple):
     best: float
     row_label: str = ""
     column_label: str = ""
+
+
+def colour_range(values: Floats, lower_is_better: bool) -> tuple[float, float]:
+    """Return the worst and the best of a heat map's values."""
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    return (high, low) if lower_is_better else (low, high)
 
 
 class Tile(NamedTuple):

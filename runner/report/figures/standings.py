@@ -15,7 +15,6 @@ from runner.report import conclusions
 from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, Tag, named_scale
-from runner.report.figures.labelling import Labeller, colour_range
 from runner.report.phrases import fixed
 from runner.report.tables.run_times import timing_notes
 from runner.report.view import ReportView
@@ -29,22 +28,22 @@ _NAMED_AT_EACH_END = 5
 _RESOLUTION, _OVERHANG = 0.01, 0.02
 
 
-def standing_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def standing_figures(view: ReportView) -> Iterator[FigureExhibit]:
     for metric in view.headline_metrics:
         if view.analysis.verdict(metric).testable:
-            yield _critical_difference(view, labeller, metric)
+            yield _critical_difference(view, metric)
     for metric in view.headline_metrics:
-        yield from _versus(view, labeller, metric)
+        yield from _versus(view, metric)
     for metric in view.leading_metrics:
         matrix = view.analysis.matrix(metric)
         if not matrix.on(view.plotted_datasets).undefined.all():
-            yield _heat_map(view, labeller, metric)
+            yield _heat_map(view, metric)
         if len(matrix.datasets) > 1 and not matrix.undefined.all():
-            yield _boxes(view, labeller, metric)
-    yield from _quality_against_time(view, labeller, view.leading_metrics[0])
+            yield _boxes(view, metric)
+    yield from _quality_against_time(view, view.leading_metrics[0])
 
 
-def rating_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def rating_figures(view: ReportView) -> Iterator[FigureExhibit]:
     """Show the Elo ratings with their intervals or, on a single dataset, the means with theirs."""
     metric = view.headline_metrics[0]
     verdict, matrix = view.analysis.verdict(metric), view.analysis.matrix(metric)
@@ -53,7 +52,7 @@ def rating_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhib
         reference, decimals = float(MEAN_RATING), 0
         note = f"The mean is {MEAN_RATING}, and a lead of 400 means odds of ten to one."
     elif verdict.datasets == 1:
-        path, label, scale = "intervals", labeller.metric(metric), view.scale(metric)
+        path, label, scale = "intervals", view.axis_label(metric), view.scale(metric)
         values = view.analysis.effects(metric).with_intervals() * scale
         reference, decimals = matrix.overall_chance * scale, view.decimals(metric)
         note = "" if np.isnan(reference) else "The grey line is what guessing scores."
@@ -61,10 +60,10 @@ def rating_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhib
         return
     missing, values = verdict.missing_fits, values.loc[verdict.ranks["detector"]]
     keys = [
-        labeller.emphasised(name, f"({starred(fixed(value, decimals), len(missing.of([name])))})")
+        view.emphasised_key(name, f"({starred(fixed(value, decimals), len(missing.of([name])))})")
         for name, value in values.iloc[:, 0].items()
     ]
-    yield labeller.figure(
+    yield view.figure(
         f"{path}_{metric}",
         view.ignored_by(metric),
         title=label,
@@ -103,12 +102,12 @@ def _bars(ranks: Floats, differ: Flags, length: float) -> list[tuple[float, floa
     return [(ranks[a] - overhangs[a], ranks[b] + overhangs[b + 1]) for a, b in ends]
 
 
-def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibit:
+def _critical_difference(view: ReportView, metric: str) -> FigureExhibit:
     verdict, matrix = view.analysis.verdict(metric), view.analysis.matrix(metric)
     missing = dict(zip(matrix.detectors, matrix.missing.sum(axis=0), strict=True))
     drawn = verdict.diagram_ranks.set_index("detector")
     keys = [
-        labeller.emphasised(name, f"({starred(fixed(rank, 2), missing[name])})")
+        view.emphasised_key(name, f"({starred(fixed(rank, 2), missing[name])})")
         for name, rank in drawn["average_rank"].items()
     ]
     label, difference = f"Average rank by {view.title(metric)}", verdict.critical_difference
@@ -130,7 +129,7 @@ def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> F
             f", with {view.confidence} bootstrap intervals; 1 is best. "
             "In the grid, the two detectors of a grey square's row and column"
         )
-    return labeller.figure(
+    return view.figure(
         f"critical_difference_{metric}",
         view.ignored_by(metric),
         title=f"Critical differences in {view.title(metric)}",
@@ -148,16 +147,18 @@ def _critical_difference(view: ReportView, labeller: Labeller, metric: str) -> F
     )
 
 
-def _versus(view: ReportView, labeller: Labeller, metric: str) -> Iterator[FigureExhibit]:
+def _versus(view: ReportView, metric: str) -> Iterator[FigureExhibit]:
     """Compare the baseline with the other detector that has the best mean."""
     baseline, matrix = view.settings.baseline, view.analysis.matrix(metric)
     if baseline is None or (rival := matrix.best_rival(baseline)) is None:
         return
-    table, label = versus(matrix, baseline, rival)[::-1], labeller.metric(metric)
+    table, label = versus(matrix, baseline, rival)[::-1], view.axis_label(metric)
     own, other = table[["baseline", "rival"]].to_numpy().T * view.scale(metric)
-    names = list(map(starred, table["dataset"].map(labeller.datasets), table["missing_fits"]))
+    names = list(
+        map(starred, table["dataset"].map(view.short_dataset_names), table["missing_fits"])
+    )
     missing = matrix.missing_fits.on(set(table["dataset"])).of([baseline, rival])
-    keys = [labeller.key(name, missing=missing) for name in (baseline, rival)]
+    keys = [view.chart_key(name, missing=missing) for name in (baseline, rival)]
 
     if len(own) <= _MOST_NAMED:
         rows = np.arange(len(own), dtype=float)
@@ -176,7 +177,7 @@ def _versus(view: ReportView, labeller: Labeller, metric: str) -> Iterator[Figur
         chart = LineChart([panel], [dots], aspect=1, marks="points")
         how = "with a point for each, and names on the largest differences either way."
     title = f"{view.names[baseline]} against {view.names[rival]} in {view.title(metric)}"
-    yield labeller.figure(
+    yield view.figure(
         f"versus_{metric}",
         view.ignored_by(metric),
         title=title,
@@ -191,10 +192,10 @@ def _versus(view: ReportView, labeller: Labeller, metric: str) -> Iterator[Figur
     )
 
 
-def _heat_map(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibit:
+def _heat_map(view: ReportView, metric: str) -> FigureExhibit:
     matrix, scale = view.analysis.matrix(metric).on(view.plotted_datasets), view.scale(metric)
     values, chance = matrix.mean * scale, view.results.metrics[metric].chance
-    worst, best = colour_range(matrix, values)
+    worst, best = charts.colour_range(values, matrix.lower_is_better)
     if isinstance(chance, float) and min(worst, best) < chance * scale < max(worst, best):
         worst = chance * scale  # whatever is no better than chance looks alike
     decimals = max(0, 2 - ceil(log10(np.nanmax(np.abs(values)) or 1)))  # two significant digits
@@ -202,10 +203,10 @@ def _heat_map(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibi
         [starred(fixed(value, decimals), missing) for value, missing in zip(*row, strict=True)]
         for row in zip(values, matrix.missing, strict=True)
     ]
-    rows = [labeller.datasets[name] for name in matrix.datasets]
-    columns = [key.name for key in labeller.detectors.values()]
+    rows = [view.short_dataset_names[name] for name in matrix.datasets]
+    columns = list(view.short_labels.values())
     title = f"{view.title(metric)} by dataset and detector"
-    return labeller.figure(
+    return view.figure(
         f"heat_map_{metric}",
         view.ignored_by(metric),
         title=title,
@@ -215,20 +216,20 @@ def _heat_map(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibi
         notes=[view.unplotted_note],
         missing=matrix.missing_fits,
         has_stars=True,
-        chart=charts.HeatMap(labeller.metric(metric), rows, columns, values, texts, worst, best),
+        chart=charts.HeatMap(view.axis_label(metric), rows, columns, values, texts, worst, best),
     )
 
 
-def _boxes(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibit:
+def _boxes(view: ReportView, metric: str) -> FigureExhibit:
     matrix, scale = view.analysis.matrix(metric), view.scale(metric)
     order = np.argsort(-matrix.merit(matrix.quartiles[:, 2]), kind="stable")
     values = [column[~np.isnan(column)] * scale for column in matrix.mean.T[order]]
     keys = [
-        labeller.key(matrix.detectors[at], "" if len(each) else "(n/a)", matrix.missing_fits)
+        view.chart_key(matrix.detectors[at], "" if len(each) else "(n/a)", matrix.missing_fits)
         for at, each in zip(order, values, strict=True)
     ]
     title = f"{view.title(metric)} over {counted(len(matrix.datasets), 'dataset')}"
-    return labeller.figure(
+    return view.figure(
         f"box_plot_{metric}",
         view.ignored_by(metric),
         title=title,
@@ -238,32 +239,30 @@ def _boxes(view: ReportView, labeller: Labeller, metric: str) -> FigureExhibit:
         notes=["Boxes span the quartiles around the median, and whiskers the whole range."],
         missing=matrix.missing_fits,
         chart=charts.BoxPlot(
-            labeller.metric(metric), keys, values, matrix.quartiles[order] * scale
+            view.axis_label(metric), keys, values, matrix.quartiles[order] * scale
         ),
     )
 
 
-def _quality_against_time(
-    view: ReportView, labeller: Labeller, metric: str
-) -> Iterator[FigureExhibit]:
+def _quality_against_time(view: ReportView, metric: str) -> Iterator[FigureExhibit]:
     if (times := run_times(view.analysis)) is None:
         return
     matrix = view.analysis.matrix(metric)
     seconds = times.by_detector["total_seconds"].clip(lower=_SHORTEST_TIME)
     means = zip(matrix.detectors, seconds, matrix.overall * view.scale(metric), strict=True)
     points = {
-        name: Line(labeller.key(name, missing=matrix.missing_fits), np.r_[time], np.r_[quality])
+        name: Line(view.chart_key(name, missing=matrix.missing_fits), np.r_[time], np.r_[quality])
         for name, time, quality in means
         if not np.isnan([time, quality]).any()
     }
     if len(lines := list(points.values())) < 2:
         return
-    x, y = Scale("Seconds to fit and score", log=True), Scale(f"Mean {labeller.metric(metric)}")
+    x, y = Scale("Seconds to fit and score", log=True), Scale(f"Mean {view.axis_label(metric)}")
     if len(lines) <= _MOST_NAMED:
         tags, legend = [Tag(line.x[0], line.y[0], line.key.label) for line in lines], []
     else:
         tags, legend = [], [line.key for line in lines]
-    yield labeller.figure(
+    yield view.figure(
         "quality_against_time",
         view.ignored_by(metric),
         view.machine_warning,

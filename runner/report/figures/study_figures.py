@@ -11,8 +11,7 @@ from runner.file_names import file_names
 from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
-from runner.report.figures.labelling import Labeller, short_names
-from runner.report.phrases import fixed, shortened, spoken
+from runner.report.phrases import fixed, short_names, shortened, spoken
 from runner.report.tables.by_level import chance_caveat
 from runner.report.tables.run_times import MEASURE_NAMES, varied_size
 from runner.report.view import ReportView
@@ -21,20 +20,18 @@ from runner.studies import Finding
 from runner.wording import counted
 
 
-def study_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def study_figures(view: ReportView) -> Iterator[FigureExhibit]:
     if len(view.labels) > 1:
         for name, series in view.analysis.study_series(Finding.QUALITY).items():
-            yield _ranks_by_level(view, labeller, name, series)
+            yield _ranks_by_level(view, name, series)
     if changed := view.analysis.study_series(Finding.CHANGE):
-        yield from (_changes(view, labeller, changed, metric) for metric in view.leading_metrics)
+        yield from (_changes(view, changed, metric) for metric in view.leading_metrics)
     if view.results.surfaces:
-        yield _gallery(view, labeller)
-    yield from _growth(view, labeller)
+        yield _gallery(view)
+    yield from _growth(view)
 
 
-def _ranks_by_level(
-    view: ReportView, labeller: Labeller, name: str, series: ScenarioSeries
-) -> FigureExhibit:
+def _ranks_by_level(view: ReportView, name: str, series: ScenarioSeries) -> FigureExhibit:
     metric = view.leading_metrics[0]
     ranks = view.analysis.ranks_by_level(metric, series).to_numpy(dtype=float)
     levels = [view.analysis.matrix(metric, scenario) for scenario in series.scenarios]
@@ -43,9 +40,9 @@ def _ranks_by_level(
         [starred(fixed(rank, 1), fits) for rank, fits in zip(*row, strict=True)]
         for row in zip(ranks, missing.T, strict=True)
     ]
-    rows = [key.name for key in labeller.detectors.values()]
+    rows = list(view.short_labels.values())
     label, title = f"Average rank by {view.title(metric)}", f"Average rank by {spoken(name)}"
-    return labeller.figure(
+    return view.figure(
         f"ranks_by_{file_names([name])[name]}",
         [*view.results.study_columns, *view.ignored_by(metric)],
         title=title,
@@ -62,9 +59,7 @@ def _level_names(series: ScenarioSeries) -> list[str]:
     return list(short_names({level: level for level in series.levels}).values())
 
 
-def _changes(
-    view: ReportView, labeller: Labeller, changed: dict[str, ScenarioSeries], metric: str
-) -> FigureExhibit:
+def _changes(view: ReportView, changed: dict[str, ScenarioSeries], metric: str) -> FigureExhibit:
     study = view.results.study
     assert study is not None
     panels = []
@@ -82,7 +77,7 @@ def _changes(
         )
         lines = [
             Line(key, places, line * view.scale(metric))
-            for key, line in zip(labeller.detectors.values(), means.T, strict=True)
+            for key, line in zip(map(view.chart_key, view.names), means.T, strict=True)
         ]
         zero = Guide(places, np.zeros_like(places))
         panels.append(Panel(x, Scale(""), lines, [zero], series.scenarios[0].protocol))
@@ -90,11 +85,11 @@ def _changes(
     values = np.concatenate([[0], *(line.y for panel in panels for line in panel.lines)])
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     margin = (high - low) / 20 or 0.01
-    y = Scale(f"Change in {labeller.metric(metric)}", (low - margin, high + margin))
+    y = Scale(f"Change in {view.axis_label(metric)}", (low - margin, high + margin))
     missing = missing_from(m for s in changed.values() for m in view.analysis.matrices(metric, s))
     column = study.columns[0]
     title = f"Change in {view.title(metric)} under {spoken(column)}"
-    return labeller.figure(
+    return view.figure(
         f"{file_names([column])[column]}_{metric}",
         [*study.columns, *view.ignored_by(metric)],
         title=title,
@@ -103,11 +98,13 @@ def _changes(
         statement=f"{title}: mean over datasets of the difference from the first level.",
         notes=[chance_caveat(view, metric, changed.values())],
         missing=missing,
-        chart=LineChart([panel._replace(y=y) for panel in panels], labeller.keys(missing), 4, 0.9),
+        chart=LineChart(
+            [panel._replace(y=y) for panel in panels], view.chart_keys(missing), 4, 0.9
+        ),
     )
 
 
-def _gallery(view: ReportView, labeller: Labeller) -> FigureExhibit:
+def _gallery(view: ReportView) -> FigureExhibit:
     surfaces = [each for each in view.results.surfaces if each.detector in view.labels]
     rows = list(dict.fromkeys(each.illustration for each in surfaces))
     drawn = {each.detector for each in surfaces}
@@ -124,12 +121,12 @@ def _gallery(view: ReportView, labeller: Labeller) -> FigureExhibit:
         )
         for each in surfaces
     ]
-    names, notes = [labeller.key(name).name for name in columns], []
+    names, notes = [view.short_labels[name] for name in columns], []
     if failed := sum(each.scores is None for each in surfaces):
         notes.append(f"{counted(failed, 'fit')} failed.")
     if marks := view.key_to_scoring_marks:
         notes.append(f"{marks} No threshold is drawn for these, as it would not hold on the plane.")
-    return labeller.figure(
+    return view.figure(
         "decision_surfaces",
         None,
         "dots: inliers · crosses: outliers · line: threshold · darker: more normal",
@@ -144,7 +141,7 @@ def _gallery(view: ReportView, labeller: Labeller) -> FigureExhibit:
     )
 
 
-def _growth(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def _growth(view: ReportView) -> Iterator[FigureExhibit]:
     for series, medians in growth(view.results).groupby("series"):
         ticks = [(size, _compact(size)) for size in sorted(medians["size"].unique().tolist())]
         x, panels = Scale(spoken(series).capitalize(), ticks=ticks, log=True), []
@@ -152,7 +149,7 @@ def _growth(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
         for measure in measures:
             unit, size = ("MB", 1e6) if measure.endswith("bytes") else ("s", 1)
             lines = [
-                Line(labeller.key(name), line["size"].to_numpy(), line["value"].to_numpy() / size)
+                Line(view.chart_key(name), line["size"].to_numpy(), line["value"].to_numpy() / size)
                 for name, line in medians[medians["measure"] == measure].groupby("detector")
             ]
             panels.append(Panel(x, Scale(f"{MEASURE_NAMES[measure]} ({unit})", log=True), lines))
@@ -160,11 +157,11 @@ def _growth(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
         keys = []
         for name in view.labels:
             fitted = ", ".join(fixed(slopes.get((name, each), np.nan), 1) for each in measures)
-            keys.append(labeller.key(name, f"({fitted})"))
+            keys.append(view.chart_key(name, f"({fitted})"))
 
         legend = "in brackets: the fitted exponent in each panel"
         title = f"Time and memory against {varied_size(view, series)}"
-        yield labeller.figure(
+        yield view.figure(
             f"scaling_{file_names([series])[series]}",
             (*view.results.study_columns, "contamination"),
             *(legend, view.machine_warning),

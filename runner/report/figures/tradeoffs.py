@@ -9,7 +9,6 @@ from runner.analysis import curves
 from runner.analysis.matrix import MetricMatrix
 from runner.report.exhibits import FigureExhibit, Section
 from runner.report.figures.charts import Guide, Key, Line, LineChart, Panel, Scale
-from runner.report.figures.labelling import Labeller
 from runner.report.view import ReportView
 from runner.status import Status
 from runner.wording import counted, listed
@@ -19,8 +18,8 @@ _LIMITS = (-0.02, 1.02)
 _HALVES = ((0, "0"), (0.5, "0.5"), (1, "1"))
 
 
-def curve_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
-    figures = _CurveFigures(view, labeller)
+def curve_figures(view: ReportView) -> Iterator[FigureExhibit]:
+    figures = _CurveFigures(view)
     for dataset in view.tradeoffs:
         yield figures.roc(dataset)
         yield figures.precision_recall(dataset)
@@ -30,8 +29,8 @@ def curve_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibi
 
 
 class _CurveFigures:
-    def __init__(self, view: ReportView, labeller: Labeller) -> None:
-        self._view, self._labeller = view, labeller
+    def __init__(self, view: ReportView) -> None:
+        self._view = view
         self._shown = view.detectors_in_curves
 
     def roc(self, dataset: str) -> FigureExhibit:
@@ -56,7 +55,7 @@ class _CurveFigures:
             Scale("Precision", _LIMITS),
             [Line(key, curves.RECALLS, each.precision) for key, each in self._tradeoffs(dataset)],
             [Guide(_UNIT, np.full(2, rate))],
-            self._labeller.datasets[dataset],
+            self._view.short_dataset_names[dataset],
         )
         chart = LineChart([panel], self._keys_with("pr_auc", dataset), 1, 0.92, "curves")
         remark = f"The flat grey line is chance, {self._view.number('pr_auc', rate)}."
@@ -74,7 +73,7 @@ class _CurveFigures:
                 Line(key, shares, each.by_share[metric]) for key, each in self._tradeoffs(dataset)
             ]
             panels.append(Panel(x, y, lines, guides, self._view.title(metric)))
-        title = self._labeller.datasets[dataset]
+        title = self._view.short_dataset_names[dataset]
         chart = LineChart(panels, self._keys([dataset]), 2, 0.8, "curves", title)
         name = "Metrics by the share of scored rows flagged"
         remark = "The upright grey line is the true share of outliers."
@@ -87,12 +86,12 @@ class _CurveFigures:
             Scale("True-positive rate", _LIMITS, ticks),
             [Line(key, rates, np.r_[0, each.roc]) for key, each in self._tradeoffs(dataset)],
             [Guide(_UNIT, _UNIT)],
-            self._labeller.datasets[dataset],
+            self._view.short_dataset_names[dataset],
         )
 
     def _tradeoffs(self, dataset: str) -> list[tuple[Key, curves.Tradeoff]]:
         found = self._view.tradeoffs[dataset]
-        return [(self._labeller.emphasised(detector), each) for detector, each in found.items()]
+        return [(self._view.emphasised_key(detector), each) for detector, each in found.items()]
 
     def _outlier_share(self, dataset: str) -> float:
         return self._matrix([dataset], "pr_auc").overall_chance
@@ -104,7 +103,7 @@ class _CurveFigures:
         """List the detectors that have a curve, or have none because they failed."""
         drawn = {detector for dataset in datasets for detector in self._view.tradeoffs[dataset]}
         missing = self._matrix(datasets).missing_fits
-        keys = {name: self._labeller.key(name, missing=missing) for name in self._shown}
+        keys = {name: self._view.chart_key(name, missing=missing) for name in self._shown}
         return [key for detector, key in keys.items() if detector in drawn or key.detail]
 
     def _keys_with(self, metric: str, dataset: str) -> list[Key]:
@@ -113,7 +112,7 @@ class _CurveFigures:
         missing, values = matrix.missing_fits, matrix.mean[0]
         ranked = [(matrix.detectors[at], values[at]) for at in np.argsort(-values, kind="stable")]
         return [
-            self._labeller.key(name, f"({self._view.number(metric, value)})", missing)
+            self._view.chart_key(name, f"({self._view.number(metric, value)})", missing)
             for name, value in ranked
         ]
 
@@ -133,7 +132,7 @@ class _CurveFigures:
         """Caption the curves of a dataset, or of all. `legend` is the metric in the legend."""
         view = self._view
         title = f"{name} on {view.dataset_names[dataset]}" if dataset else name
-        notes = [remark, legend and f"The legend gives {self._labeller.metric(legend)}."]
+        notes = [remark, legend and f"The legend gives {self._view.axis_label(legend)}."]
         datasets = [dataset] if dataset else list(view.tradeoffs)
         if unsaved := len(view.detectors_without_curves):
             notes.append(f"Left out, as no curves were saved: {counted(unsaved, 'detector')}.")
@@ -142,7 +141,7 @@ class _CurveFigures:
                 f"Beside {view.names[str(view.settings.baseline)]} are its best rivals by average "
                 f"rank in {view.title(view.leading_metrics[0])} over all datasets."
             )
-        return self._labeller.figure(
+        return self._view.figure(
             f"{path}/{view.dataset_files[dataset]}" if dataset else path,
             ["contamination"],
             title=title,

@@ -11,7 +11,6 @@ from runner.config.axes import LABELLED
 from runner.report.disclosures import label_counts
 from runner.report.exhibits import FigureExhibit, Section
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
-from runner.report.figures.labelling import Labeller
 from runner.report.phrases import spoken
 from runner.report.tables.means import chance_title
 from runner.report.view import ReportView
@@ -19,18 +18,18 @@ from runner.results.model import numbers_first
 from runner.wording import counted, listed
 
 
-def trend_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def trend_figures(view: ReportView) -> Iterator[FigureExhibit]:
     uses_threshold = view.analysis.uses_threshold
     at_thresholds = list(filter(uses_threshold, view.headline_metrics))
     mixed = list(dict.fromkeys([*view.leading_metrics, *at_thresholds[:1]]))
     at_thresholds = at_thresholds or list(filter(uses_threshold, view.results.metrics))[:2]
     for column, metrics in {"contamination": at_thresholds[:3], "outlier_rate": mixed}.items():
         if len((series := view.analysis.series(column)).scenarios) > 1:
-            yield _against(view, labeller, series, metrics)
+            yield _against(view, series, metrics)
     informed = [name for name, card in view.results.detectors.items() if card.needs_labels]
     shares = view.analysis.series("labelled")
     if informed and view.experiment.labelled and shares.scenarios:
-        yield _by_labelled(view, labeller, shares, informed)
+        yield _by_labelled(view, shares, informed)
 
 
 def _means(levels: Sequence[MetricMatrix]) -> dict[str, Floats]:
@@ -39,9 +38,7 @@ def _means(levels: Sequence[MetricMatrix]) -> dict[str, Floats]:
     return dict(zip(levels[0].detectors, means.T, strict=True))
 
 
-def _against(
-    view: ReportView, labeller: Labeller, series: ScenarioSeries, metrics: Sequence[str]
-) -> FigureExhibit:
+def _against(view: ReportView, series: ScenarioSeries, metrics: Sequence[str]) -> FigureExhibit:
     column, places = series.column, np.arange(len(series.levels), dtype=float)
     x = named_scale(spoken(column).capitalize(), series.levels)
     numbers = sum(not numbers_first(level)[1] for level in series.levels)
@@ -54,7 +51,7 @@ def _against(
     for metric in metrics:
         levels, scale, guides = view.analysis.matrices(metric, series), view.scale(metric), []
         lines = [
-            Line(labeller.key(name), spaced(places), spaced(means * scale))
+            Line(view.chart_key(name), spaced(places), spaced(means * scale))
             for name, means in _means(levels).items()
         ]
         if view.options.chance and isinstance(view.results.metrics[metric].chance, str):
@@ -62,11 +59,11 @@ def _against(
             chance = [matrix.overall_chance for matrix in levels]
             steps = np.add.outer(places, [-0.4, 0.4, np.nan]).ravel()
             guides.append(Guide(steps, np.repeat(chance, 3) * scale, chance_title(view, metric)))
-        panels.append(Panel(x, Scale(labeller.metric(metric)), lines, guides))
+        panels.append(Panel(x, Scale(view.axis_label(metric)), lines, guides))
 
     missing = missing_from(each for m in metrics for each in view.analysis.matrices(m, series))
     title, datasets = f"Metrics against {spoken(column)}", counted(len(series.datasets), "dataset")
-    return labeller.figure(
+    return view.figure(
         f"by_{column}",
         [column, *view.ignored_by(*metrics)],
         title=title,
@@ -75,18 +72,18 @@ def _against(
         statement=f"{title}: means over the {datasets} run at every level.",
         notes=view.explained_rules(series),
         missing=missing,
-        chart=LineChart(panels, labeller.keys(missing), len(panels), 0.9),
+        chart=LineChart(panels, view.chart_keys(missing), len(panels), 0.9),
     )
 
 
 def _by_labelled(
-    view: ReportView, labeller: Labeller, series: ScenarioSeries, informed: Sequence[str]
+    view: ReportView, series: ScenarioSeries, informed: Sequence[str]
 ) -> FigureExhibit:
     shares = list(map(LABELLED.label, series.levels))
     x = named_scale("Share of the training outliers labelled", shares)
     places, metrics = np.arange(len(shares), dtype=float), view.leading_metrics
     missing = missing_from(view.analysis.matrices(metrics[0], series))
-    keys = {name: labeller.key(name, missing=missing) for name in informed}
+    keys = {name: view.chart_key(name, missing=missing) for name in informed}
     panels, notes = [], []
     for metric in metrics:
         levels, scale = view.analysis.matrices(metric, series), view.scale(metric)
@@ -97,16 +94,16 @@ def _by_labelled(
         merits = {name: levels[0].merit(each).round(DIGITS) for name, each in means.items()}
         if others := [name for name in means if name not in informed]:
             best = max(others, key=lambda name: np.nanmean(merits[name]))
-            keys[best] = labeller.key(best, "(no labels)", missing)._replace(role="reference")
+            keys[best] = view.chart_key(best, "(no labels)", missing)._replace(role="reference")
             across = np.r_[-0.4, places, places[-1] + 0.4]
             lines.append(Line(keys[best], across, np.pad(means[best], 1, "edge") * scale))
             ahead = {name: merits[name] > merits[best] for name in informed if name in means}
             notes.append(_first_beaten(view, metric, best, series, ahead))
-        panels.append(Panel(x, Scale(labeller.metric(metric)), lines))
+        panels.append(Panel(x, Scale(view.axis_label(metric)), lines))
 
     title = "Quality against the share labelled"
     datasets = counted(len(series.datasets), "dataset")
-    return labeller.figure(
+    return view.figure(
         "by_labelled",
         ["labelled", *view.ignored_by(*metrics)],
         title=title,

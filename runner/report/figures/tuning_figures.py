@@ -8,15 +8,14 @@ from runner.analysis.matrix import MetricMatrix, missing_from
 from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Key, Line, LineChart, Panel, Scale, named_scale
-from runner.report.figures.labelling import Labeller, colour_range, short_names
-from runner.report.phrases import shortened
+from runner.report.phrases import short_names, shortened
 from runner.report.tables.grids import gain_notes, gain_statement, tuning_heading
 from runner.report.view import ReportView
 
 _MOST_NAMED_DATASETS = 20
 
 
-def gain_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def gain_figures(view: ReportView) -> Iterator[FigureExhibit]:
     if not view.tuned or view.analysis.by_tuning["mean"].undefined.all():
         return
     metric, matrices = view.experiment.tuning_metric, view.analysis.by_tuning
@@ -26,12 +25,12 @@ def gain_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit
     rows, missing = np.arange(len(order), dtype=float), missing_from(matrices.values())
     keys = [Key(tuning_heading(name), place) for place, name in enumerate(matrices)]
     ends = np.c_[np.nanmin(values, axis=0), np.nanmax(values, axis=0), np.full(len(rows), np.nan)]
-    names = map(starred, (labeller.key(name).name for name in order), missing.counts(order))
+    names = map(starred, (view.short_labels[name] for name in order), missing.counts(order))
     lines = [Line(key, each, rows) for key, each in zip(keys, values, strict=True)]
     lines.append(lines.pop(list(matrices).index(view.experiment.tuning)))  # drawn on top
-    x, y = Scale(labeller.metric(metric)), named_scale("", list(names))
+    x, y = Scale(view.axis_label(metric)), named_scale("", list(names))
     panel = Panel(x, y, lines, [Guide(ends.ravel(), rows.repeat(3))])
-    yield labeller.figure(
+    yield view.figure(
         "tuning_gain",
         [*view.ignored_by(metric), "tuning"],
         "oracle tuning is a bound, from the test labels",
@@ -46,12 +45,12 @@ def gain_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit
     )
 
 
-def sensitivity_figures(view: ReportView, labeller: Labeller) -> Iterator[FigureExhibit]:
+def sensitivity_figures(view: ReportView) -> Iterator[FigureExhibit]:
     for detector in view.tuned:
-        yield from _sensitivity(view, labeller, detector)
+        yield from _sensitivity(view, detector)
 
 
-def _sensitivity(view: ReportView, labeller: Labeller, detector: str) -> Iterator[FigureExhibit]:
+def _sensitivity(view: ReportView, detector: str) -> Iterator[FigureExhibit]:
     grid, metric = view.results.detectors[detector].grid, view.experiment.tuning_metric
     varied = {
         name: view.analysis.by_grid_point(detector, name) for name in grid if len(grid[name]) > 1
@@ -59,11 +58,11 @@ def _sensitivity(view: ReportView, labeller: Labeller, detector: str) -> Iterato
     if not varied or any(matrix.undefined.all() for matrix in varied.values()):
         return
     first, scale = next(iter(varied.values())), view.scale(metric)
-    mean = labeller.key(detector, "(mean over datasets)")._replace(role="emphasis")
+    mean = view.chart_key(detector, "(mean over datasets)")._replace(role="emphasis")
     datasets = first.on(view.plotted_datasets).datasets
     # Datasets take the looks that follow the detector's own.
     keys = [
-        Key(labeller.datasets[name], mean.place + at, role="background")
+        Key(view.short_dataset_names[name], mean.place + at, role="background")
         for at, name in enumerate(datasets, 1)
         if len(datasets) <= _MOST_NAMED_DATASETS
     ]
@@ -75,9 +74,9 @@ def _sensitivity(view: ReportView, labeller: Labeller, detector: str) -> Iterato
         lines.append(Line(mean, places, matrix.overall * scale))
         unnamed = [Guide(places, row, "One dataset") for row in rows[len(keys) :]]
         x = named_scale(shortened(name), _values(name, matrix))
-        panels.append(Panel(x, Scale(labeller.metric(metric)), lines, unnamed))
+        panels.append(Panel(x, Scale(view.axis_label(metric)), lines, unnamed))
     title = f"Sensitivity of {view.names[detector]}"
-    yield labeller.figure(
+    yield view.figure(
         f"sensitivity/{view.detector_files[detector]}",
         view.ignored_by(metric),
         title=title,
@@ -93,11 +92,11 @@ def _sensitivity(view: ReportView, labeller: Labeller, detector: str) -> Iterato
         chart=LineChart(panels, [mean, *keys], aspect=0.75 if len(panels) == 1 else 0.5),
     )
     if len(varied) > 1:
-        yield from _grid_heat_map(view, labeller, detector, varied)
+        yield from _grid_heat_map(view, detector, varied)
 
 
 def _grid_heat_map(
-    view: ReportView, labeller: Labeller, detector: str, varied: dict[str, MetricMatrix]
+    view: ReportView, detector: str, varied: dict[str, MetricMatrix]
 ) -> Iterator[FigureExhibit]:
     """Map the metric over the first two parameters that the grid varies."""
     (down, rows), (across, columns), *others = varied.items()
@@ -111,18 +110,18 @@ def _grid_heat_map(
     texts = np.array([starred(view.number(metric, value), missing) for value, missing in cells])
     values = matrix.overall[places] * view.scale(metric)
     chart = charts.HeatMap(
-        labeller.metric(metric),
+        view.axis_label(metric),
         _values(down, rows),
         _values(across, columns),
         values,
         texts[places].tolist(),
-        *colour_range(matrix, values),
+        *charts.colour_range(values, matrix.lower_is_better),
         shortened(down),
         shortened(across),
     )
     title = f"{view.names[detector]} by {down} and {across}"
     over = "datasets and the other parameters" if others else "datasets"
-    yield labeller.figure(
+    yield view.figure(
         f"sensitivity/grid/{view.detector_files[detector]}",
         view.ignored_by(metric),
         title=title,
