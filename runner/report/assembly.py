@@ -1,101 +1,149 @@
 """Everything that a report folder holds, except its manifest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 import pandas as pd
 
+from runner.analysis.curves import every_point, scored_fits
 from runner.analysis.leaderboards import leaderboard
+from runner.report import contents
 from runner.report.caveats import notes
-from runner.report.contents import all_figures, all_tables
-from runner.report.exhibits import FigureExhibit, TableExhibit
-from runner.report.exports import curve_files, table_files, tracebacks
-from runner.report.methods_paragraph import Methods, methods_files
+from runner.report.exhibits import FigureExhibit, Section, TableExhibit
+from runner.report.figures.rendering import render
+from runner.report.formats.latex import Typesetting, bare_tabular, latex
+from runner.report.formats.markdown import markdown
+from runner.report.methods_paragraph import Methods
 from runner.report.page.html import Page
-from runner.report.summaries import figure_captions, readme, terminal_summary, verdict_in_words
+from runner.report.page.templating import Picture, excerpt_of
+from runner.report.side_by_side import SideBySide
+from runner.report.summaries import figure_captions, readme, side_by_side_readme, terminal_summary
 from runner.report.view import ReportView
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS
+from runner.results.records import csv_bytes
 from runner.results.saving import Content, result_files
+from runner.wording import one_line
+
+Files = Iterator[tuple[str, Content]]  # each file's path and content
 
 
 class Report:
     def __init__(self, results: Results) -> None:
         self._results = results  # whole, even where the report shows only some detectors
-        self._view = ReportView(results)
-        self._page: Page | None = None  # known once all the tables are built
+        self.view = ReportView(results)
+
+    def all_tables(self) -> Iterator[TableExhibit]:
+        """Build the tables one at a time, as those of a large run would not fit in memory."""
+        return (table for tables in contents.TABLES for table in tables(self.view))
+
+    def all_figures(self) -> list[FigureExhibit]:
+        """List the figures, even if the report is to have none."""
+        return [figure for figures in contents.FIGURES for figure in figures(self.view)]
 
     def figures(self) -> list[FigureExhibit]:
         return self._figures
 
-    def all_figures(self) -> list[FigureExhibit]:
-        """List the figures, even if the report is to have none."""
-        return all_figures(self._view)
-
-    def all_tables(self) -> Iterator[TableExhibit]:
-        return all_tables(self._view)
-
-    def tables(self) -> Iterator[tuple[str, Content]]:
-        """Yield the path and content of every file other than the figures and the page."""
-        view, page = self._view, Page(self._view)
-        for path, content in self._other_files():
+    def files(self, images: Iterable[tuple[FigureExhibit, Mapping[str, bytes]]]) -> Files:
+        """Yield every file. The figures' `images`, by format, are read only after the tables."""
+        view, page, methods = self.view, Page(self.view), Methods(self.view)
+        for path, content in self._other_files(methods):
             page.files.append(path)
             yield path, content
         for table in self.all_tables():
-            files = dict(table_files(table, view.typesetting))
+            files = _table_files(table, view.typesetting)
             page.add(table, list(files))
             yield from files.items()
-        exhibits = [*(excerpt.table for excerpt in page.tables.values()), *self._figures]
-        yield "README.md", readme(view, self._notes, ["index.html", *page.files], exhibits).encode()
-        self._page = page
+        paths, exhibits = ["index.html", *page.files], [*page.tables.values(), *self._figures]
+        yield "README.md", readme(view, self._notes, methods, paths, exhibits).encode()
+        for figure, forms in images:
+            page.pictures.append(Picture(figure, forms["png"]))
+            yield from ((f"{figure.path}.{form}", image) for form, image in forms.items())
+        yield "index.html", page.html(self._notes, methods)
 
-    def results_alone(self) -> Iterator[tuple[str, Content]]:
+    def results_alone(self) -> Files:
         """Yield the files that `results=` needs, and a README with the leaderboard."""
         paths = []
         for path, content in result_files(self._results):
             paths.append(path)
             yield path, content
-        yield "README.md", readme(self._view, self._notes, paths).encode()
+        yield "README.md", readme(self.view, self._notes, Methods(self.view), paths).encode()
 
-    def _other_files(self) -> Iterator[tuple[str, Content]]:
+    def _other_files(self, methods: Methods) -> Files:
         yield from result_files(self._results)
         if prediction := self._results.prediction:
             yield PREDICTIONS, prediction.csv
-        yield from methods_files(self._methods)
-        if text := tracebacks(self._view):
+        yield "methods.tex", methods.latex.encode(errors="replace")
+        yield "references.bib", methods.bibliography.bibtex.encode(errors="replace")
+        if text := _tracebacks(self.view):
             yield "tracebacks.txt", text.encode(errors="backslashreplace")
         if self._figures:
             yield "figures/captions.md", figure_captions(self._figures).encode()
-        if self._view.options.export_curves:
-            yield from curve_files(self._view)
-
-    def page(self, images: Mapping[str, Mapping[str, bytes]]) -> bytes:
-        """Return index.html. `images` holds what `render` gave for each figure's path."""
-        if self._page is None:
-            for _ in self.tables():
-                pass
-        assert self._page is not None
-        drawn = [(f, images[f.path]["png"]) for f in self._figures if f.path in images]
-        return self._page.html(drawn, self._notes, self._methods)
+        if self.view.options.export_curves:
+            yield from _curve_files(self.view)
 
     def leaderboard(self) -> pd.DataFrame:
         """Return detectors by the headline metrics in the headline scenario, best first."""
-        return leaderboard(self._view.analysis, self._view.headline).set_index("detector")
-
-    def verdict(self) -> str:
-        return verdict_in_words(self._view)
+        return leaderboard(self.view.analysis, self.view.headline).set_index("detector")
 
     def terminal_summary(self, files: str = "") -> str:
-        return terminal_summary(self._view, self._notes, files)
+        return terminal_summary(self.view, self._notes, files)
 
     @cached_property
     def _notes(self) -> list[str]:
-        return notes(self._view)
-
-    @cached_property
-    def _methods(self) -> Methods:
-        return Methods(self._view)
+        return notes(self.view)
 
     @cached_property
     def _figures(self) -> list[FigureExhibit]:
-        return all_figures(self._view) if self._view.options.figures else []
+        return self.all_figures() if self.view.options.figures else []
+
+
+def side_by_side_files(report: SideBySide) -> Files:
+    """Yield every file. The figures are few, and so are drawn in this process."""
+    excerpts, pictures = [], []
+    for table in report.all_tables():
+        files = _table_files(table, report.first.typesetting)
+        excerpts.append(excerpt_of(table, files))
+        yield from files.items()
+    figures = report.all_figures() if report.settings.report.options.figures else []
+    for figure in figures:
+        forms = render(figure.drawing)
+        pictures.append(Picture(figure, forms["png"]))
+        yield from ((f"{figure.path}.{form}", image) for form, image in forms.items())
+    yield "README.md", side_by_side_readme(report, figures).encode()
+    yield "index.html", report.page(excerpts, pictures)
+
+
+def _table_files(table: TableExhibit, typesetting: Typesetting) -> dict[str, bytes]:
+    files = {
+        f"tables/{table.path}.csv": csv_bytes(table.records),
+        f"tables/{table.path}.md": markdown(table).encode(),
+        f"tables/{table.path}.tex": latex(table, typesetting).encode(),
+    }
+    if "/" not in table.path or table.section is Section.TUNING:
+        files[f"tables/{table.path}_tabular.tex"] = bare_tabular(table, typesetting).encode()
+    return files
+
+
+def _curve_files(view: ReportView) -> Files:
+    """Yield a file for each dataset and detector, loading one fit's scores at a time."""
+    scored = scored_fits(view.analysis, list(view.results.datasets))
+    for (dataset, detector), fits in scored.groupby(["dataset", "detector"]):
+        parts: list[bytes] = []
+        for fit in fits[["fit", "params", "seed", "fold"]].to_dict("records"):
+            points = every_point(view.results.scores.ranking(fit.pop("fit")))
+            lines = csv_bytes(pd.DataFrame(fit | points))
+            parts.append(lines.partition(b"\n")[2] if parts else lines)  # the header only once
+        path = f"curves/{view.dataset_files[dataset]}/{view.detector_files[detector]}.csv"
+        yield path, b"".join(parts)
+
+
+def _tracebacks(view: ReportView) -> str:
+    """List the traceback of each distinct failure, under the fit that first had it."""
+    frame = view.results.frame
+    parts = []
+    for row in frame[frame["traceback"] != ""].to_dict("records"):
+        fit = " ".join(f"{column}={row[column]}" for column in view.results.fit_columns)
+        lines = [f"== {fit}", *row["traceback"].splitlines()]
+        parts.append("".join(f"{one_line(line)}\n" for line in lines))
+    return "\n".join(parts)

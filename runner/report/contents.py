@@ -46,12 +46,3 @@ FIGURES: list[Callable[[ReportView], Iterator[FigureExhibit]]] = [
     tuning_figures.sensitivity_figures,
     tradeoffs.curve_figures,
 ]
-
-
-def all_tables(view: ReportView) -> Iterator[TableExhibit]:
-    """Build the tables one at a time, as those of a large run would not fit in memory together."""
-    return (table for tables in TABLES for table in tables(view))
-
-
-def all_figures(view: ReportView) -> list[FigureExhibit]:
-    return [figure for figures in FIGURES for figure in figures(view)]

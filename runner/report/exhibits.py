@@ -113,6 +113,8 @@ class TableExhibit(Exhibit):
     prose_columns: int = 0  # these come last, and are aligned left too
     legend: str = ""  # above the cells on the page, where they need one
     is_unfolded: bool = False  # on the page, even where it is not the first of its section
+    files: Sequence[str] = ()  # that hold all of it, for the page's links
+    is_excerpt: bool = False  # whether those files have more rows
 
     def is_text(self, column: int) -> bool:
         return not self.text_columns <= column < len(self.header) - self.prose_columns

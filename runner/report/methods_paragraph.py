@@ -378,9 +378,3 @@ class Methods:
 
 def _percent(share: float) -> str:
     return f"{100 * share:g}%"
-
-
-def methods_files(methods: Methods) -> Iterator[tuple[str, bytes]]:
-    """Yield the paragraph, to be input into a paper, and the entries for its citations."""
-    yield "methods.tex", methods.latex.encode(errors="replace")
-    yield "references.bib", methods.bibliography.bibtex.encode(errors="replace")

@@ -6,8 +6,10 @@ import pandas as pd
 
 from runner.metrics.thresholds import LeastCost
 from runner.report.exhibits import Cell, Section, TableExhibit
+from runner.report.formats.latex import Typesetting
+from runner.report.page.templating import filled
 from runner.report.phrases import joined, sentence
-from runner.results.prediction import EXPLAINED_ROWS, REASONS, Prediction
+from runner.results.prediction import EXPLAINED_ROWS, PREDICTIONS, REASONS, Prediction
 from runner.wording import counted, stated_parameters
 
 _CHOSEN_BY = {
@@ -78,4 +80,19 @@ def review_table(prediction: Prediction) -> TableExhibit:
         records=top,
         text_columns=1 + len(ids),
         prose_columns=1,
+        files=[PREDICTIONS],
+        is_excerpt=True,
+    )
+
+
+def review_page(prediction: Prediction, name: str) -> bytes:
+    """Return index.html for rows that were scored without a benchmark."""
+    return filled(
+        "review.html",
+        Typesetting(None, {}),
+        baseline=None,
+        name=name,
+        subtitle=prediction.file,
+        review=review_table(prediction),
+        review_words=prediction_in_words(prediction, has_benchmark=False),
     )

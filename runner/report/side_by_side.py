@@ -1,7 +1,7 @@
 """The report of `side_by_side=`: the standings of runs that cannot be joined, in one table."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from runner.analysis.matrix import missing_from
 from runner.config.settings import Settings
 from runner.report.exhibits import Cell, FigureExhibit, Section, TableExhibit
 from runner.report.figures.charts import Key, Line, LineChart, Panel, Scale, Tag
+from runner.report.page.templating import Picture, filled
 from runner.report.phrases import distinct, joined, ordinal, p_text, short_names
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
@@ -54,6 +55,19 @@ class SideBySide:
 
     def all_figures(self) -> list[FigureExhibit]:
         return [self._places_figure(m) for m in self.metrics if len(self._standings[m])]
+
+    def page(self, tables: Sequence[TableExhibit], pictures: Sequence[Picture]) -> bytes:
+        """Return index.html, with these excerpts of the tables and images of the figures."""
+        return filled(
+            "side_by_side.html",
+            self.first.typesetting,
+            self.labels.get(self.baseline or ""),
+            name="Runs side by side",
+            subtitle=" · ".join(self.run_names.values()),
+            report=self,
+            tables=tables,
+            pictures=pictures,
+        )
 
     @cached_property
     def conclusion(self) -> str:

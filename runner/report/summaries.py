@@ -49,16 +49,19 @@ _MOST_LINES = 12
 
 
 def readme(
-    view: ReportView, notes: Sequence[str], files: Collection[str], exhibits: Iterable[Exhibit] = ()
+    view: ReportView,
+    notes: Sequence[str],
+    methods: Methods,
+    files: Collection[str],
+    exhibits: Iterable[Exhibit] = (),
 ) -> str:
-    methods, files = Methods(view), {"manifest.json", *files}
     parts = [
         f"# {escaped(view.settings.name)}",
         escaped(_on_prediction(view)),
         escaped(baseline_placing(view, view.headline_metrics[0])),
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
-        _guide(files, exhibits),
+        _guide(["manifest.json", *files], exhibits),
         _FORMATS if "index.html" in files else _RESULTS_ONLY,
         *(["## Notes", "\n".join(f"- {escaped(note)}" for note in notes)] if notes else []),
         "## Methods",

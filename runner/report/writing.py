@@ -13,15 +13,14 @@ from runner.execution.processes.pool import Pool
 from runner.execution.store import Store
 from runner.interrupts import result_of
 from runner.progress import Progress
-from runner.report.assembly import Report
-from runner.report.exports import table_files
+from runner.report.assembly import Files, Report, side_by_side_files
+from runner.report.exhibits import FigureExhibit
 from runner.report.figures.caching import drawn
-from runner.report.figures.rendering import render
 from runner.report.figures.styling import check_figure_options
 from runner.report.folder import bare_folder, check_writable, publish, report_folder
-from runner.report.page.other_pages import review_page, side_by_side_page
+from runner.report.review_list import review_page
 from runner.report.side_by_side import SideBySide
-from runner.report.summaries import review_readme, side_by_side_readme
+from runner.report.summaries import review_readme, verdict_in_words
 from runner.results.manifest import MANIFEST, bare_manifest, file_checksum, manifest_json
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS, Prediction
@@ -52,18 +51,9 @@ def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
 
 def write_side_by_side(report: SideBySide, parent: Path = Path("reports")) -> Path:
     """Write the report to its `out`, or else into `parent`."""
-    settings, typesetting = report.settings, report.first.typesetting
-    tables = [(table, dict(table_files(table, typesetting))) for table in report.all_tables()]
-    figures = report.all_figures() if settings.report.options.figures else []
-    images = [(figure, render(figure.drawing)) for figure in figures]
-    files = [
-        *(file for _, own in tables for file in own.items()),
-        *((f"{f.path}.{form}", content) for f, forms in images for form, content in forms.items()),
-        ("README.md", side_by_side_readme(report, figures).encode()),
-        ("index.html", side_by_side_page(report, tables, images)),
-    ]
+    settings = report.settings
     config = {"side_by_side": settings.reading.side_by_side} | settings.chosen
-    write_into = partial(_write, files, partial(bare_manifest, config))
+    write_into = partial(_write, side_by_side_files(report), partial(bare_manifest, config))
     return publish(lambda: bare_folder(config, "side_by_side", settings, parent), write_into)
 
 
@@ -101,17 +91,17 @@ def _write(
     (draft / MANIFEST).write_bytes(manifest(checksums))
 
 
-def _files(report: Report, results: Results, pool: Pool) -> Iterator[tuple[str, Content]]:
+def _files(report: Report, results: Results, pool: Pool) -> Files:
     if results.settings.report.options.figures and len(results.datasets) >= _MANY_DATASETS:
-        _log.info(report.verdict())
+        _log.info(verdict_in_words(report.view))
     store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
     # The workers draw while this process writes the tables.
-    drawings = {f.path: pool.submit(drawn, f, store, pool.scratch) for f in report.figures()}
-    yield from report.tables()
-    images = {}
-    with Progress("Drawing", len(drawings)) as progress:
-        for path, drawing in drawings.items():
-            images[path] = result_of(drawing)
-            yield from ((f"{path}.{form}", images[path][form]) for form in ("png", "pdf"))
-            progress.advance()
-    yield "index.html", report.page(images)
+    drawings = {f: pool.submit(drawn, f, store, pool.scratch) for f in report.figures()}
+
+    def images() -> Iterator[tuple[FigureExhibit, dict[str, bytes]]]:
+        with Progress("Drawing", len(drawings)) as progress:
+            for figure, drawing in drawings.items():
+                yield figure, result_of(drawing)
+                progress.advance()
+
+    yield from report.files(images())

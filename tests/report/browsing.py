@@ -2,6 +2,7 @@
 
 from runner.report.assembly import Report
 from runner.report.figures.rendering import render
+from tests.report.report_files import page_of
 
 CSS = "css selector"
 
@@ -9,8 +10,8 @@ CSS = "css selector"
 def written_page(results, folder, sections=()):
     """Write index.html with only the figures of these sections, and return its path."""
     report = Report(results)
-    images = {f.path: render(f.drawing) for f in report.figures() if f.section in sections}
-    (folder / "index.html").write_bytes(report.page(images))
+    images = [(f, render(f.drawing)) for f in report.figures() if f.section in sections]
+    (folder / "index.html").write_bytes(page_of(report, images))
     return folder / "index.html"
 
 

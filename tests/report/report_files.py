@@ -6,12 +6,29 @@ from runner import Benchmark
 from runner.report.assembly import Report
 
 
+def files_before_page(report):
+    """Every file but the figures and the page."""
+    files = {}
+    for path, content in report.files([]):
+        files[path] = content
+        if path == "README.md":
+            return files
+
+
+def page_of(report, images=()):
+    return dict(report.files(images))["index.html"]
+
+
 class Files(dict):
     """A report's tables, without a folder."""
 
     def __init__(self, results):
         self.report, self.figure = Report(results), Benchmark(results).figure
-        texts = (file for file in self.report.tables() if not file[0].endswith(".parquet"))
+        texts = (
+            file
+            for file in files_before_page(self.report).items()
+            if not file[0].endswith(".parquet")
+        )
         super().__init__((path, content.decode()) for path, content in texts)
 
     def csv(self, name):

@@ -13,7 +13,7 @@ from runner.report import contents
 from runner.report.assembly import Report
 from runner.report.exhibits import Cell, Section, TableExhibit
 from tests.analysis.synthetic import drawn_results, failing
-from tests.report.report_files import Files
+from tests.report.report_files import Files, page_of
 
 TABLE_MODULES = sorted((Path(contents.__file__).parent / "tables").glob("*.py"))
 
@@ -40,7 +40,7 @@ def test_a_new_table_takes_one_function_and_one_line(monkeypatch):
     for form in (".md", ".tex", "_tabular.tex"):
         assert "Includes 1 failed or declined fit," in files[f"tables/seeds{form}"]
     assert "| `tables/seeds.*` | The seeds that were run |" in files["README.md"]
-    section = files.report.page({}).decode().partition("<h2>Origins</h2>")[2]
+    section = page_of(files.report).decode().partition("<h2>Origins</h2>")[2]
     assert 'data-path="seeds"' in section.partition("</section>")[0]
 
 

@@ -18,7 +18,6 @@ from runner.config.experiment import MetricCard
 from runner.errors import UserError
 from runner.execution.store import Store
 from runner.report.assembly import Report
-from runner.report.contents import all_figures
 from runner.report.figures.caching import drawn
 from runner.report.figures.charts import RankAxis, RankRows
 from runner.report.figures.rendering import drawn_canvas, render
@@ -39,7 +38,7 @@ NO_FORMULA = r"$\nosuchcommand{$"
 
 
 def figures_of(results):
-    return {each.path.removeprefix("figures/"): each for each in all_figures(ReportView(results))}
+    return {each.path.removeprefix("figures/"): each for each in Report(results).all_figures()}
 
 
 def canvas_of(figure):

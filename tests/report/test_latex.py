@@ -7,6 +7,7 @@ import pytest
 from runner.report.assembly import Report
 from runner.report.formats.latex_text import escaped
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
+from tests.report.report_files import files_before_page
 
 THIRTEEN = [
     *("IForest", "LOF", "KNN", "OCSVM", "HBOS", "ECOD", "COPOD"),
@@ -25,7 +26,7 @@ def compiled(need, tmp_path):
 
     def compile_tables(results, *only, paper="{article}"):
         inputs = []
-        for path, content in Report(results).tables():
+        for path, content in files_before_page(Report(results)).items():
             if not path.startswith("tables/"):
                 continue
             is_float = path.endswith(".tex") and not path.endswith("_tabular.tex")
@@ -94,7 +95,7 @@ def test_only_a_cards_latex_is_markup():
         "renamed": {"latex": r"\emph{x}"},
     }
     results = drawn_results(detectors=cards, baseline="knn", report={"names": {"renamed": "$y$"}})
-    files = dict(Report(results).tables())
+    files = files_before_page(Report(results))
     table = files["tables/f1.tex"].decode()
     assert r"{$k$-NN$\dagger$} & KNN-{\char36}2{\char36} & {\char36}y{\char36}" in table
     assert "worse than {$k$-NN} (" in table

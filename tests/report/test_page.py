@@ -21,6 +21,7 @@ from tests.analysis.synthetic import (
     settings_with,
 )
 from tests.report.browsing import CSS, click, copied, each, pick, set_width, texts
+from tests.report.report_files import page_of
 
 TWINS = [f"a_long_name_that_differs_only_in_its_middle_{at}_and_not_at_its_end" for at in (1, 2)]
 DETECTORS = [*AWKWARD_NAMES, *TWINS]
@@ -48,11 +49,8 @@ def results():
 def folder(results, tmp_path_factory):
     """The report's folder, with only the figures of the ROC curves."""
     folder, report = tmp_path_factory.mktemp("page"), Report(results)
-    images = {
-        figure.path: render(figure.drawing) for figure in report.figures() if "/roc/" in figure.path
-    }
-    files = dict(report.tables()) | {"index.html": report.page(images), "manifest.json": b""}
-    files |= {f"{path}.{form}": images[path][form] for path in images for form in ("png", "pdf")}
+    images = [(each, render(each.drawing)) for each in report.figures() if "/roc/" in each.path]
+    files = dict(report.files(images)) | {"manifest.json": b""}
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content if isinstance(content, bytes) else b"")
@@ -247,7 +245,7 @@ def test_whatever_the_report_has_is_on_the_page():
     changes = {"labelled": [0.1, 0.5], "anomaly_types": ["local", "global"], "baseline": "b"}
     report = Report(drawn_results(detectors=cards, seeds=[0], metrics=["mcc"], **changes))
     png = {"png": bytes(24)}
-    html = unescape(report.page({figure.path: png for figure in report.figures()}).decode())
+    html = unescape(page_of(report, [(figure, png) for figure in report.figures()]).decode())
     shown = set(re.findall(r'data-(?:path|table)="(.*?)"', html))
     assert shown == {table.path for table in report.all_tables()}
     figures = re.findall(r'href="(figures/.*?)\.pdf"', html)
@@ -258,7 +256,7 @@ def test_whatever_the_report_has_is_on_the_page():
 
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
     monkeypatch.setattr("runner.report.page.html.MOST_CELLS", 10)
-    assert b"Only the first 2 of 3 rows; tables/f1.csv has all" in Report(drawn_results()).page({})
+    assert b"Only the first 2 of 3 rows; tables/f1.csv has all" in page_of(Report(drawn_results()))
 
 
 def test_runs_side_by_side_have_a_page_that_sorts_and_keeps_names_as_text(visit, tmp_path):

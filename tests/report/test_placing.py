@@ -7,6 +7,7 @@ from runner.report.assembly import Report
 from runner.report.conclusions import baseline_placing
 from runner.report.view import ReportView
 from tests.analysis.synthetic import failing, results_with
+from tests.report.report_files import files_before_page, page_of
 
 STEPS = np.arange(10) / 1000
 FIELD = {
@@ -52,8 +53,8 @@ def test_the_terminal_ends_with_it_and_the_readme_and_the_page_open_with_it():
     report = Report(results_with(FIELD, baseline="mine", report={"figures": False}))
     start = "By ROC-AUC on 10 datasets, mine is 2nd"
     assert report.terminal_summary("Report: here").split("\n\n")[-1].startswith(start)
-    assert dict(report.tables())["README.md"].decode().split("\n\n")[1].startswith(start)
-    page = report.page({}).decode()
+    assert files_before_page(report)["README.md"].decode().split("\n\n")[1].startswith(start)
+    page = page_of(report).decode()
     assert re.search('<p class="verdict">(.*)', page)[1].startswith(start)
     assert set(re.findall(r'<tr [^>]*class="baseline">\s*<td[^>]*><span>(\w+)', page)) == {"mine"}
 

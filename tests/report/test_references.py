@@ -17,6 +17,7 @@ from runner.report.view import ReportView
 from runner.results.model import Origin
 from runner.status import Remark
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
+from tests.report.report_files import files_before_page
 
 OWN_ENTRY = r"""@InProceedings{mine2030,
   Author = {M{\"u}ller, Ada and Bo van Dam}, title = "A {N}ew \emph{Way} \& More",
@@ -89,7 +90,7 @@ def test_a_key_an_entry_and_a_text_each_give_a_reference():
 
 def test_a_broken_entry_is_cited_as_text_and_noted():
     results = drawn_results(detectors={"a": {"citation": "@misc{a, title = {Open}"}})
-    readme = dict(Report(results).tables())["README.md"].decode()
+    readme = files_before_page(Report(results))["README.md"].decode()
     assert "1. @misc{a, title = {Open}" in readme
     assert "The citation of a is not one whole BibTeX entry" in readme
 

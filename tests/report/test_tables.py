@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_curve
 
 from tests.analysis.synthetic import drawn_results, failing, results_with, with_sources
-from tests.report.report_files import Files
+from tests.report.report_files import Files, page_of
 
 
 @pytest.fixture(scope="module")
@@ -238,7 +238,7 @@ def test_captions_and_methods_name_the_sources_where_datasets_share_one(posthoc)
     assert "test over the datasets' sources" in files["tables/summary.md"]
     assert "come from 3 sources, and those of one source (s, u and w)" in files["methods.tex"]
     assert ("With only 3 sources" in files["README.md"]) == (posthoc == "wilcoxon")
-    assert "on 5 datasets from 3 sources. Tests take" in files.report.page({}).decode()
+    assert "on 5 datasets from 3 sources. Tests take" in page_of(files.report).decode()
 
 
 @pytest.mark.parametrize("posthoc", ["wilcoxon", "nemenyi"])
@@ -286,7 +286,7 @@ def test_a_published_table_is_laid_beside_the_run(tmp_path):
     summary = " ".join(files.report.terminal_summary().split())
     assert "3 of 4 cells (75%) match within 0.00015" in summary
     assert "not the data of that table: d0" in summary
-    page = files.report.page({}).decode()
+    page = page_of(files.report).decode()
     assert "3 of 4 cells" in page
     assert not any(str(tmp_path) in text for text in (page, *files.values()))
 
@@ -308,7 +308,7 @@ def test_a_report_is_written_without_a_single_result(status, cell):
     results = drawn_results(contamination=[0.1, 0.2], baseline="a")
     files = Files(failing(results, "seed >= 0", status))
     assert files.row("summary", "a")[0] == cell
-    assert b"it broke" in files.report.page({})
+    assert b"it broke" in page_of(files.report)
 
 
 def test_one_detector_dataset_and_seed_make_a_report():
@@ -318,5 +318,5 @@ def test_one_detector_dataset_and_seed_make_a_report():
 
 
 def test_the_page_says_that_only_some_datasets_are_plotted():
-    page = Files(drawn_results(report={"max_plotted_datasets": 1})).report.page({})
+    page = page_of(Files(drawn_results(report={"max_plotted_datasets": 1})).report)
     assert b"Only the first 1 of 3 datasets" in page

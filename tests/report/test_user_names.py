@@ -13,6 +13,7 @@ from runner.report.assembly import Report
 from runner.report.phrases import display_names
 from runner.results.records import results_csv
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
+from tests.report.report_files import files_before_page
 
 
 def test_plain_names_stay_as_they_are():
@@ -47,7 +48,11 @@ def test_results_keep_every_digit_and_whole_counts():
 def test_names_become_no_formula_markup_or_path():
     results = drawn_results(AWKWARD_NAMES, AWKWARD_NAMES, report={"export_curves": True}, seeds=[0])
     report = Report(failing(results, "fit == 0", message="=2+2 | <img src=x>\nand more"))
-    files = {path: content.decode() for path, content in report.tables() if "parquet" not in path}
+    files = {
+        path: content.decode()
+        for path, content in files_before_page(report).items()
+        if "parquet" not in path
+    }
     for path in [*files, *(figure.path for figure in report.figures())]:
         assert re.fullmatch(r"(\w[\w.-]*/)*\w[\w.-]*", path, re.ASCII)
     for path, text in files.items():

@@ -1,6 +1,8 @@
-"""Tables and figures as the templates take them, for the page of a run and that of several."""
+"""Filling the templates, for the page of a run, of runs side by side, and of a review list."""
 
+import zlib
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from importlib.resources import files
@@ -12,19 +14,9 @@ import pandas as pd
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.formats.latex import Typesetting, latex
-from runner.report.review_list import prediction_in_words, review_table
-from runner.results.prediction import PREDICTIONS, Prediction
 
 MOST_CELLS = 5000  # of one table; a browser stalls on many more
 _FILE_KINDS = {"_tabular.tex": "Bare tabular", ".tex": "LaTeX", ".csv": "CSV", ".md": "Markdown"}
-
-
-class Excerpt(NamedTuple):
-    """As much of a table as the page shows, and the files that hold all of it."""
-
-    table: TableExhibit
-    files: list[str]
-    is_cut: bool
 
 
 class Picture(NamedTuple):
@@ -45,22 +37,18 @@ class Picture(NamedTuple):
         return int.from_bytes(self.png[20:24]) * 2 // 3
 
 
-def excerpt_of(table: TableExhibit, files: list[str], cells: int = MOST_CELLS) -> Excerpt:
-    table, most = replace(table, records=pd.DataFrame()), max(cells // len(table.header), 1)
-    if len(table.rows) <= most:
-        return Excerpt(table, files, is_cut=False)
-    cut = f"Only the first {most:,} of {len(table.rows):,} rows; {files[0]} has all."
-    table = replace(table, rows=table.rows[:most], statement=f"{cut} {table.statement}")
-    return Excerpt(table, files, is_cut=True)
+def excerpt_of(table: TableExhibit, paths: Iterable[str], cells: int = MOST_CELLS) -> TableExhibit:
+    """Keep as much of a table as the page shows. The files at `paths` hold all of it."""
+    table = replace(table, records=pd.DataFrame(), files=list(paths))
+    if len(table.rows) <= (most := max(cells // len(table.header), 1)):
+        return table
+    cut = f"Only the first {most:,} of {len(table.rows):,} rows; {table.files[0]} has all."
+    statement = f"{cut} {table.statement}"
+    return replace(table, rows=table.rows[:most], statement=statement, is_excerpt=True)
 
 
-def review_section(prediction: Prediction, *, has_benchmark: bool) -> dict[str, Any]:
-    words = prediction_in_words(prediction, has_benchmark=has_benchmark)
-    return {"words": words, "list": Excerpt(review_table(prediction), [PREDICTIONS], is_cut=True)}
-
-
-def templates(typesetting: Typesetting, baseline: str | None) -> jinja2.Environment:
-    """Set up the templates. `baseline` is the name that the tables show for it."""
+def filled(template: str, typesetting: Typesetting, baseline: str | None, **values: Any) -> bytes:
+    """Fill a template. `baseline` is the name that the tables show for it."""
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_source),
         autoescape=True,
@@ -69,12 +57,8 @@ def templates(typesetting: Typesetting, baseline: str | None) -> jinja2.Environm
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["latex"] = partial(latex, typesetting=typesetting)
-    environment.filters |= {"sort_key": _sort_key, "file_kind": _file_kind}
+    environment.filters |= {"sort_key": _sort_key, "file_kind": _file_kind, "packed": _packed}
     environment.globals |= {"baseline": baseline, "source": _source}
-    return environment
-
-
-def filled(environment: jinja2.Environment, template: str, **values: Any) -> bytes:
     return environment.get_template(template).render(**values).encode(errors="xmlcharrefreplace")
 
 
@@ -88,3 +72,8 @@ def _sort_key(order: float) -> str:
 
 def _file_kind(path: str) -> str:
     return next((kind for end, kind in _FILE_KINDS.items() if path.endswith(end)), path)
+
+
+def _packed(text: str) -> str:
+    """Compress text, for the script to unpack when it is needed."""
+    return b64encode(zlib.compress(text.encode(errors="xmlcharrefreplace"))).decode()
