@@ -3,6 +3,7 @@
 A draft holds the report in `new`. It gets `old` before the report folder first changes: the earlier
 report itself in a swap, and otherwise a copy of its manifest. While both hold something, the draft
 is halfway. No run deletes it then, and any run may finish it, even while its owner is doing so.
+A user's own files in the report folder are never touched, and their edits are kept aside.
 """
 
 import logging
@@ -11,24 +12,16 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
 from runner.errors import UserError
 from runner.interrupts import ignoring
-from runner.report.replacing import (
-    checksums_in,
-    copy_permissions,
-    files_in,
-    holds_only_a_report,
-    move_in,
-    refuse_incomplete,
-    refuse_to_overwrite,
-)
-from runner.results.manifest import MANIFEST, checksum_of
+from runner.results.manifest import MANIFEST, checksum_of, read_manifest
 
 _log = logging.getLogger("runner")
 _PREFIX = ".outlierbench-draft-"
@@ -49,18 +42,18 @@ class Draft:
     @ignoring(signal.SIGINT, signal.SIGTERM)
     def put_in(self, target: Path, *, can_swap: bool) -> None:
         """Replace the report in `target`: as a whole, unless it has something of the user's."""
-        checksums = checksums_in(self.new)
+        checksums = _checksums_in(self.new)
         # Relative, because another host may mount the folder elsewhere.
         self._destination.write_bytes(os.fsencode(os.path.relpath(target, self.path.parent)))
-        if can_swap and holds_only_a_report(target):
+        if can_swap and _holds_only_a_report(target):
             self._swap(target, checksums)
         else:
             self._begin_moving(target, checksums)
-            move_in(self.new, target, checksums)
+            _move_in(self.new, target, checksums)
 
     def _swap(self, target: Path, checksums: dict[str, str]) -> None:
-        copy_permissions(target, self.new)
-        refuse_incomplete(checksums, self.new)
+        _copy_permissions(target, self.new)
+        _refuse_incomplete(checksums, self.new)
         with suppress(FileNotFoundError):
             target.rename(self.old)
         try:
@@ -75,7 +68,7 @@ class Draft:
     def _begin_moving(self, target: Path, checksums: dict[str, str]) -> None:
         for name in checksums:  # first what can fail, while the earlier report is whole
             (target / name).parent.mkdir(parents=True, exist_ok=True)
-        refuse_incomplete(checksums, self.new)
+        _refuse_incomplete(checksums, self.new)
         (earlier := self.path / "earlier").mkdir()
         with suppress(FileNotFoundError):
             shutil.copyfile(target / MANIFEST, earlier / MANIFEST)
@@ -90,16 +83,16 @@ class Draft:
         target = self.path.parent / name
         if not target.exists():
             try:
-                refuse_incomplete(checksums_in(self.new), self.new)
+                _refuse_incomplete(_checksums_in(self.new), self.new)
                 self.new.rename(target)
             except UserError:
-                refuse_incomplete(checksums_in(self.old), self.old)
+                _refuse_incomplete(_checksums_in(self.old), self.old)
                 self.old.rename(target)
         elif checksum_of(target / MANIFEST) in (None, checksum_of(self.old / MANIFEST)):
-            checksums = checksums_in(self.new)
-            refuse_incomplete(checksums, self.new, target)
+            checksums = _checksums_in(self.new)
+            _refuse_incomplete(checksums, self.new, target)
             refuse_to_overwrite(target, files_in(self.new))
-            move_in(self.new, target, checksums)
+            _move_in(self.new, target, checksums)
         else:
             raise UserError(f"{target} now holds another report.")
         return target
@@ -167,3 +160,103 @@ def _try_to_lock(file: IO[bytes]) -> bool:
         except OSError as error:  # any other means that the file system has no locks
             return not isinstance(error, BlockingIOError)
     return True
+
+
+def refuse_to_overwrite(folder: Path, names: set[str]) -> None:
+    """Raise if any of these names is taken by a file that is not from an earlier report."""
+    for name in sorted(names - _listed_files(folder)):
+        if os.path.lexists(folder / name):
+            raise UserError(
+                f"{folder / name} is not from an earlier report, and would be overwritten. "
+                "Move it, or choose another out=."
+            )
+
+
+def _checksums_in(report: Path) -> dict[str, str]:
+    """Return the checksum that each file of a report should have, its manifest included."""
+    return read_manifest(report).files | {MANIFEST: checksum_of(report / MANIFEST) or ""}
+
+
+def _refuse_incomplete(checksums: Mapping[str, str], *places: Path) -> None:
+    """Raise unless each file is in one of the places, as it was written."""
+    for name, checksum in checksums.items():
+        if not any(checksum_of(place / name) == checksum for place in places):
+            raise UserError(
+                f"{places[0] / name} was removed or changed while the report was being written, "
+                "so the report is not published. Run the command again."
+            )
+
+
+def _holds_only_a_report(folder: Path) -> bool:
+    """Tell whether the folder has nothing of the user's: no file, edit or empty subfolder."""
+    files = _listed_files(folder)
+    parents = {parent.as_posix() for name in files for parent in Path(name).parents}
+    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+    return present <= files | parents and not _edited_files(folder, {})
+
+
+def _copy_permissions(earlier: Path, draft: Path) -> None:
+    """Keep closed each folder or file that its owner has closed to others."""
+    for path in (draft, *draft.rglob("*")):
+        if (before := earlier / path.relative_to(draft)).exists():
+            shutil.copymode(before, path)
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(path, -1, before.stat().st_gid)
+
+
+def _move_in(draft: Path, target: Path, checksums: Mapping[str, str]) -> None:
+    """Move a report in file by file, its manifest last. Another run can repeat any step."""
+    stale = _listed_files(target) - checksums.keys()
+    for name in _edited_files(target, checksums):
+        _keep_aside(target / name)
+    for name in stale & files_in(target):
+        (target / name).unlink(missing_ok=True)
+    for name in files_in(draft) - {MANIFEST}:
+        _move(draft / name, target / name)
+    emptied = {parent for name in stale for parent in Path(name).parents[:-1]}
+    for parent in sorted(emptied, reverse=True):
+        if (target / parent).resolve().is_relative_to(target):
+            with suppress(OSError):  # not empty
+                (target / parent).rmdir()
+    _refuse_incomplete(checksums, draft, target)
+    _move(draft / MANIFEST, target / MANIFEST)
+    _refuse_incomplete({MANIFEST: checksums[MANIFEST]}, target)
+
+
+def files_in(folder: Path) -> set[str]:
+    """List the files below a folder. Links count as files, and are not followed."""
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return {path.relative_to(folder).as_posix() for path in paths}
+
+
+def _move(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileNotFoundError):  # another run has moved it
+        if destination.is_file():
+            shutil.copymode(destination, source)
+        source.replace(destination)
+
+
+def _listed_files(folder: Path) -> set[str]:
+    with suppress(UserError):
+        return {MANIFEST, *read_manifest(folder).files}
+    return set()
+
+
+def _edited_files(folder: Path, incoming: Mapping[str, str]) -> list[str]:
+    """List the report's files that are neither its own version nor the incoming one."""
+    listed = {}
+    with suppress(UserError):
+        listed = read_manifest(folder).files
+    return [
+        name
+        for name in listed.keys() & files_in(folder)
+        if checksum_of(folder / name) not in (listed[name], incoming.get(name), None)
+    ]
+
+
+def _keep_aside(path: Path) -> None:
+    names = (path.with_stem(f"{path.stem}.edited{n if n > 1 else ''}") for n in count(1))
+    kept = path.rename(next(name for name in names if not os.path.lexists(name)))
+    _log.warning(f"{path} was edited by hand; your version is now {kept}.")

@@ -11,8 +11,7 @@ from runner.config.locations import expand_home
 from runner.config.settings import ReportSettings, Settings
 from runner.errors import UserError, writing_to
 from runner.file_names import file_names
-from runner.report.drafts import new_draft, recover_drafts
-from runner.report.replacing import files_in, refuse_to_overwrite
+from runner.report.drafts import files_in, new_draft, recover_drafts, refuse_to_overwrite
 from runner.results.manifest import MANIFEST, read_manifest, settings_checksum
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS
