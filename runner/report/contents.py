@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from runner.report.exhibits import FigureExhibit, TableExhibit
 from runner.report.figures import standings, study_figures, tradeoffs, trends, tuning_figures
 from runner.report.tables import (
-    baseline,
     by_level,
     grids,
     inventory,
@@ -20,8 +19,8 @@ from runner.report.view import ReportView
 TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
     main_tables.headline_tables,
     statistics.rank_and_pair_tables,
-    baseline.baseline_tables,
-    baseline.versus_tables,
+    statistics.baseline_tables,
+    statistics.versus_tables,
     run_times.runtime_tables,
     inventory.dataset_tables,
     inventory.failure_tables,

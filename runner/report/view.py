@@ -296,6 +296,11 @@ class ReportView:
                 shown = {key: text for key, text in shown.items() if key not in study.columns}
         return [self._level(column, text) for column, text in shown.items()] + unchanged
 
+    def varied_size(self, series: str) -> str:
+        """Name what a series of a scaling study varies."""
+        labels = self.results.study.axis_labels if self.results.study else {}
+        return labels.get(series, f"the {spoken(series)}")
+
     def explained_rules(self, series: ScenarioSeries) -> list[str]:
         """Explain each threshold rule that is a level of the series and no plain share."""
         rules = [self.rules[each] for each in series.levels if series.column == "contamination"]

@@ -12,8 +12,8 @@ from runner import Benchmark, benchmark
 from runner.analysis.curves import stop_at
 from runner.metrics.ranking import Ranking
 from runner.report.assembly import Report
+from runner.report.conclusions import study_finding
 from runner.report.disclosures import machine_warning
-from runner.report.findings import study_finding
 from runner.report.view import ReportView
 from runner.results.model import Origin
 from tests.analysis.synthetic import drawn_results, results_with

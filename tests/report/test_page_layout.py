@@ -2,8 +2,8 @@
 
 import pytest
 
+from runner.report.conclusions import study_finding
 from runner.report.exhibits import Section
-from runner.report.findings import study_finding
 from runner.report.view import ReportView
 from tests.analysis.synthetic import drawn_results, failing
 from tests.report.browsing import CSS, copied, each, texts, written_page

@@ -13,7 +13,7 @@ from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
 from runner.report.phrases import fixed, short_names, shortened, spoken
 from runner.report.tables.by_level import chance_caveat
-from runner.report.tables.run_times import MEASURE_NAMES, varied_size
+from runner.report.tables.run_times import MEASURE_NAMES
 from runner.report.view import ReportView
 from runner.results.model import numbers_first
 from runner.studies import Finding
@@ -160,7 +160,7 @@ def _growth(view: ReportView) -> Iterator[FigureExhibit]:
             keys.append(view.chart_key(name, f"({fitted})"))
 
         legend = "in brackets: the fitted exponent in each panel"
-        title = f"Time and memory against {varied_size(view, series)}"
+        title = f"Time and memory against {view.varied_size(series)}"
         yield view.figure(
             f"scaling_{file_names([series])[series]}",
             (*view.results.study_columns, "contamination"),

@@ -8,9 +8,8 @@ import pandas as pd
 
 from runner.analysis.curves import scored_fits, stop_at, stops
 from runner.metrics.thresholds import least_cost_threshold
-from runner.report.conclusions import baseline_placing, lead
+from runner.report.conclusions import baseline_placing, lead, study_finding
 from runner.report.exhibits import Section, TableExhibit
-from runner.report.findings import study_finding
 from runner.report.methods_paragraph import Methods
 from runner.report.page.templating import MOST_CELLS, Picture, excerpt_of, filled
 from runner.report.phrases import spoken

@@ -8,7 +8,7 @@ import pandas as pd
 from runner.analysis.times import TIMES, exponents, growth, run_times, untimed_in_series
 from runner.file_names import file_names
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.phrases import joined, missing_note, spoken
+from runner.report.phrases import joined, missing_note
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
@@ -86,11 +86,6 @@ def timing_notes(view: ReportView, timings: pd.DataFrame) -> Iterator[str]:
         yield f"Timed in an earlier run, and read from the store: {who(stored)}."
 
 
-def varied_size(view: ReportView, series: str) -> str:
-    labels = view.results.study.axis_labels if view.results.study else {}
-    return labels.get(series, f"the {spoken(series)}")
-
-
 def scaling_tables(view: ReportView) -> Iterator[TableExhibit]:
     varying = (*view.results.study_columns, "contamination")
     for axis, records in exponents(growth(view.results)).groupby("series"):
@@ -105,7 +100,7 @@ def scaling_tables(view: ReportView) -> Iterator[TableExhibit]:
             title=f"Exponents in the number of {axis}",
             section=Section.STUDY,
             description="Fitted exponents of time and memory",
-            statement=f"Growth with {varied_size(view, axis)}: the slope of a least-squares line "
+            statement=f"Growth with {view.varied_size(axis)}: the slope of a least-squares line "
             "through the medians on log axes; 1 is linear and 2 quadratic.",
             notes=[
                 "In brackets, the slope between the two largest sizes that ran, where fixed "

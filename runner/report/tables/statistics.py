@@ -1,19 +1,23 @@
-"""Average ranks, and the differences and tests of all pairs."""
+"""Average ranks, and the differences and tests of all pairs and against the baseline."""
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from runner.analysis.effects import DIFFERENCE
 from runner.analysis.elo import MEAN_RATING
+from runner.analysis.leaderboards import versus
+from runner.analysis.matrix import missing_from
 from runner.report import conclusions
-from runner.report.exhibits import Cell, Section, TableExhibit
+from runner.report.exhibits import Cell, Section, TableExhibit, starred
 from runner.report.phrases import p_text
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
 
 _P_HEADERS = {"p_value": "p", "p_holm": "p (Holm)", "p_nemenyi": "p (Nemenyi)"}
+_WITH_DIFFERENCES = 2  # metrics in the table against the baseline; its CSV has them for all
 
 
 def rank_and_pair_tables(view: ReportView) -> Iterator[TableExhibit]:
@@ -90,7 +94,7 @@ def _ranks_table(view: ReportView, metric: str) -> TableExhibit:
     )
 
 
-def with_differences(view: ReportView, metric: str, pairs: pd.DataFrame) -> pd.DataFrame:
+def _with_differences(view: ReportView, metric: str, pairs: pd.DataFrame) -> pd.DataFrame:
     """Add the scenario to these pairs, and the mean of `detector_a` less that of `detector_b`."""
     differences = view.analysis.effects(metric).differences(pairs.detector_a, pairs.detector_b)
     return pairs.assign(**view.scenario_columns()).join(differences)
@@ -98,7 +102,7 @@ def with_differences(view: ReportView, metric: str, pairs: pd.DataFrame) -> pd.D
 
 def _pairs_table(view: ReportView, metric: str) -> TableExhibit:
     verdict, style = view.analysis.verdict(metric), NumberStyle.of_metric(view, metric)
-    pairs = with_differences(view, metric, verdict.pairs)
+    pairs = _with_differences(view, metric, verdict.pairs)
     tests = [column for column in _P_HEADERS if column in pairs]
     rows = []
     for pair in pairs.to_dict("records"):
@@ -132,3 +136,88 @@ def _pairs_table(view: ReportView, metric: str) -> TableExhibit:
         records=pairs.drop(columns="direction"),
         text_columns=2,
     )
+
+
+def baseline_tables(view: ReportView) -> Iterator[TableExhibit]:
+    if (baseline := view.settings.baseline) not in view.names:
+        return
+    metrics, others = view.headline_metrics, [key for key in view.labels if key != baseline]
+    header, rows, duels = ["Detector"], {key: [Cell(view.labels[key])] for key in others}, {}
+    for metric in metrics:
+        verdict, style = view.analysis.verdict(metric), NumberStyle.of_metric(view, metric)
+        duels[metric] = _with_differences(view, metric, verdict.against(baseline))
+        headings = [view.title(metric), f"Difference ({view.confidence} interval)"]
+        header += (headings := headings[: 2 if metric in metrics[:_WITH_DIFFERENCES] else 1])
+        marks, cells = means.baseline_marks(view, verdict), {}
+        for duel in duels[metric].itertuples():
+            counts, mark = f"{duel.wins}/{duel.ties}/{duel.losses}", marks.get(duel.detector_a, "")
+            value, ends = style.difference(
+                duel.difference, duel.difference_low, duel.difference_high
+            )
+            cells[duel.detector_a] = [
+                Cell(counts, mark=mark, order=duel.wins - duel.losses),
+                value._replace(text=f"{value.text} ({ends.text})"),
+            ]
+        for key, row in rows.items():
+            row += cells.get(key, [Cell("n/a")] * 2)[: len(headings)]
+    name, widest = view.names[baseline], view.analysis.widest_verdict
+    yield TableExhibit(
+        path="baseline",
+        title=f"Against {name}",
+        section=Section.LEADERBOARD,
+        description="Each detector against the baseline",
+        statement=f"Each detector against {name}: the datasets on which it wins/ties/loses, and "
+        f"its mean minus that of {name}{means.in_percent(view, metrics[:_WITH_DIFFERENCES])}.",
+        notes=[
+            conclusions.interval_method(view, metrics[0]),
+            means.baseline_legend(view),
+            conclusions.source_means(widest),
+            conclusions.power_caveat(view, widest),
+        ],
+        context=view.context(),
+        missing=missing_from(map(view.analysis.matrix, metrics)),
+        legend="Datasets that the row's detector won / tied / lost",
+        header=header,
+        rows=list(rows.values()),
+        records=pd.concat(duels, names=["metric"]).reset_index("metric"),
+    )
+
+
+def versus_tables(view: ReportView) -> Iterator[TableExhibit]:
+    """Show where the baseline wins: dataset by dataset, against its rival with the best mean."""
+    baseline = str(view.settings.baseline)
+    for metric in view.headline_metrics if view.settings.baseline else ():
+        matrix, style = view.analysis.matrix(metric), NumberStyle.of_metric(view, metric)
+        if (rival := matrix.best_rival(baseline)) is None:
+            continue
+        records = versus(matrix, baseline, rival)
+        values = records[["baseline", "rival", "difference"]]
+        names = map(starred, records["dataset"].map(view.dataset_names), records["missing_fits"])
+        rows = [
+            [
+                Cell(name),
+                *style.with_best([style.number(own), style.number(other)], matrix.lower_is_better),
+                style.number(difference, "+"),
+            ]
+            for name, (own, other, difference) in zip(
+                [*names, "Mean"], np.vstack([values, values.mean()]), strict=True
+            )
+        ]
+        title = f"{view.names[baseline]} against {view.names[rival]} in {view.title(metric)}"
+        yield TableExhibit(
+            path=f"versus_{metric}",
+            title=title,
+            section=Section.METRIC,
+            picked_by=metric,
+            description="The baseline against its best rival, dataset by dataset",
+            statement=f"{title}{means.in_percent(view, [metric])}, with the largest lead of "
+            f"{view.names[baseline]} first. {means.best_sentence(view, 'better of each row')}",
+            notes=[conclusions.duel(view, metric, rival)],
+            has_stars=True,
+            context=view.context(*view.ignored_by(metric)),
+            missing=matrix.missing_fits.on(set(records["dataset"])).of([baseline, rival]),
+            header=["Dataset", view.labels[baseline], view.labels[rival], "Difference"],
+            rows=rows[:-1],
+            footer=rows[-1:] if len(records) > 1 else [],
+            records=records.assign(rival_detector=rival, **view.scenario_columns()),
+        )
