@@ -7,6 +7,7 @@ import numpy as np
 
 from runner.arrays import Flags, Floats
 from runner.report.figures.styling import Style
+from runner.results.model import Surface
 
 
 class Key(NamedTuple):
@@ -132,22 +133,12 @@ def colour_range(values: Floats, lower_is_better: bool) -> tuple[float, float]:
     return (high, low) if lower_is_better else (low, high)
 
 
-class Tile(NamedTuple):
-    row: int
-    column: int
-    points: Floats
-    labels: Flags
-    extent: tuple[float, float, float, float]
-    scores: Floats | None
-    threshold: float
-
-
 class Gallery(NamedTuple):
     """Decision surfaces: a row for each illustration, and a column for each detector."""
 
     rows: Sequence[str]
     columns: Sequence[str]
-    tiles: Sequence[Tile]
+    tiles: Sequence[tuple[int, int, Surface]]  # each one's row and column, and what it shows
 
 
 Chart = LineChart | BoxPlot | RankAxis | RankRows | Intervals | HeatMap | Gallery

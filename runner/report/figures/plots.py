@@ -18,6 +18,7 @@ from runner.arrays import Floats
 from runner.report.figures import charts
 from runner.report.figures.canvas import COLUMN, GREY, PAGE, Canvas, look, points, row_height
 from runner.report.figures.charts import Key, Line, LineChart, Scale
+from runner.results.model import Surface
 
 _GOLDEN_RATIO = 0.618
 _BAR_STEP = 0.45  # in rows
@@ -330,19 +331,19 @@ def _draw_gallery(canvas: Canvas, chart: charts.Gallery) -> None:
     grid = canvas.panels(COLUMN if across <= 3 else PAGE, bands * rows * across, across)
     for axes in grid:
         axes.set_axis_off()
-    for tile in chart.tiles:
-        band, column = divmod(tile.column, across)
-        axes = grid[(band * rows + tile.row) * across + column]
-        _draw_tile(axes, tile)
-        if tile.row == 0:
-            axes.set_title(chart.columns[tile.column], size="medium")
+    for row, place, surface in chart.tiles:
+        band, column = divmod(place, across)
+        axes = grid[(band * rows + row) * across + column]
+        _draw_tile(axes, surface)
+        if row == 0:
+            axes.set_title(chart.columns[place], size="medium")
         if column == 0:
             axes.set_axis_on()
-            axes.set(xticks=[], yticks=[], frame_on=False, ylabel=chart.rows[tile.row])
+            axes.set(xticks=[], yticks=[], frame_on=False, ylabel=chart.rows[row])
     canvas.finish(aspect=1)
 
 
-def _draw_tile(axes: Axes, tile: charts.Tile) -> None:
+def _draw_tile(axes: Axes, tile: Surface) -> None:
     if tile.scores is None:
         axes.text(0.5, 0.97, "failed", transform=axes.transAxes, ha="center", va="top")
     else:

@@ -110,16 +110,7 @@ def _gallery(view: ReportView) -> FigureExhibit:
     drawn = {each.detector for each in surfaces}
     columns = [name for name in view.labels if name in drawn]
     tiles = [
-        charts.Tile(
-            rows.index(each.illustration),
-            columns.index(each.detector),
-            each.points,
-            each.labels,
-            each.extent,
-            each.scores,
-            each.threshold,
-        )
-        for each in surfaces
+        (rows.index(each.illustration), columns.index(each.detector), each) for each in surfaces
     ]
     names, notes = [view.short_labels[name] for name in columns], []
     if failed := sum(each.scores is None for each in surfaces):
