@@ -200,8 +200,7 @@ def _other_versions_installed(used: pd.DataFrame) -> str:
 
 
 def _oracle_f1(view: ReportView) -> Iterator[str]:
-    has_test_part = view.results.frame["train_overlap"].notna().any()
-    if has_test_part and "oracle" in view.experiment.contamination:
+    if view.has_test_part and "oracle" in view.experiment.contamination:
         yield (
             "contamination=oracle sets the threshold on the training scores. The F1 that papers "
             "take at the true number of outliers is precision_at_n, not this one"

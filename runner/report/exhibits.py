@@ -95,10 +95,6 @@ class Cell(NamedTuple):
     mark: str = ""  # of a significant difference from the baseline, or too many false alarms
     underlined: bool = False  # the second best
 
-    @property
-    def annotation(self) -> str:
-        return f"{self.mark} {self.note}".strip()
-
 
 Row = Sequence[Cell]
 

@@ -74,10 +74,6 @@ def reference(citation: str) -> Reference:
     return _from_entry(entry) if entry else _from_text(citation)
 
 
-def reference_text(citation: str | None) -> str | None:
-    return reference(citation).text if citation else None
-
-
 def broken_entry_notes(results: Results) -> Iterator[str]:
     """Note citations that are broken BibTeX. Raise no error, as saved results must open."""
     citations = [

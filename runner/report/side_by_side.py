@@ -42,16 +42,14 @@ class SideBySide:
         self.labels = distinct({k: text for view in every[::-1] for k, text in view.labels.items()})
         self.baseline = next(filter(None, (view.settings.baseline for view in every)), None)
         self._standings = {m: contrasts.standings(self._analyses, m) for m in self.metrics}
-        self._tables = list(self._built_tables())
+        self._tables: list[TableExhibit] = []
+        for metric in self.metrics:
+            self._tables.append(self._standings_table(metric))
+            self._tables += self._differences_tables(metric)
+            self._tables.append(self._agreement_table(metric))
 
     def all_tables(self) -> list[TableExhibit]:
         return self._tables
-
-    def _built_tables(self) -> Iterator[TableExhibit]:
-        for metric in self.metrics:
-            yield self._standings_table(metric)
-            yield from self._differences_tables(metric)
-            yield self._agreement_table(metric)
 
     def all_figures(self) -> list[FigureExhibit]:
         return [self._places_figure(m) for m in self.metrics if len(self._standings[m])]
@@ -93,13 +91,8 @@ class SideBySide:
             overall = style.overall_cells(view.analysis.matrix(metric))
             cells = dict(zip(view.names, overall, strict=True))
             own = table[table["run"] == run].set_index("detector")
-            ranks = dict(
-                zip(
-                    own.index,
-                    NumberStyle.of_ranks(first).lowest_first(own["average_rank"]),
-                    strict=True,
-                )
-            )
+            rank_cells = NumberStyle.of_ranks(first).lowest_first(own["average_rank"])
+            ranks = dict(zip(own.index, rank_cells, strict=True))
             header += [_heading(run), "Rank"]
             for key, row in rows.items():
                 if key in ranks:
@@ -131,11 +124,8 @@ class SideBySide:
 
     def _differences_tables(self, metric: str) -> Iterator[TableExhibit]:
         first, style = self.first, NumberStyle.of_metric(self.first, metric)
-        if not (
-            parts := list(
-                contrasts.paired_differences(self._analyses, metric, first.settings.alpha)
-            )
-        ):
+        parts = list(contrasts.paired_differences(self._analyses, metric, first.settings.alpha))
+        if not parts:
             return
         records = pd.concat(parts, ignore_index=True)
         names = ["detector", "run_a", "run_b"][: 1 if len(parts) == 1 else 3]

@@ -72,11 +72,11 @@ class ReportView:
         self.dataset_files = file_names(results.datasets)
         self.detector_files = file_names(results.detectors)
 
-        has_test_part = results.frame["train_overlap"].notna().any()
+        self.has_test_part = results.frame["train_overlap"].notna().any()
         self._marks = {
             key: _SCORING_MARKS[card.scoring]
             for key, card in results.detectors.items()
-            if has_test_part and card.scoring in _SCORING_MARKS
+            if self.has_test_part and card.scoring in _SCORING_MARKS
         }
         # The names, with a mark where a held-out score is not inductive.
         self.labels = {

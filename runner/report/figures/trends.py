@@ -1,4 +1,4 @@
-"""Figures of a metric against something that the run varies: an axis, or a grid's parameter."""
+"""Figures of a metric against something that the run varies: the levels of an axis."""
 
 from collections.abc import Iterator, Sequence
 

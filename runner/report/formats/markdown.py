@@ -41,7 +41,8 @@ def _aligned(
         text = bold.format(text) if cell.bold else text
         text = underlined.format(text) if cell.underlined else text
         text = f"{text} ± {cell.spread}" if cell.spread else text
-        annotation = cell.annotation.ljust(mark_width)  # so that digits stay below each other
+        # Padded, so that digits stay below each other.
+        annotation = f"{cell.mark} {cell.note}".strip().ljust(mark_width)
         return f"{text} {annotation}" if annotation else text
 
     body = [*table.rows, *table.footer]

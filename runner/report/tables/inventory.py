@@ -10,7 +10,7 @@ from runner.analysis.scenario import split_by_scenario
 from runner.data.profile import DatasetProfile
 from runner.report.exhibits import Cell, Section, TableExhibit
 from runner.report.phrases import sentence
-from runner.report.references import reference_text
+from runner.report.references import reference
 from runner.report.tables.means import whole
 from runner.report.view import ReportView
 from runner.status import Status
@@ -36,7 +36,7 @@ def dataset_tables(view: ReportView) -> Iterator[TableExhibit]:
             "notes": " ".join(map(sentence, profile.notes)),
             "source": profile.source,
             "recipe": profile.recipe,
-            "citation": reference_text(profile.citation),
+            "citation": reference(profile.citation).text if profile.citation else None,
             "checksum": profile.checksum,
         }
         for profile in profiles
