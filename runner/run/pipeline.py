@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,6 @@ from runner.results.joining import check_joinable
 from runner.results.model import SCORES_PROTOCOL, Origin, Results
 from runner.run.cases import Case, CaseMaker, Design
 from runner.run.ledger import Ledger
-from runner.run.measuring import Measurer
 from runner.run.pythresh_rules import PyThreshRunner
 from runner.run.surfaces import decision_surfaces
 from runner.status import Failure, Status
@@ -79,8 +79,7 @@ class _Run:
             rules = [rule for rule in rules if not rule.needs_labelled_rows]
         if len(rules) < len(self.rules):
             self.notes.append(f"No least-cost threshold: there are {NO_LABELS_TO_CHOOSE_BY}.")
-        measurer = Measurer(self.settings.experiment, self.metrics, rules)
-        return Ledger([(case, point) for case in cases for point in points], measurer)
+        return Ledger(list(product(cases, points)), self.settings.experiment, self.metrics, rules)
 
     def versions(self) -> dict[str, str]:
         return run_versions() | (
@@ -129,9 +128,8 @@ def run(
     outline = study.outline() if study else None
     ledger = state.ledger(cases, points)
     if beside is not None:
-        unfitted = Ledger(ledger.fits, ledger.measurer)
         origin = Origin("", state.versions(), processor_kind(), machine_id())
-        check_joinable(beside, replace(state.results(unfitted, protocols, origin), study=outline))
+        check_joinable(beside, replace(state.results(ledger, protocols, origin), study=outline))
     _fit_all(ledger, fitter, state.pythresh)
     surfaces = []
     if study and settings.report.options.figures:
@@ -323,7 +321,7 @@ def _results_of_score_file(state: _Run, file: str) -> Results:
         if threshold is None:
             rankings[fit] = scores
         else:
-            ledger.record(fit, ledger.measurer.of_flags(case, scores, threshold))
+            ledger.record_flags(fit, scores, threshold)
     for fit, thresholds in state.pythresh.with_thresholds(rankings.items(), len(rankings)):
         ledger.record_scores(fit, rankings[fit], rankings[fit], thresholds)
     origin = Origin("", state.versions(), processor_kind(), machine_id())

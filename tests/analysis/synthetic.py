@@ -22,7 +22,6 @@ from runner.results.model import Origin, Results
 from runner.results.remeasuring import with_guesses
 from runner.run.cases import Case, Design
 from runner.run.ledger import Ledger
-from runner.run.measuring import Measurer
 from runner.studies.study import load_study
 
 ROWS, OUTLIERS = 80, 12
@@ -69,14 +68,14 @@ def drawn_results(datasets=("x", "y", "z"), detectors=("a", "b", "c"), **changes
         )
     ]
     metrics = metrics_of(experiment)
-    measurer = Measurer(experiment, metrics, list(threshold_rules(experiment).values()))
-    ledger = Ledger(list(product(cases, grid_points(experiment.detectors))), measurer)
+    fits = list(product(cases, grid_points(experiment.detectors)))
+    ledger = Ledger(fits, experiment, metrics, threshold_rules(experiment).values())
     generator = np.random.default_rng(0)
     for fit, (_, point) in enumerate(ledger.fits):
         place = list(experiment.detectors).index(point.name)
         scores = generator.normal(size=ROWS) + LABELS * 2.5 / (1 + place / 3)
         fitted = Scores(scores, scores, Timing(0.01 * (1 + place), 0.001))
-        ledger.record_fit(fit, fitted, from_store=False, reused=False)
+        ledger.record_fit(fit, fitted, {}, from_store=False, reused=False)
     return Results(
         settings,
         *ledger.tables(),
