@@ -85,7 +85,7 @@ class Design:
     def __post_init__(self) -> None:
         experiment, name = self.experiment, self.protocol.card.name
         follows_the_file = self.protocol.follows_the_file or self.protocol.card.column
-        if self.study and self.study.draws_new_rows and follows_the_file:
+        if follows_the_file and not self.keeps_rows:
             raise UserError(f"This study draws new rows, so protocol={name} has no split to keep.")
         if experiment.tuning_mode.needs_validation_rows and not self.protocol.has_test_part:
             raise UserError(
@@ -98,6 +98,11 @@ class Design:
                 "labelled= reveals outliers among training rows that are not scored, and "
                 f"protocol={name} has none. Use holdout or cv."
             )
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether the rows that are split are the file's own, and not a study's."""
+        return not (self.study and self.study.draws_new_rows)
 
     def check_labels(self, dataset: Dataset) -> None:
         """Refuse what needs the labels of training rows, where the dataset has none."""

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from runner.analysis.grid_points import check_enough_sources
-from runner.arrays import Floats
 from runner.config.cards import DatasetCard, DetectorCard
 from runner.config.catalog import Catalog
 from runner.config.experiment import ExperimentSettings, ProtocolCard
@@ -30,6 +29,7 @@ from runner.detectors.objects import Pickled
 from runner.detectors.requests import FitRequest, GridPoint, grid_points
 from runner.errors import UserError, writing_to_scratch
 from runner.execution.processes.pool import Pool
+from runner.execution.store import Scores, Timing
 from runner.metrics.evaluate import threshold_of_flags
 from runner.metrics.metric import MetricFunction, metrics_of
 from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, PyThreshRule, threshold_rules
@@ -41,7 +41,7 @@ from runner.run.ledger import Ledger
 from runner.run.pythresh_rules import PyThreshRunner
 from runner.run.surfaces import decision_surfaces
 from runner.status import Failure, Status
-from runner.studies.study import load_study
+from runner.studies.study import StudyOutline, load_study
 from runner.versions import machine_id, processor_kind, run_versions, version_of
 from runner.wording import listed, valid_text
 
@@ -64,7 +64,7 @@ class _Run:
     """The state of a run, whether its scores are fitted or read from a file."""
 
     def __init__(self, settings: Settings, objects: Objects, pool: Pool) -> None:
-        self.settings = settings
+        self.settings, self.objects = settings, objects
         self.metrics = metrics_of(settings.experiment, objects.metrics, objects.metric_checksums)
         self.rules = list(threshold_rules(settings.experiment).values())
         names = [rule.name for rule in self.rules if isinstance(rule, PyThreshRule)]
@@ -81,20 +81,22 @@ class _Run:
             self.notes.append(f"No least-cost threshold: there are {NO_LABELS_TO_CHOOSE_BY}.")
         return Ledger(list(product(cases, points)), self.settings.experiment, self.metrics, rules)
 
-    def versions(self) -> dict[str, str]:
-        return run_versions() | (
-            {"pythresh": version_of("pythresh")} if self.pythresh.names else {}
-        )
-
-    def results(self, ledger: Ledger, protocols: list[ProtocolCard], origin: Origin) -> Results:
+    def results(
+        self, ledger: Ledger, protocols: list[ProtocolCard], study: StudyOutline | None = None
+    ) -> Results:
+        """Return what the ledger holds so far, as if it had all been made on this machine."""
+        versions = run_versions()
+        if self.pythresh.names:
+            versions["pythresh"] = version_of("pythresh")
         return Results(
             self.settings,
             *ledger.tables(),
             datasets=self.profiles,
             protocols={card.name: card.summary for card in protocols},
             metrics=self.metrics.cards,
-            origins=[origin],
+            origins=[Origin("", versions, processor_kind(), machine_id())],
             scores=ledger.scores,
+            study=study,
             notes=self.notes,
         )
 
@@ -119,7 +121,7 @@ def run(
     state, points = _Run(settings, objects, pool), grid_points(experiment.detectors)
     store = chosen_or_cached(settings.execution.store, "scores")
     embedding = Embedding(settings.reading, store, settings.execution.device)
-    design, cases = _read_cases(state, design, embedding, objects.datasets, fitter.derived)
+    design, cases = _read_cases(state, design, embedding, fitter.derived)
     if len(points) > len(experiment.detectors):
         check_enough_sources(experiment, state.profiles)
     state.notes += _unused_contaminations(points, experiment)
@@ -128,21 +130,20 @@ def run(
     outline = study.outline() if study else None
     ledger = state.ledger(cases, points)
     if beside is not None:
-        origin = Origin("", state.versions(), processor_kind(), machine_id())
-        check_joinable(beside, replace(state.results(ledger, protocols, origin), study=outline))
+        check_joinable(beside, state.results(ledger, protocols, outline))
     _fit_all(ledger, fitter, state.pythresh)
     surfaces = []
     if study and settings.report.options.figures:
         surfaces = decision_surfaces(study, experiment, fitter, pool.scratch)
     state.notes += fitter.notes
-    code = fitter.code()
+    results, code = state.results(ledger, protocols, outline), fitter.code()
     versions = {package: at for each in code.values() for package, at in each.versions.items()}
     if embedding.cards:
         versions |= {library: version_of(library) for library in LIBRARIES}
-    origin = Origin("", state.versions() | versions, fitter.processor, fitter.machine)
+    origin = Origin("", results.origins[0].versions | versions, fitter.processor, fitter.machine)
     return replace(
-        state.results(ledger, protocols, origin),
-        study=outline,
+        results,
+        origins=[origin],
         surfaces=surfaces,
         default_points=fitter.default_points(),
         detector_sources={name: each.sources for name, each in code.items() if each.sources},
@@ -150,21 +151,15 @@ def run(
 
 
 def _read_cases(
-    state: _Run,
-    design: Design,
-    embedding: Embedding,
-    in_memory: Mapping[str, Reader],
-    derived: DerivedMatrices,
+    state: _Run, design: Design, embedding: Embedding, derived: DerivedMatrices
 ) -> tuple[Design, list[Case]]:
     """Read each dataset into its cases. Return them with the design, whose protocol may change."""
     reading = state.settings.reading
-    sources, absent = find_sources(reading, in_memory)
-    keeps_rows = not (design.study and design.study.draws_new_rows)
+    sources, absent = find_sources(reading, state.objects.datasets)
     cases: list[Case] = []
     for name, source in sources.items():
         dataset = source.dataset(design.protocol.card.column)
-        if state.settings.own_split != "as_chosen" and keeps_rows:
-            design = design_for(dataset, design, state.settings, earlier=list(state.profiles))
+        design = design_for(dataset, design, state.settings, earlier=list(state.profiles))
         state.profiles[name], made = _cases_of(
             dataset, source, design, embedding, reading.embedder, derived
         )
@@ -186,7 +181,8 @@ def _read_cases(
 def design_for(dataset: Dataset, design: Design, settings: Settings, earlier: list[str]) -> Design:
     """Switch to protocol=given if the first dataset has its own split. The rest must match it."""
     has_split = dataset.is_test is not None
-    if has_split == design.protocol.keeps_files_split:
+    may_switch = settings.own_split != "as_chosen" and design.keeps_rows
+    if not may_switch or has_split == design.protocol.keeps_files_split:
         return design
     if earlier:
         having, lacking = (dataset.name, earlier[0]) if has_split else (earlier[0], dataset.name)
@@ -219,17 +215,12 @@ def _cases_of(
     else:
         variants, checksum = dict.fromkeys(embedders or [""], dataset), dataset_checksum(dataset)
     files = None
-    if source.card.images and not (design.study and design.study.draws_new_rows):
+    if source.card.images and design.keeps_rows:
         files = np.empty(dataset.places[-1] + 1, dtype=object)
         files[dataset.places] = list(map(valid_text, dataset.set_aside[FILE_COLUMN]))
+    file_rows = source.file_rows(dataset, keeps_split=design.protocol.keeps_files_split)
     makers = {
-        embedder: CaseMaker(
-            variant,
-            design,
-            derived.folder,
-            source.file_rows(dataset, keeps_split=design.protocol.keeps_files_split),
-            derived,
-        )
+        embedder: CaseMaker(variant, design, derived.folder, file_rows, derived)
         for embedder, variant in variants.items()
     }
     cases = []
@@ -254,24 +245,18 @@ def _fit_all(ledger: Ledger, fitter: Fitter, pythresh: PyThreshRunner) -> None:
         requests.append(FitRequest(point, rows, seed, dataset, case.is_timed))
         fits.append(fit)
 
-    def each_fit(
-        finished: Iterator[Finished],
-    ) -> Iterator[tuple[tuple[int, Finished], Floats | None]]:
-        for done in finished:
-            train = None if isinstance(done.result, Failure) else done.result.train
-            yield from (((fits[position], done), train) for position in done.positions)
-
     # Closed at once on Ctrl-C, so that a cluster's jobs are cancelled.
     with (
         closing(fitter.fit(requests)) as finished,
-        closing(pythresh.with_thresholds(each_fit(finished), len(requests))) as measurable,
+        closing(pythresh.with_thresholds(finished, len(requests))) as measurable,
     ):
-        for (fit, (positions, result, from_store)), thresholds in measurable:
-            if isinstance(result, Failure):
-                ledger.record_failure(fit, result)
-            else:
-                reused = len(positions) > 1
-                ledger.record_fit(fit, result, thresholds, from_store=from_store, reused=reused)
+        for (positions, result, from_store), thresholds in measurable:
+            for fit in (fits[position] for position in positions):
+                if isinstance(result, Failure):
+                    ledger.record_failure(fit, result)
+                else:
+                    reused = len(positions) > 1
+                    ledger.record_fit(fit, result, thresholds, from_store=from_store, reused=reused)
 
 
 def _unused_contaminations(
@@ -309,7 +294,7 @@ def _results_of_score_file(state: _Run, file: str) -> Results:
         test_rows=table.places,
     )
     ledger = state.ledger([case], grid_points(methods))
-    rankings = {}
+    rankings, untimed = [], Timing(np.nan, np.nan)
     for fit, scores in enumerate(table.X.T):
         try:
             if bad := int(np.count_nonzero(~np.isfinite(scores))):
@@ -319,10 +304,10 @@ def _results_of_score_file(state: _Run, file: str) -> Results:
             ledger.record_failure(fit, Failure(Status.ERROR, str(problem)))
             continue
         if threshold is None:
-            rankings[fit] = scores
+            rankings.append(Finished([fit], Scores(scores, scores, untimed)))
         else:
             ledger.record_flags(fit, scores, threshold)
-    for fit, thresholds in state.pythresh.with_thresholds(rankings.items(), len(rankings)):
-        ledger.record_scores(fit, rankings[fit], rankings[fit], thresholds)
-    origin = Origin("", state.versions(), processor_kind(), machine_id())
-    return state.results(ledger, [SCORES_PROTOCOL], origin)
+    for done, thresholds in state.pythresh.with_thresholds(rankings, len(rankings)):
+        [fit] = done.positions
+        ledger.record_scores(fit, table.X[:, fit], table.X[:, fit], thresholds)
+    return state.results(ledger, [SCORES_PROTOCOL])

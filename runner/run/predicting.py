@@ -95,8 +95,7 @@ class Training:
         with importing_from(self._catalog.import_path):
             protocol = load_protocol(settings.experiment.protocol, self._objects.splitter)
             design = Design(settings.experiment, protocol)
-            if settings.own_split != "as_chosen":
-                design = design_for(self.dataset, design, settings, earlier=[])
+            design = design_for(self.dataset, design, settings, earlier=[])
             design.check_labels(self.dataset)
             choice = _winner(analysis) if analysis else self._sole_choice(design)
             if choice.made_by == "boards":

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from runner.arrays import Floats
 from runner.config.locations import chosen_or_cached
 from runner.config.settings import ExecutionSettings
 from runner.data.staging import checksum
+from runner.detectors.fitter import Finished
 from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
 from runner.execution.processes.worker import Stopped, Worker
-from runner.execution.store import Store, key_of
+from runner.execution.store import Scores, Store, key_of
 from runner.execution.tasks import timed_out
 from runner.interrupts import result_of
 from runner.metrics.thresholds import Thresholds
@@ -27,8 +28,6 @@ from runner.progress import Progress
 from runner.randomness import global_seed
 from runner.status import Failure, Status
 from runner.versions import numerical_versions, processor_kind, version_of
-
-T = TypeVar("T")
 
 # The packages that some rules need, by module.
 _PACKAGES = {name: name for name in ("pyclustering", "pythresh", "ruptures", "torch", "xgboost")}
@@ -52,13 +51,13 @@ class PyThreshRunner:
             result_of(trial)
 
     def with_thresholds(
-        self, fits: Iterable[tuple[T, Floats | None]], count: int
-    ) -> Generator[tuple[T, Thresholds], None, None]:
-        """Yield each of `count` fits, in order, with the thresholds for its training scores."""
+        self, finished: Iterable[Finished], count: int
+    ) -> Generator[tuple[Finished, Thresholds], None, None]:
+        """Yield the results of `count` fits, in order, with their training scores' thresholds."""
         if not self.names:
-            yield from ((fit, {}) for fit, _ in fits)
+            yield from ((done, {}) for done in finished)
             return
-        pending: deque[tuple[T, dict[str, Future[float | Failure]]]] = deque()
+        pending: deque[tuple[Finished, dict[str, Future[float | Failure]]]] = deque()
 
         def start(worker: Worker, name: str, scores: Floats) -> float | Failure:
             progress.running(step := f"{name} {id(scores)}", f"the rule {name}")
@@ -67,20 +66,19 @@ class PyThreshRunner:
             finally:
                 progress.running(step, None)
 
-        def oldest() -> tuple[T, Thresholds]:
-            fit, futures = pending.popleft()
+        def oldest() -> tuple[Finished, Thresholds]:
+            done, futures = pending.popleft()
             thresholds = {name: result_of(future) for name, future in futures.items()}
-            progress.advance()
-            return fit, thresholds
+            for _ in done.positions:  # one result may stand for several seeds
+                progress.advance()
+            return done, thresholds
 
         with Progress("Thresholds", count) as progress:
-            last_scores, futures = None, {}
-            for fit, scores in fits:
-                if scores is not last_scores:  # one fit may stand for several seeds
-                    names = () if scores is None else self.names
-                    futures = {name: self._pool.submit(start, name, scores) for name in names}
-                    last_scores = scores
-                pending.append((fit, futures))
+            for done in finished:
+                futures = {}
+                if isinstance(scores := done.result, Scores):
+                    futures = {n: self._pool.submit(start, n, scores.train) for n in self.names}
+                pending.append((done, futures))
                 if len(pending) > _FITS_PER_WORKER * self._pool.size:
                     yield oldest()
             while pending:
