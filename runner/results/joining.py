@@ -1,6 +1,6 @@
 """Narrowing results, and joining those of several runs where they are comparable."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from runner.config.axes import SHARE_COLUMNS
 from runner.config.cards import OBJECT_PREFIX
-from runner.config.experiment import ExperimentSettings, MetricCard
+from runner.config.experiment import ExperimentSettings
 from runner.errors import UserError
 from runner.metrics.metric import TEXT_CHECKSUM_LENGTH
 from runner.results.model import ROWS_CHECKSUM_LENGTH, Results, is_detail, numbers_first
@@ -19,6 +19,7 @@ from runner.wording import listed
 # The settings that choose rows of results.csv, and the column that each is in.
 COLUMN_OF_KEY = {"seeds": "seed"} | {column: column for column in SHARE_COLUMNS}
 _TOLERANCE = 1e-9
+_RENAME = "Give one of them another name"
 
 
 def narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
@@ -74,9 +75,9 @@ def deciding_settings(experiment: ExperimentSettings) -> dict[str, Any]:
 
 def check_joinable(first: Results, second: Results) -> None:
     """Refuse results that differ in settings, data, splits or metrics. This needs no fit."""
-    _check_settings(first, second)
-    _check_splits(first, second)
-    _check_metrics(first, second)
+    for differences in (_other_settings, _other_splits, _other_metrics):
+        for difference in differences(first, second):
+            raise _refusal([first, second], difference)
 
 
 def _joined_pair(first: Results, second: Results) -> Results:
@@ -87,7 +88,8 @@ def _joined_pair(first: Results, second: Results) -> Results:
     )
     keys = [*first.fit_columns, "contamination"]
     both = first.frame.merge(later, on=keys, suffixes=("", " again"))
-    _check_repeats(both, first, second)
+    for difference in _other_repeats(both, first, second):
+        raise _refusal([first, second], difference)
 
     # A fit that both hold keeps its first number, and gains what only the second part has of it.
     first_number = dict(zip(both["fit again"], both["fit"], strict=True))
@@ -115,6 +117,7 @@ def _joined_pair(first: Results, second: Results) -> Results:
         **levels,
         **with_grids.experiment.model_dump(include={"search", "tuning", "tuning_metric"}),
     )
+    metrics = _first_wins(first.metrics, second.metrics)
     surfaces = [{(s.illustration, s.detector): s for s in p.surfaces} for p in (first, second)]
     return replace(
         first,
@@ -122,7 +125,7 @@ def _joined_pair(first: Results, second: Results) -> Results:
         frame=_sorted(frame, first.fit_columns),
         timings=timings.sort_values(first.fit_columns, ignore_index=True),
         datasets=_first_wins(first.datasets, second.datasets),
-        metrics=_joined_metrics(first, second),
+        metrics=dict(sorted(metrics.items(), key=lambda item: item[1].place)),
         origins=[*first.origins, *second.origins],
         scores=scores,
         surfaces=list(_first_wins(*surfaces).values()),
@@ -144,54 +147,45 @@ def _sorted(frame: pd.DataFrame, fit_columns: list[str]) -> pd.DataFrame:
     return frame.sort_values(fit_columns, kind="stable", ignore_index=True)
 
 
-def _joined_metrics(first: Results, second: Results) -> dict[str, MetricCard]:
-    cards = _first_wins(first.metrics, second.metrics)
-    return dict(sorted(cards.items(), key=lambda item: item[1].place))
-
-
-def _check_metrics(first: Results, second: Results) -> None:
+def _other_metrics(first: Results, second: Results) -> Iterator[str]:
     meaning = {"target", "needs", "higher_is_better", "checksum"}
     for name in first.metrics.keys() & second.metrics.keys():
         a, b = (part.metrics[name].model_dump(include=meaning) for part in (first, second))
         if a != b or len(a["checksum"]) == TEXT_CHECKSUM_LENGTH:
-            difference = f"the metric '{name}' is not known to be the same function in each"
-            fix = "Add it to metrics=, which measures it anew from saved scores, or rename it"
-            raise _refusal([first, second], f"{difference}. {fix}")
+            yield (
+                f"the metric '{name}' is not known to be the same function in each. Add it to "
+                "metrics=, which measures it anew from saved scores, or rename it"
+            )
 
 
-def _check_settings(first: Results, second: Results) -> None:
+def _other_settings(first: Results, second: Results) -> Iterator[str]:
     ours, theirs = deciding_settings(first.experiment), deciding_settings(second.experiment)
     for key in ours | theirs:
         if ours.get(key) != theirs.get(key):
             a, b = (each.get(key, "not set") for each in (ours, theirs))
-            raise _refusal([first, second], f"{key} is {a} in the first, and {b} in the second")
+            yield f"{key} is {a} in the first, and {b} in the second"
     models = [part.settings.reading.embedders for part in (first, second)]
     chosen = [part.settings.reading.embedder for part in (first, second)]
-    differ = [
-        name for name in models[0].keys() & models[1].keys() if models[0][name] != models[1][name]
-    ]
+    differ = any(models[0][name] != models[1][name] for name in models[0].keys() & models[1].keys())
     if differ or (all(models) and (chosen[0] or [*models[0]]) != (chosen[1] or [*models[1]])):
-        raise _refusal([first, second], "they have other embedders, or other revisions of one")
+        yield "they have other embedders, or other revisions of one"
     if first.varied_columns != second.varied_columns:
-        raise _refusal([first, second], "only one of them compares embedders")
+        yield "only one of them compares embedders"
     for name in first.datasets.keys() & second.datasets.keys():
         if first.datasets[name].checksum != second.datasets[name].checksum:
-            raise _refusal([first, second], f"the dataset '{name}' has another checksum in each")
+            yield f"the dataset '{name}' has another checksum in each"
     for name in first.detectors.keys() & second.detectors.keys():
         a, b = first.detectors[name], second.detectors[name]
-        differences = {
-            "another target or other parameters": (a.target, first.grid_points[name])
-            != (b.target, second.grid_points[name]),
-            "another convention": a.convention != b.convention,
-            "another value of needs_labels": a.needs_labels != b.needs_labels,
-        }
-        for what in filter(differences.get, differences):
-            difference = f"the detector '{name}' has {what} in each"
-            raise _refusal([first, second], f"{difference}. Give one of them another name")
+        if a.target != b.target or first.grid_points[name] != second.grid_points[name]:
+            yield f"the detector '{name}' has another target or other parameters in each. {_RENAME}"
+        if a.convention != b.convention:
+            yield f"the detector '{name}' has another convention in each. {_RENAME}"
+        if a.needs_labels != b.needs_labels:
+            yield f"the detector '{name}' has another value of needs_labels in each. {_RENAME}"
 
 
-def _check_splits(first: Results, second: Results) -> None:
-    """Refuse splits that differ, and those of which an earlier release recorded too little."""
+def _other_splits(first: Results, second: Results) -> Iterator[str]:
+    """Describe splits that differ, and those of which an earlier release recorded too little."""
     keys, facts = first.split_columns, ["n_train", "n_test", "split"]
     a, b = (part.frame.drop_duplicates(keys)[[*keys, *facts]] for part in (first, second))
     experiment = first.experiment
@@ -203,26 +197,23 @@ def _check_splits(first: Results, second: Results) -> None:
         sizes = (row.n_train, row.n_test), (row.n_train_again, row.n_test_again)
         is_sampled = first.datasets[row.dataset].rows > (experiment.max_rows or inf)
         if sizes[0] != sizes[1] or not longer.startswith(shorter[:ROWS_CHECKSUM_LENGTH]):
-            difference = f"'{row.dataset}' is split otherwise at seed {row.seed}"
+            yield f"'{row.dataset}' is split otherwise at seed {row.seed}"
         elif not longer.startswith(shorter):
-            difference = f"the study's data or the revealed labels differ for {where}"
+            yield f"the study's data or the revealed labels differ for {where}"
         elif has_own_study and len(shorter) == ROWS_CHECKSUM_LENGTH:
-            difference = (
+            yield (
                 f"release 0.2.0 did not record what the study made of {where}. Fit its detectors "
                 "again"
             )
         elif is_sampled and longer and not shorter:
-            difference = (
+            yield (
                 f"release 0.1.0 may have drawn another sample of {where}. Fit its detectors "
                 "again, or leave the sampled datasets out with datasets="
             )
-        else:
-            continue
-        raise _refusal([first, second], difference)
 
 
-def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
-    """Refuse a detector that has different results, or ran different code, in the two parts."""
+def _other_repeats(both: pd.DataFrame, first: Results, second: Results) -> Iterator[str]:
+    """Describe detectors that have different results, or ran different code, in the two parts."""
     for column in ("status", *(name for name in first.metrics if name in second.metrics)):
         a, b = both[column], both[f"{column} again"]
         differs = (
@@ -230,11 +221,10 @@ def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
         )
         if differs.any():
             row = both[differs].iloc[0]
-            raise _refusal(
-                [first, second],
+            yield (
                 f"the detector '{row['detector']}' has two results on '{row['dataset']}' at seed "
                 f"{row['seed']}: its {column} is {row[column]} and {row[f'{column} again']}. "
-                "Give one of them another name",
+                f"{_RENAME}"
             )
     repeated = both["detector"].value_counts()
     for name, count in second.frame["detector"].value_counts().items():
@@ -243,8 +233,7 @@ def _check_repeats(both: pd.DataFrame, first: Results, second: Results) -> None:
         parts = a.keys() & b.keys() | {part for part in a | b if part.startswith(OBJECT_PREFIX)}
         is_other = name in first.detectors and any(a.get(part) != b.get(part) for part in parts)
         if is_other and repeated.get(name, 0) < count:
-            difference = f"the detector '{name}' was run from other code in each"
-            raise _refusal([first, second], f"{difference}. Give one of them another name")
+            yield f"the detector '{name}' was run from other code in each. {_RENAME}"
 
 
 def _first_gap(results: Results) -> str | None:
