@@ -10,7 +10,7 @@ from hashlib import sha256
 from itertools import groupby
 from operator import itemgetter
 from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -129,23 +129,18 @@ class FitScores(Mapping[int, ScoredRows]):
     def curve(self, fit: int) -> Curve:
         return self.ranking(fit) if fit in self else self._curves[fit]
 
-    def narrowed(self, fits: Container[int]) -> Self:
-        return self._of(*({f: at for f, at in kept.items() if f in fits} for kept in self._kept))
+    def narrowed(self, fits: Container[int]) -> "FitScores":
+        kept = FitScores()
+        kept._entries = {fit: entry for fit, entry in self._entries.items() if fit in fits}
+        kept._curves = {fit: curve for fit, curve in self._curves.items() if fit in fits}
+        return kept
 
-    def joined(self, other: Self, renumber: Callable[[int], int]) -> Self:
+    def joined(self, other: "FitScores", renumber: Callable[[int], int]) -> "FitScores":
         """Add the other's fits under new numbers, where those are free."""
-        pairs = zip(self._kept, other._kept, strict=True)
-        return self._of(*({renumber(f): at for f, at in new.items()} | own for own, new in pairs))
-
-    @property
-    def _kept(self) -> tuple[dict[int, Any], ...]:
-        return self._entries, self._curves
-
-    @classmethod
-    def _of(cls, *kept: dict[int, Any]) -> Self:
-        scores = cls()
-        scores._entries, scores._curves = kept
-        return scores
+        both = FitScores()
+        both._entries = {renumber(f): entry for f, entry in other._entries.items()} | self._entries
+        both._curves = {renumber(f): curve for f, curve in other._curves.items()} | self._curves
+        return both
 
     def curves_table(self, fits: list[int]) -> pa.Table:
         """List these fits' compact curves by their increments, which compress well."""
