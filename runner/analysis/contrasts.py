@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
-from runner.analysis import significance
-from runner.analysis.effects import percentile_interval, resampled_means, sums_by_source
+from runner.analysis.effects import means_by_source, percentile_interval, resampled_means
 from runner.analysis.matrix import DIGITS
 from runner.analysis.overview import Analysis
+from runner.analysis.verdict import duels
 from runner.execution.store import key_of
 from runner.results.joining import deciding_settings
 from runner.results.model import ROWS_CHECKSUM_LENGTH
@@ -75,14 +75,12 @@ def standings(runs: Runs, metric: str) -> pd.DataFrame:
     """List each detector's mean, average rank and place in each run, among that run's detectors."""
     parts = []
     for run, analysis in runs.items():
-        verdict, ranks = analysis.verdict(metric), analysis.verdict(metric).ranks
-        matrix = analysis.matrix(metric)
+        verdict, matrix = analysis.verdict(metric), analysis.matrix(metric)
+        ranks, means = verdict.ranks, pd.Series(matrix.overall, matrix.detectors)
         parts.append(
             ranks[["detector"]].assign(
                 run=run,
-                mean=ranks["detector"].map(
-                    dict(zip(matrix.detectors, matrix.overall, strict=True))
-                ),
+                mean=ranks["detector"].map(means),
                 average_rank=ranks["average_rank"],
                 place=ranks["average_rank"].round(DIGITS).rank(method="min").astype(int),
                 datasets=verdict.datasets,
@@ -145,14 +143,6 @@ def _differences(
     source_of = pd.factorize(table.index.map(matrices[0].sources))[0]
     low, high = percentile_interval(resampled_means(table.to_numpy(), source_of)[0], alpha)
     leads = matrices[0].merit(table.to_numpy())
-    by_source = sums_by_source(leads, source_of) / np.bincount(source_of)[:, None]
-    p_values = significance.wilcoxon(by_source.T.round(DIGITS))
-    return pd.DataFrame({"detector": table.columns, "difference": table.mean().to_numpy()}).assign(
-        difference_low=low,
-        difference_high=high,
-        wins=(leads > 0).sum(axis=0),
-        ties=(leads == 0).sum(axis=0),
-        losses=(leads < 0).sum(axis=0),
-        p_value=p_values,
-        p_holm=significance.holm(p_values),
-    )
+    by_source = means_by_source(leads, source_of).round(DIGITS)
+    means = pd.DataFrame({"detector": table.columns, "difference": table.mean().to_numpy()})
+    return means.assign(difference_low=low, difference_high=high).join(duels(leads.T, by_source.T))

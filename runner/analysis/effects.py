@@ -17,7 +17,11 @@ DIFFERENCE = ["difference", "difference_low", "difference_high"]
 _PAIRS_AT_ONCE = 1000  # which bounds the memory
 
 
-def sums_by_source(values: Floats, source_of: Indices) -> Floats:
+def means_by_source(values: Floats, source_of: Indices) -> Floats:
+    return np.asarray(_sums_by_source(values, source_of) / np.bincount(source_of)[:, None])
+
+
+def _sums_by_source(values: Floats, source_of: Indices) -> Floats:
     sums = np.zeros((source_of.max(initial=-1) + 1, values.shape[1]))
     np.add.at(sums, source_of, values)
     return sums
@@ -32,7 +36,7 @@ def resampled_means(values: Floats, source_of: Indices) -> tuple[Floats, Indices
     if (count := len(sizes)) < 2:
         return values[:0], sizes[:0]
     rows = (draws := _draws(count)) @ sizes
-    return draws @ sums_by_source(values, source_of) / rows[:, None], rows
+    return draws @ _sums_by_source(values, source_of) / rows[:, None], rows
 
 
 @lru_cache(maxsize=2)

@@ -9,25 +9,13 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from runner.analysis import significance
-from runner.analysis.effects import percentile_interval, resampled_means, sums_by_source
+from runner.analysis.effects import means_by_source, percentile_interval, resampled_means
 from runner.analysis.elo import elo_ratings
 from runner.analysis.matrix import DIGITS, MetricMatrix, mean_of_known
 from runner.arrays import Flags, Floats, Indices
 from runner.config.settings import SignificanceSettings
 
 _MANY_DETECTORS, _FEWER_RESAMPLES = 100, 400
-
-
-class _AverageRanks:
-    """The detectors' average ranks over the rows of `merit`, each of which has a source."""
-
-    def __init__(self, merit: Floats, source_of: Indices) -> None:
-        self._ranks, self._source_of = ranks_within_datasets(merit), source_of
-        self.means = mean_of_known(self._ranks, axis=0)
-
-    @cached_property
-    def resamples(self) -> tuple[Floats, Indices]:
-        return resampled_means(self._ranks, self._source_of)
 
 
 class Verdict:
@@ -38,12 +26,10 @@ class Verdict:
     """
 
     def __init__(self, matrix: MetricMatrix, settings: SignificanceSettings) -> None:
-        self.detectors, self._merit, source_of = matrix.contest()
-        sizes = np.bincount(source_of)
-        self._source_merit = sums_by_source(self._merit, source_of) / sizes[:, None]
-        self._over_datasets = _AverageRanks(self._merit, source_of)
-        self._over_sources = _AverageRanks(self._source_merit, np.arange(len(sizes)))
-        self.datasets, self.sources = len(source_of), len(sizes)
+        self.detectors, self._merit, self._source_of = matrix.contest()
+        self._source_merit = means_by_source(self._merit, self._source_of)
+        self._ranks = ranks_within_datasets(self._merit)
+        self.datasets, self.sources = len(self._merit), len(self._source_merit)
         self.missing_fits = matrix.missing_fits
         self._settings = settings
 
@@ -58,7 +44,7 @@ class Verdict:
     @cached_property
     def ranks(self) -> pd.DataFrame:
         """The average ranks, best first. `win_rate` is the share of duels won, ties as half."""
-        table, rivals = self._rank_table(self._over_datasets), len(self.detectors) - 1
+        table, rivals = self._rank_table(self._ranks, self._source_of), len(self.detectors) - 1
         won = rivals + 1 - table["average_rank"]
         return table.assign(win_rate=won / rivals if rivals > 0 else np.nan)
 
@@ -68,19 +54,20 @@ class Verdict:
 
         Nemenyi's critical difference measures ranks over sources, so its diagram draws those.
         """
-        is_nemenyi = self._settings.posthoc == "nemenyi"
-        return self._rank_table(self._over_sources if is_nemenyi else self._over_datasets)
+        if self._settings.posthoc != "nemenyi":
+            return self.ranks
+        return self._rank_table(ranks_within_datasets(self._source_merit), np.arange(self.sources))
 
     @cached_property
     def ratings(self) -> pd.Series:
         """Each detector's Elo rating."""
-        ratings = self._rated(self._over_datasets.means[None], np.r_[self.datasets])
+        ratings = self._rated(mean_of_known(self._ranks, axis=0)[None], np.r_[self.datasets])
         return pd.Series(ratings[0], self.detectors)
 
     @cached_property
     def elo(self) -> pd.DataFrame:
         """The ratings, with intervals from the same resamples as those of the ranks."""
-        ranks, datasets = self._over_datasets.resamples
+        ranks, datasets = resampled_means(self._ranks, self._source_of)
         # A fit's time grows with the cube of the number of detectors.
         kept = len(ranks) if len(self.detectors) <= _MANY_DETECTORS else _FEWER_RESAMPLES
         rated = self._rated(ranks[:kept], datasets[:kept])
@@ -92,15 +79,11 @@ class Verdict:
             return elo_ratings(average_ranks, datasets)
         return np.full(average_ranks.shape, np.nan)
 
-    def _rank_table(self, ranks: _AverageRanks) -> pd.DataFrame:
-        low, high = percentile_interval(ranks.resamples[0], self._settings.alpha)
-        table = pd.DataFrame(
-            {
-                "detector": pd.Series(self.detectors, dtype="str"),
-                "average_rank": ranks.means,
-                "rank_low": low,
-                "rank_high": high,
-            }
+    def _rank_table(self, ranks: Floats, source_of: Indices) -> pd.DataFrame:
+        low, high = percentile_interval(resampled_means(ranks, source_of)[0], self._settings.alpha)
+        table = pd.DataFrame({"detector": pd.Series(self.detectors, dtype="str")})
+        table = table.assign(
+            average_rank=mean_of_known(ranks, axis=0), rank_low=low, rank_high=high
         )
         return table.sort_values("average_rank", kind="stable", ignore_index=True)
 
@@ -125,23 +108,17 @@ class Verdict:
             (merit[:, a] - merit[:, b]).T.round(DIGITS)
             for merit in (self._merit, self._source_merit)
         )
-        p_values = significance.wilcoxon(by_source)
-        p_holm = significance.holm(p_values)
+        pairs = pd.DataFrame(names, columns=["detector_a", "detector_b"])
+        pairs = pairs.join(duels(by_dataset, by_source))
         planned = np.array([self._settings.baseline in pair for pair in names], dtype=bool)
-        p_holm[planned] = significance.holm(p_values[planned])
-        pairs = pd.DataFrame(names, columns=["detector_a", "detector_b"]).assign(
-            wins=(by_dataset > 0).sum(axis=1),
-            ties=(by_dataset == 0).sum(axis=1),
-            losses=(by_dataset < 0).sum(axis=1),
-            p_value=p_values,
-            p_holm=p_holm,
-        )
+        pairs.loc[planned, "p_holm"] = significance.holm(pairs["p_value"].to_numpy()[planned])
         if self._settings.posthoc == "nemenyi":
-            lead = self._over_sources.means[b] - self._over_sources.means[a]
+            over_sources = mean_of_known(ranks_within_datasets(self._source_merit), axis=0)
+            lead = over_sources[b] - over_sources[a]
             deciding = significance.nemenyi(lead, len(self.detectors), self.sources)
             pairs["p_nemenyi"] = deciding
         else:
-            lead, deciding = significance.signed_ranks(by_source).sum(axis=1), p_holm
+            lead, deciding = significance.signed_ranks(by_source).sum(axis=1), pairs["p_holm"]
         return pairs.assign(significant=deciding < self._settings.alpha, direction=np.sign(lead))
 
     def against(self, detector: str | None) -> pd.DataFrame:
@@ -155,9 +132,9 @@ class Verdict:
 
     def outcomes(self, detector: str | None) -> dict[str, int]:
         """Map each rival to 1 if significantly better than the detector, -1 if worse, else 0."""
-        duels = self.against(detector)
-        signs = (duels["direction"] * duels["significant"]).astype(int)
-        return dict(zip(duels["detector_a"], signs, strict=True))
+        pairs = self.against(detector)
+        signs = (pairs["direction"] * pairs["significant"]).astype(int)
+        return dict(zip(pairs["detector_a"], signs, strict=True))
 
     @property
     def tests_and_sources_needed(self) -> tuple[int, int]:
@@ -174,9 +151,8 @@ class Verdict:
         """Which pairs differ significantly, with rows and columns ordered as `diagram_ranks`."""
         order, pairs = pd.Index(self.diagram_ranks["detector"]), self.pairs.query("significant")
         differ = np.zeros((len(order), len(order)), dtype=bool)
-        differ[order.get_indexer(pairs["detector_a"]), order.get_indexer(pairs["detector_b"])] = (
-            True
-        )
+        a, b = (order.get_indexer(pairs[side]) for side in ("detector_a", "detector_b"))
+        differ[a, b] = True
         return differ | differ.T
 
     @property
@@ -185,6 +161,18 @@ class Verdict:
             return None
         alpha = self._settings.alpha
         return significance.critical_difference(len(self.detectors), self.sources, alpha)
+
+
+def duels(by_dataset: Floats, by_source: Floats) -> pd.DataFrame:
+    """Count wins, ties and losses in each row of leads by dataset, and test those by source."""
+    p_values = significance.wilcoxon(by_source)
+    return pd.DataFrame().assign(
+        wins=(by_dataset > 0).sum(axis=1),
+        ties=(by_dataset == 0).sum(axis=1),
+        losses=(by_dataset < 0).sum(axis=1),
+        p_value=p_values,
+        p_holm=significance.holm(p_values),
+    )
 
 
 def ranks_within_datasets(merit: Floats) -> Floats:
