@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from runner.analysis.agreement import load_published
 from runner.analysis.grid_points import check_enough_sources, is_settled, with_settled_choices
-from runner.analysis.published import load_published
 from runner.config.cards import OBJECT_PREFIX, ReadOptions
 from runner.config.catalog import Catalog
 from runner.config.compose import fitted_cards, merged

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from runner.analysis.published import load_published
+from runner.analysis.agreement import load_published
 from runner.config.catalog import Catalog
 from runner.config.compose import default_config, merged
 from runner.config.validation import parsed

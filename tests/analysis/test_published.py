@@ -3,9 +3,8 @@ from dataclasses import replace
 import pytest
 from scipy import stats
 
-from runner.analysis.agreement import agreement
+from runner.analysis.agreement import agreement, load_published
 from runner.analysis.overview import Analysis
-from runner.analysis.published import load_published
 from runner.errors import UserError
 from tests.analysis.synthetic import drawn_results, failing, results_with, settings_with
 
