@@ -46,19 +46,16 @@ class Analysis:
         card = self.results.metrics.get(column)
         return card is None or card.uses_threshold  # the four counts have no card
 
-    def _rows_for(self, metric: str, scenario: Scenario | None = None) -> ScenarioRows:
-        """Return the scenario's rows, at the headline's threshold if the metric needs none.
+    def matrix(self, metric: str, scenario: Scenario | None = None) -> MetricMatrix:
+        """Return the scenario's matrix, at the headline's threshold if the metric needs none.
 
         So a threshold rule that fails takes nothing from such a metric.
         """
         scenario = scenario or self.headline
-        own = self.scenarios[scenario]
-        if self.uses_threshold(metric):
-            return own
-        return self.scenarios.get(scenario.at(self.headline.contamination), own)
-
-    def matrix(self, metric: str, scenario: Scenario | None = None) -> MetricMatrix:
-        return self._rows_for(metric, scenario).matrix(metric)
+        rows = self.scenarios[scenario]
+        if not self.uses_threshold(metric):
+            rows = self.scenarios.get(scenario.at(self.headline.contamination), rows)
+        return rows.matrix(metric)
 
     def verdict(self, metric: str, scenario: Scenario | None = None) -> Verdict:
         matrix = self.matrix(metric, scenario)
