@@ -6,6 +6,10 @@ defaults:
   - metrics: [roc_auc, pr_auc, rank_power, f1, g_mean, accuracy]
   - study: null
 
+hydra:
+  sweeper:
+    params: {}  # Hydra's own default is null, to which no command can add
+
 # What to run
 name: run               # the report's title, and its folder under reports/
 detectors: {}           # card names, as in detectors=[iforest,lof]

@@ -71,7 +71,7 @@ def hydra_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, A
         config = _call_compose(overrides, catalog)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, KeyError, ValueError) as error:
         raise _as_user_error(error, catalog) from None
-    if catalog.config_dir:  # no built-in file has a `hydra:` block
+    if catalog.config_dir:  # no built-in card or experiment has a `hydra:` block
         _check_hydra_block(config["hydra"])
 
     read = ("mode", "run", "sweep", "sweeper", "job", "runtime", "overrides")

@@ -129,6 +129,8 @@ def test_sweeps_over_groups():
         ("-m scaler=none,robust out=o/${scaler}", "o/none o/robust"),
         ("-m seeds=0,0 out=o", "o/0-seeds-0 o/1-seeds-0"),
         ("hydra.mode=MULTIRUN seeds=4,5 hydra.sweep.dir=o", "o/0 o/1"),
+        ("-m hydra.sweeper.params={seeds:'4,5'} out=o", "o/seeds-4 o/seeds-5"),
+        ("-m +hydra.sweeper.params.seeds='4,5' out=o", "o/seeds-4 o/seeds-5"),
         (
             "-m data=../a,b hydra.sweep.subdir=${hydra.job.override_dirname}",
             "reports/run/data=.._a reports/run/data=b",
