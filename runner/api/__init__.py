@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from runner.api.calls import compose_call
@@ -15,7 +14,6 @@ from runner.api.detector_cards import Detectors
 from runner.api.estimator import OutlierDetector
 from runner.api.outcome import Benchmark as Benchmark
 from runner.api.outcome import Comparison as Comparison
-from runner.config.catalog import Catalog
 from runner.config.targets import importing_from
 from runner.errors import UserError
 from runner.execution.processes.pool import Pool
@@ -57,8 +55,8 @@ def benchmark(
         UserError: For bad settings or data, before any fit. A failed fit raises only with
             `strict=True`. Otherwise, its row in the results' `frame` has the `status`.
     """
-    catalog = Catalog(None if config_dir is None else Path(config_dir))
-    checked, objects = compose_call(detectors, datasets, experiment, catalog, settings)
+    settings |= {"experiment": experiment, "config_dir": config_dir}
+    checked, catalog, objects = compose_call(detectors, datasets, settings)
     if checked.report.out is not None:
         check_report(checked)
     with (
@@ -108,8 +106,8 @@ def load(
     """
     if "detectors" in settings:
         raise UserError("load() fits nothing. To add detectors, call benchmark(results=...).")
-    catalog = Catalog(None if config_dir is None else Path(config_dir))
-    checked, objects = compose_call(None, datasets, None, catalog, settings | {"results": results})
+    settings |= {"results": results, "config_dir": config_dir}
+    checked, catalog, objects = compose_call(None, datasets, settings)
     with importing_from(catalog.import_path):
         opened = Benchmark(reopened(checked, catalog, objects, pool=None))
     if checked.report.out is not None:
@@ -134,10 +132,8 @@ def side_by_side(
     """
     if "detectors" in settings:
         raise UserError("side_by_side() fits nothing. Choose with report={'detectors': [...]}.")
-    catalog = Catalog(None if config_dir is None else Path(config_dir))
-    checked, objects = compose_call(
-        None, datasets, None, catalog, settings | {"side_by_side": runs}
-    )
+    settings |= {"side_by_side": runs, "config_dir": config_dir}
+    checked, catalog, objects = compose_call(None, datasets, settings)
     comparison = Comparison(SideBySide(opened_apart(checked, catalog, objects), checked))
     if checked.report.out is not None:
         comparison.write_report()

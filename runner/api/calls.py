@@ -1,20 +1,26 @@
 """From the arguments of a call in Python to settings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import runner.metrics
-from runner.api.dataset_cards import Datasets, dataset_cards, datasets_in_memory, named_datasets
-from runner.api.detector_cards import Detectors, detector_cards, named_detectors
+from runner.api.dataset_cards import Datasets, dataset_cards, is_pair
+from runner.api.detector_cards import Detectors, detector_cards
 from runner.config.cards import OBJECT_PREFIX
 from runner.config.catalog import Catalog
 from runner.config.compose import composed_config, merged, settings_of
 from runner.config.hydra_calls import leaves
+from runner.config.locations import expand_home
 from runner.config.overrides import Override
 from runner.config.settings import Settings
+from runner.data.files import find_files
+from runner.data.sources import Reader
+from runner.detectors.conventions import class_of
 from runner.detectors.objects import Pickled
 from runner.errors import UserError
 from runner.metrics.metric import MetricFunction
@@ -22,16 +28,13 @@ from runner.run.pipeline import Objects
 
 
 def compose_call(
-    detectors: Detectors | None,
-    datasets: Datasets | None,
-    experiment: str | None,
-    catalog: Catalog,
-    keys: dict[str, Any],
-) -> tuple[Settings, Objects]:
-    """Turn a call's arguments into settings, and the objects that no card can describe."""
-    keys = _plain(keys)
+    detectors: Detectors | None, datasets: Datasets | None, keywords: dict[str, Any]
+) -> tuple[Settings, Catalog, Objects]:
+    """Turn a call's arguments into settings, a catalog, and the objects that have no card."""
+    keys = _plain(keywords)
+    folder, experiment = keys.pop("config_dir", None), keys.pop("experiment", None)
+    catalog = Catalog(None if folder is None else Path(folder))
     typed = [key for key, _ in leaves(keys)]
-    typed += ["experiment"] if experiment else []
     groups, splitter = {"experiment": experiment}, None
     for group in ("protocol", "study"):
         if isinstance(choice := keys.get(group), str):
@@ -39,33 +42,71 @@ def compose_call(
         elif isinstance(choice, dict) and "target" not in choice and "splitter" not in choice:
             groups[group] = choice.pop("name", None)
     overrides = [Override("", key, name) for key, name in groups.items() if name]
+    typed += [override.key for override in overrides]
     config = composed_config(overrides, catalog)
-    if (protocol := keys.get("protocol")) is not None and "protocol" not in groups:
+    if keys.get("protocol") is not None and "protocol" not in groups:
         config["protocol"], splitter = _own_protocol(keys.pop("protocol"))
-    if isinstance(protocol, dict) and groups.get("protocol"):
-        typed.append("protocol")
 
+    reopens = bool(keys.get("results") or keys.get("side_by_side") or config["results"])
     pickles: dict[str, Pickled] = {}
+    readers: dict[str, Reader] = {}
+    functions: dict[str, MetricFunction] = {}
     if detectors is not None:
-        named = _plain(named_detectors(detectors))
+        named = _plain(_named_detectors(detectors))
         config["detectors"], pickles = detector_cards(named, overrides, catalog)
         typed.append("detectors")
-    reopens = bool(keys.get("results") or keys.get("side_by_side") or config["results"])
-    chosen = {} if datasets is None else named_datasets(datasets, catalog)
-    if datasets is not None or keys.keys() & {"data", "images"}:
-        # Saved results have their own cards.
-        only_names: dict[str, Any] = {name: {} for name in chosen}
-        config["datasets"] = (
-            only_names if reopens else dataset_cards(chosen, keys.get("text"), catalog)
-        )
     if datasets is not None:
+        named, text = _named_datasets(datasets, catalog), keys.get("text")
+        config["datasets"], readers = dataset_cards(named, text, catalog, reopens=reopens)
         typed.append("datasets")
-    functions: dict[str, MetricFunction] = {}
+    elif keys.keys() & {"data", "images"}:
+        config["datasets"] = {}  # the caller's files replace the experiment's datasets
     if "metrics" in keys:
         config["metrics"], functions = _metric_cards(keys.pop("metrics"), catalog, reopens=reopens)
         typed.append("metrics")
     settings = settings_of(merged(config, keys), typed)
-    return settings, Objects(datasets_in_memory(chosen), pickles, functions, splitter)
+    return settings, catalog, Objects(readers, pickles, functions, splitter)
+
+
+def _named_detectors(detectors: Detectors) -> dict[str, Any]:
+    if isinstance(detectors, Mapping):
+        return dict(detectors)
+    items = detectors if isinstance(detectors, list | tuple) else [detectors]
+    return _with_names(items, lambda item: class_of(item).__name__)
+
+
+def _named_datasets(datasets: Datasets, catalog: Catalog) -> dict[str, Any]:
+    """Name each dataset. Files become Paths, so that any remaining string is a card's name."""
+    cards = catalog.names("datasets")
+
+    def located(item: Any) -> Any:
+        if isinstance(item, str) and item not in cards:
+            return Path(item) if Path(item).suffix or expand_home(item).exists() else item
+        return Path(item) if isinstance(item, PathLike) else item
+
+    if isinstance(datasets, Mapping):
+        return {name: located(item) for name, item in datasets.items()}
+    is_several = isinstance(datasets, list | tuple) and not is_pair(datasets)
+    items = [located(item) for item in (datasets if is_several else [datasets])]  # type: ignore[union-attr]
+    named = _with_names([item for item in items if not isinstance(item, Path)], lambda _: "data")
+    files = find_files([fspath(item) for item in items if isinstance(item, Path)])
+    for name in files.keys() & named.keys():
+        raise UserError(f"Two datasets are called '{name}'. Pass a dict, with a name for each.")
+    return named | files
+
+
+def _with_names(items: Sequence[Any], name_of: Callable[[Any], str]) -> dict[str, Any]:
+    """Name each object, numbering duplicates as `name_2`. Card names stay, and count once."""
+    named: dict[str, Any] = {}
+    cards = {item for item in items if isinstance(item, str)}  # no object may take these names
+    for item in items:
+        if isinstance(item, str):
+            named[item] = item
+            continue
+        stem = name_of(item)
+        names = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
+        named[next(name for name in names if name not in named and name not in cards)] = item
+    return named
 
 
 def _own_protocol(protocol: Any) -> tuple[dict[str, Any], Any]:

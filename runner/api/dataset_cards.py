@@ -9,14 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from runner.api.naming import with_names
 from runner.config.cards import ReadOptions
 from runner.config.catalog import Catalog
 from runner.config.compose import composed_config
-from runner.config.locations import expand_home
 from runner.config.overrides import Override
 from runner.data.dataset import Dataset
-from runner.data.files import dataset_from_arrays, dataset_from_frame, find_files
+from runner.data.files import dataset_from_arrays, dataset_from_frame
 from runner.data.images import FILE_COLUMN, IMAGE_ENDINGS, dataset_of_items
 from runner.data.sources import Reader
 from runner.errors import UserError
@@ -25,53 +23,29 @@ Data: TypeAlias = str | PathLike[str] | pd.DataFrame | tuple[Any, Any]
 Datasets: TypeAlias = Data | Sequence[Data] | Mapping[str, Data]
 
 
-def named_datasets(datasets: Datasets, catalog: Catalog) -> dict[str, Any]:
-    """Name each dataset. Files become Paths, so that any remaining string is a card's name."""
-    cards = catalog.names("datasets")
-
-    def located(item: Any) -> Any:
-        if isinstance(item, str) and item not in cards:
-            return Path(item) if Path(item).suffix or expand_home(item).exists() else item
-        return Path(item) if isinstance(item, PathLike) else item
-
-    if isinstance(datasets, Mapping):
-        return {name: located(item) for name, item in datasets.items()}
-    is_several = isinstance(datasets, list | tuple) and not is_pair(datasets)
-    items = [located(item) for item in (datasets if is_several else [datasets])]  # type: ignore[union-attr]
-    named = with_names((item for item in items if not isinstance(item, Path)), lambda _: "data")
-    files = find_files([fspath(item) for item in items if isinstance(item, Path)])
-    for name in files.keys() & named.keys():
-        raise UserError(f"Two datasets are called '{name}'. Pass a dict, with a name for each.")
-    return named | files
-
-
-def dataset_cards(datasets: Mapping[str, Any], text: Any, catalog: Catalog) -> dict[str, Any]:
-    """Make a card for each dataset. `text` names the DataFrame columns to embed."""
+def dataset_cards(
+    datasets: Mapping[str, Any], text: Any, catalog: Catalog, *, reopens: bool
+) -> tuple[dict[str, Any], dict[str, Reader]]:
+    """Make the datasets' cards and readers. `text` names the DataFrame columns to embed."""
     cards: dict[str, Any] = {}
-    for name, item in datasets.items():
-        if isinstance(item, str):
-            chosen = composed_config([Override("", "datasets", item)], catalog)["datasets"]
-            cards |= {name: chosen[item]} if item in chosen else chosen
-        elif isinstance(item, Path):
-            cards[name] = {"path": fspath(item)}
-        elif isinstance(item, pd.DataFrame):
-            cards[name] = {"text": text}
-        else:
-            cards[name] = _kind_of_items(item[0]) if is_pair(item) else {}
-    return cards
-
-
-def datasets_in_memory(datasets: Mapping[str, Any]) -> dict[str, Reader]:
     readers: dict[str, Reader] = {}
     for name, item in datasets.items():
         if isinstance(item, pd.DataFrame) or is_pair(item):
+            cards[name] = _kind_of_items(item[0]) if is_pair(item) else {"text": text}
             readers[str(name)] = partial(_read, item, str(name))
-        elif not isinstance(item, str | Path):
+        elif isinstance(item, Path):
+            cards[name] = {"path": fspath(item)}
+        elif not isinstance(item, str):
             raise UserError(
                 f"The dataset '{name}' must be a card's name, a file, an (X, y) pair "
                 f"or a DataFrame with a label column, not {type(item).__name__}."
             )
-    return readers
+        elif not reopens:
+            chosen = composed_config([Override("", "datasets", item)], catalog)["datasets"]
+            cards |= {name: chosen[item]} if item in chosen else chosen
+    if reopens:  # saved results have their own cards
+        cards = {name: {} for name in datasets}
+    return cards, readers
 
 
 def _read(item: Any, name: str, options: ReadOptions, set_aside: Sequence[str]) -> Dataset:

@@ -8,12 +8,11 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, Protocol
 
-from runner.api.naming import with_names
 from runner.config.cards import ARGUMENT_KEYS, OBJECT_PREFIX, DetectorCard
 from runner.config.catalog import Catalog, read_yaml
 from runner.config.compose import composed_config
 from runner.config.overrides import Override
-from runner.detectors.conventions import check_interface, class_of, needs_labels
+from runner.detectors.conventions import check_interface, needs_labels
 from runner.detectors.objects import Pickled, library_patches, pickled
 from runner.errors import UserError
 from runner.source_files import DETECTOR_LIBRARIES
@@ -29,13 +28,6 @@ class Estimator(Protocol):
 
 Detector = str | Estimator | type[Estimator]
 Detectors = Detector | Sequence[Detector] | Mapping[str, Detector | dict[str, Any]]
-
-
-def named_detectors(detectors: Detectors) -> dict[str, Any]:
-    if isinstance(detectors, Mapping):
-        return dict(detectors)
-    items = detectors if isinstance(detectors, list | tuple) else [detectors]
-    return with_names(items, lambda item: class_of(item).__name__)
 
 
 def detector_cards(

@@ -4,7 +4,6 @@ import logging
 import sys
 from contextlib import nullcontext
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +17,6 @@ from runner.api.calls import compose_call
 from runner.api.dataset_cards import is_pair
 from runner.api.detector_cards import Detectors
 from runner.arrays import Floats
-from runner.config.catalog import Catalog
 from runner.config.locations import expand_home
 from runner.data.files.tabular.new_rows import NewRows
 from runner.errors import UserError
@@ -46,14 +44,13 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
         keys = dict(self.settings or {})
         if "predict" in keys or "results" in keys or "scores" in keys:
             raise UserError("fit() takes no predict, results or scores. Call its predictions().")
-        folder, verbose = keys.pop("config_dir", None), keys.pop("verbose", True)
-        catalog, experiment = Catalog(folder and Path(folder)), keys.pop("experiment", None)
+        verbose = keys.pop("verbose", True)
         X, y = X if y is None and isinstance(X, tuple) and is_pair(X) else (X, y)
         if y is None and isinstance(X, list) and any(isinstance(x, str | PathLike) for x in X):
             raise UserError("fit() takes one table of rows, not a list of files or texts.")
         is_named = isinstance(X, str | PathLike)
         data = X if y is None and (is_named or isinstance(X, pd.DataFrame)) else (X, y)
-        settings, objects = compose_call(self.detector, data, experiment, catalog, keys)
+        settings, catalog, objects = compose_call(self.detector, data, keys)
 
         with printing_to(sys.stderr) if verbose else nullcontext():
             training = Training(settings, catalog, objects, None if is_named else X)
