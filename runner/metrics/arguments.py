@@ -1,6 +1,5 @@
 """Checks on the arrays that users pass to the metrics."""
 
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,9 +33,3 @@ def checked_flags(values: ArrayLike, name: str, *, length: int | None = None) ->
             f"Say which value is the outlier, as in {name} == {others[0]:g}."
         )
     return flags
-
-
-def checked_top_n(top_n: int | None) -> int | None:
-    if top_n is not None and not (isinstance(top_n, Integral) and top_n > 0):
-        raise UserError(f"top_n must be a positive whole number, not {top_n!r}.")
-    return top_n

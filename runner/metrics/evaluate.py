@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from runner.arrays import Floats
 from runner.config.catalog import Catalog
 from runner.errors import UserError
-from runner.metrics.arguments import checked_flags, checked_scores, checked_top_n
+from runner.metrics.arguments import checked_flags, checked_scores
 from runner.metrics.metric import MetricSet
-from runner.metrics.ranking import Ranking, UndefinedMetricWarning
+from runner.metrics.ranking import UndefinedMetricWarning, checked_ranking
 from runner.metrics.thresholds import contamination_threshold
 from runner.status import Remark
 
@@ -50,11 +50,8 @@ def evaluate(
         warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
         ranked = dict.fromkeys(metrics.of_scores, np.nan)
     else:
-        ranking = Ranking(labels, scores, checked_top_n(top_n))
-        if not ranking.has_both_classes:
-            warnings.warn(Remark.ONE_CLASS.message, UndefinedMetricWarning, stacklevel=2)
         threshold = contamination_threshold(reference, float(contamination))
-        ranked = metrics.of_ranking(ranking)
+        ranked = metrics.of_ranking(checked_ranking(labels, scores, top_n))
     return {"threshold": threshold} | metrics.at_threshold(labels, scores > threshold) | ranked
 
 

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Callable
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from runner.arrays import Flags, Floats, Indices
-from runner.metrics.arguments import checked_flags, checked_scores, checked_top_n
+from runner.errors import UserError
+from runner.metrics.arguments import checked_flags, checked_scores
 from runner.status import Remark
 
 _PARTIAL_FPR = 0.1
@@ -80,7 +82,7 @@ class RankingMetric:
         self.__name__, self.__doc__ = of_curve.__name__, of_curve.__doc__
 
     def __call__(self, y_true: ArrayLike, y_score: ArrayLike, *, top_n: int | None = None) -> float:
-        ranking = _checked_ranking(y_true, y_score, top_n)
+        ranking = checked_ranking(y_true, y_score, top_n)
         return float(self.of_curve(ranking)) if ranking.has_both_classes else np.nan
 
 
@@ -167,7 +169,7 @@ def fpr_at_95_recall(curve: Curve) -> float:
 
 def roc_points(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """False-positive rate, true-positive rate and lowest flagged score, from (0, 0) on."""
-    ranking = _checked_ranking(y_true, y_score)
+    ranking = checked_ranking(y_true, y_score)
     return (
         np.append(0.0, ranking.fp) / (ranking.inliers or np.nan),
         np.append(0.0, ranking.tp) / (ranking.outliers or np.nan),
@@ -177,15 +179,18 @@ def roc_points(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Floats, Floats, F
 
 def pr_points(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """Precision, recall and lowest flagged score, at each distinct score from the highest."""
-    ranking = _checked_ranking(y_true, y_score)
+    ranking = checked_ranking(y_true, y_score)
     found = ranking.tp.astype(np.float64)
     return found / ranking.flagged, found / (ranking.outliers or np.nan), ranking.thresholds
 
 
-def _checked_ranking(y_true: ArrayLike, y_score: ArrayLike, top_n: int | None = None) -> Ranking:
+def checked_ranking(y_true: ArrayLike, y_score: ArrayLike, top_n: int | None = None) -> Ranking:
+    """Rank a caller's arrays, and warn if they hold one class."""
     labels = checked_flags(y_true, "y_true")
     scores = checked_scores(y_score, "y_score", length=len(labels))
-    ranking = Ranking(labels, scores, checked_top_n(top_n))
+    if top_n is not None and not (isinstance(top_n, Integral) and top_n > 0):
+        raise UserError(f"top_n must be a positive whole number, not {top_n!r}.")
+    ranking = Ranking(labels, scores, top_n)
     if not ranking.has_both_classes:
         warnings.warn(Remark.ONE_CLASS.message, UndefinedMetricWarning, stacklevel=3)
     return ranking

@@ -1,7 +1,6 @@
 """Where to cut a ranking. A row is flagged when its score is strictly greater."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -31,17 +30,10 @@ class NoThreshold(Exception):
 
 
 class ThresholdRule(ABC):
+    label: str  # its value in the column `contamination`
+    description: str
     is_level: ClassVar[bool] = False  # one of a series that a line may join
     needs_labelled_rows: ClassVar[bool] = False
-
-    @property
-    @abstractmethod
-    def label(self) -> str:
-        """Its value in the column `contamination`."""
-
-    @property
-    @abstractmethod
-    def description(self) -> str: ...
 
     @property
     def heading(self) -> str:
@@ -55,18 +47,13 @@ class ThresholdRule(ABC):
         return None
 
 
-@dataclass(frozen=True)
 class ExpectedShare(ThresholdRule):
-    share: float
     is_level = True
 
-    @property
-    def label(self) -> str:
-        return str(self.share)
-
-    @property
-    def description(self) -> str:
-        return f"contamination {self.share}"
+    def __init__(self, share: float) -> None:
+        self.share = share
+        self.label = str(share)
+        self.description = f"contamination {share}"
 
     def threshold(self, evidence: Evidence) -> float:
         return contamination_threshold(evidence.train_scores, self.share)
@@ -87,20 +74,16 @@ class TrueShare(ThresholdRule):
         return true_share
 
 
-@dataclass(frozen=True)
 class LeastCost(ThresholdRule):
-    miss: float
-    false_alarm: float
     label = "least_cost"
     needs_labelled_rows = True
 
-    @property
-    def description(self) -> str:
-        return f"threshold of least cost on labelled rows that no metric counts ({self.in_words})"
-
-    @property
-    def in_words(self) -> str:
-        return f"a miss costs {self.miss:g}, a false alarm {self.false_alarm:g}"
+    def __init__(self, miss: float, false_alarm: float) -> None:
+        self.miss, self.false_alarm = miss, false_alarm
+        self.in_words = f"a miss costs {miss:g}, a false alarm {false_alarm:g}"
+        self.description = (
+            f"threshold of least cost on labelled rows that no metric counts ({self.in_words})"
+        )
 
     def threshold(self, evidence: Evidence) -> float:
         if evidence.labelled is None:
@@ -108,17 +91,10 @@ class LeastCost(ThresholdRule):
         return least_cost_threshold(*evidence.labelled, self.miss, self.false_alarm)
 
 
-@dataclass(frozen=True)
 class PyThreshRule(ThresholdRule):
-    name: str
-
-    @property
-    def label(self) -> str:
-        return self.name
-
-    @property
-    def description(self) -> str:
-        return f"threshold by PyThresh's rule {self.name}"
+    def __init__(self, name: str) -> None:
+        self.name = self.label = name
+        self.description = f"threshold by PyThresh's rule {name}"
 
     def threshold(self, evidence: Evidence) -> float:
         """Look up the threshold that `run.pythresh_rules` computed in a worker."""
