@@ -64,7 +64,7 @@ def compose_call(
     if "metrics" in keys:
         config["metrics"], functions = _metric_cards(keys.pop("metrics"), catalog, reopens=reopens)
         typed.append("metrics")
-    settings = settings_of(merged(config, keys), typed)
+    settings = settings_of(merged(config, keys), typed, catalog)
     return settings, catalog, Objects(readers, pickles, functions, splitter)
 
 

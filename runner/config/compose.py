@@ -23,7 +23,7 @@ class NeedsMultirun(UserError):
 
 
 def compose_settings(overrides: Sequence[Override], catalog: Catalog) -> Settings:
-    return settings_of(composed_config(overrides, catalog), typed_keys(overrides))
+    return settings_of(composed_config(overrides, catalog), typed_keys(overrides), catalog)
 
 
 def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:
@@ -38,22 +38,22 @@ def composed_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str
     return config
 
 
-def settings_of(config: Mapping[str, Any], keys: Iterable[str]) -> Settings:
+def settings_of(config: Mapping[str, Any], keys: Iterable[str], catalog: Catalog) -> Settings:
     """Resolve and validate a config. `keys` are those that the user set, even to a default."""
     typed = set(keys)
     if any(key.partition(".")[0] == "hydra" for key in typed):
         raise UserError("Hydra's own settings are for the command line. Pass out or name.")
-    values = _resolved(config)
+    values = _resolved(config, catalog)
     for key, value in leaves(values):
         is_required = isinstance(value, str) and value == "???"  # Hydra's mark
         if is_required and key not in typed and not key.endswith("missing"):
             raise UserError(f"{key} is left open with ???. Give it a value: {key}=...")
     if values.get("test_data") and "protocol" not in typed:
         given = merged(values["protocol"] or {}, Catalog().card("protocol", "given"))
-        values = _resolved({**config, "protocol": given})
+        values = _resolved({**config, "protocol": given}, catalog)
     settings = validated(values)
     if not settings.reading.opens_saved_results:  # which have a say in `search`
-        experiment, catalog = settings.experiment, Catalog(_config_dir(config))
+        experiment = settings.experiment
         cards = fitted_cards(experiment.detectors, catalog, search=experiment.search)
         return replace(
             settings.changed(detectors=cards),
@@ -87,11 +87,6 @@ def fitted_cards(
     return fitted
 
 
-def _config_dir(config: Mapping[str, Any]) -> Path | None:
-    folder = config.get("hydra", {}).get("runtime", {}).get("config_dir")
-    return Path(folder) if folder else None
-
-
 def _own_split(config: Mapping[str, Any], typed: set[str]) -> Literal["as_chosen", "keep", "ask"]:
     """Decide what happens to data that has its own split."""
     is_typed = any(key.partition(".")[0] == "protocol" for key in typed)
@@ -103,10 +98,10 @@ def _own_split(config: Mapping[str, Any], typed: set[str]) -> Literal["as_chosen
 
 
 def default_config() -> dict[str, Any]:
-    return _resolved(composed_config([], Catalog()))
+    return _resolved(composed_config([], Catalog()), Catalog())
 
 
-def _resolved(config: Mapping[str, Any]) -> dict[str, Any]:
+def _resolved(config: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:
     """Fill in interpolations, and bring the cards into the schema's form."""
     values = interpolated(config)
     for group in ("protocol", "study"):
@@ -114,7 +109,7 @@ def _resolved(config: Mapping[str, Any]) -> dict[str, Any]:
     for group in ("detectors", "metrics"):
         if isinstance(cards := values.get(group), dict):
             values[group] = {n: with_plain_target(cards[n], f"{group}.{n}") for n in cards}
-    if config_dir := _config_dir(config):
+    if config_dir := catalog.config_dir:
         cards = values["datasets"]
         values["datasets"] = {name: _located(cards[name], config_dir) for name in cards}
     if "seeds" in values:

@@ -77,7 +77,6 @@ def hydra_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, A
     read = ("mode", "run", "sweep", "sweeper", "job", "runtime", "overrides")
     hydra = config["hydra"] = {key: config["hydra"][key] for key in read}
     hydra["runtime"]["started"] = datetime.now().astimezone().isoformat()
-    hydra["runtime"]["config_dir"] = catalog.config_dir and str(catalog.config_dir)
     return config
 
 

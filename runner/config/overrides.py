@@ -18,26 +18,18 @@ GROUPS = (*CARD_GROUPS, "experiment", "protocol", "study")
 
 # Paths, names and label values are taken as typed. Hydra's grammar would refuse `é` or `(`, and
 # would read the label value `1.50` as 1.5.
-_TEXT_LISTS = {
-    *("data", "results", "side_by_side", "compare_to", "images", "embedder", "report.detectors"),
+_INPUT_LISTS = {"data", "results", "side_by_side", "images"}
+_INPUTS = _INPUT_LISTS | {"test_data", "predict", "label_file", "scores"}  # glob() matches paths
+_TEXT_LISTS = _INPUT_LISTS | {
+    *("compare_to", "embedder", "report.detectors"),
     *("outlier", "inlier", "drop", "keep", "categorical", "missing", "text"),
 }
-_TEXTS = {
-    *("verify", "out", "store", "data_dir", "scores", "test_data", "predict", "report.style"),
-    *("label", "label_file", "sheet", "decimal", "baseline", "name", "protocol.column"),
+_TEXTS = _INPUTS | {
+    *("verify", "out", "store", "data_dir", "report.style"),
+    *("label", "sheet", "decimal", "baseline", "name", "protocol.column"),
     *("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.name"),
 }
 _NAMES = "report.names"
-_GLOBBED_PATHS = {
-    "data",
-    "test_data",
-    "predict",
-    "label_file",
-    "scores",
-    "results",
-    "side_by_side",
-    "images",
-}
 _NAME_AND_COLON = r"""('[^']*'|"[^"]*"|[^:'"][^:]*?)\s*:\s*"""  # of an entry in {wine: Wine}
 _OPEN_QUOTE = re.compile(rf"""(?:{_NAME_AND_COLON})?('[^']*|"[^"]*)""")
 _SWEEP_CALL = re.compile(r"(choice|range|glob|interval|sort|shuffle|tag|int|float|str)\(.*\)")
@@ -159,7 +151,7 @@ class Override:
     def _globbed(self, pattern: grammar.Glob, catalog: Catalog) -> list[str]:
         if self.key in GROUPS:
             return pattern.filter(catalog.names(self.key))
-        if self.key not in _GLOBBED_PATHS:
+        if self.key not in _INPUTS:
             raise UserError(
                 f"glob() chooses among cards or files, and {self.key}= takes neither. "
                 f"Write {self.key}=a,b."

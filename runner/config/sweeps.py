@@ -51,7 +51,8 @@ def compose_jobs(overrides: Sequence[Override], catalog: Catalog, *, multirun: b
     drafts = list(_drafts(overrides, catalog))
     _assign_folders(drafts)
     jobs = [
-        Job(draft.label, settings_of(draft.config, typed_keys(draft.overrides))) for draft in drafts
+        Job(draft.label, settings_of(draft.config, typed_keys(draft.overrides), catalog))
+        for draft in drafts
     ]
     folders = [job.settings.report.out for job in jobs if job.settings.report.out is not None]
     if not _are_distinct(folders):

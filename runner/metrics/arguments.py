@@ -1,6 +1,5 @@
 """Checks on the arrays that users pass to the metrics."""
 
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -80,11 +80,11 @@ def test_a_files_interpolation_sees_typed_values_and_keywords():
     config, own = composed_config([Override.parse(MINE)], catalog()), object()
     keywords = {"scaler": "none", "label": "y", "store": "${out}/s"}
     keywords["detectors"] = {"lof": {"params": {"metric": own}}}
-    settings = settings_of(merged(config, keywords), keywords)
+    settings = settings_of(merged(config, keywords), keywords, catalog())
     assert settings.execution.store == "runs/none-y-holdout/s"
     assert settings.experiment.detectors["lof"].params["metric"] is own
     with pytest.raises(UserError, match="for the command line"):
-        settings_of(config, ["hydra.run.dir"])
+        settings_of(config, ["hydra.run.dir"], catalog())
 
 
 @pytest.mark.parametrize(
