@@ -56,6 +56,8 @@ def check_key(key: str, *schemas: type[Section]) -> None:
 
 def validated(config: Mapping[str, Any]) -> Settings:
     """Parse a config, and check that its settings can run together on this machine."""
+    for key in config.keys() & _COMMANDS:
+        raise UserError(f"{key}= is no setting. Give it on the command line.")
     settings = parsed(config)
     _check_engine(settings.execution)
     if settings.reading.scores is not None:

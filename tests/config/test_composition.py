@@ -157,6 +157,7 @@ def test_a_mistake_gets_its_fix(arguments, message):
         ("detectors/mine.yml", "mine:\n  target: a.B", "only .yaml"),
         ("experiment/all.yaml", "seeds: [1]", "name of a built-in"),
         ("experiment/mine.yaml", "# @package _global_\nsedes: [1]", "Did you mean 'seeds'?"),
+        ("experiment/mine.yaml", "# @package _global_\nverify: a", "verify= is no setting"),
         ("experiment/mine.yaml", "seeds: [1]", "@package _global_"),
         ("experiment/mine.yaml", "# @package _global_\ndetectors: [lof]", "override /detectors"),
         (

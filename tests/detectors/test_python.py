@@ -101,6 +101,7 @@ def test_mistakes_raise_before_any_fit():
     locked.lock = threading.Lock()
     for detectors, datasets, settings, message in [
         ("knn", "wine", {"sedes": 1}, "Did you mean 'seeds'"),
+        ("knn", "wine", {"verify": "report"}, "verify= is no setting"),
         ("knnn", "wine", {}, "Did you mean 'knn'"),
         (object(), "wine", {}, "decision_function"),
         (locked, "wine", {}, "cannot be sent"),
