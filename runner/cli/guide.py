@@ -111,8 +111,10 @@ def _headlines(group: str, catalog: Catalog) -> Rows:
 
 
 def _metrics(catalog: Catalog) -> Rows:
-    for name, card in catalog.metric_cards().items():
-        yield name, f"{card.name or name}: {card.meaning or card.target}"
+    files = catalog.files("metrics")
+    for name in dict.fromkeys([*Catalog().metric_cards(), *files]):  # ours in their columns' order
+        card = _card_in(files[name])
+        yield name, f"{card.get('name') or name}: {card.get('meaning') or target_of(card)}"
 
 
 def _results(catalog: Catalog) -> Rows:

@@ -205,3 +205,8 @@ def test_help_teaches_every_key(run):
 )
 def test_listing(run, topic, entry):
     assert re.search(rf"^ *{entry} +\w", run(f"list={topic}").stdout, re.MULTILINE)
+
+
+def test_a_faulty_metric_card_is_listed(run, tmp_path):
+    write(tmp_path / "my_conf/metrics/mine.yaml", "mine: {target: a.b, nmae: Mine}")
+    assert "mine: a.b" in run("--config-dir", "my_conf", "list=metrics").stdout
