@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from runner.execution.processes.pool import Pool
-from runner.execution.processes.worker import Stopped
+from runner.execution.processes.process import Process, Stopped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 
@@ -104,6 +104,24 @@ def test_the_workers_outlive_a_fork_server_that_is_killed(wait_until):
         new = on_every_worker(pool, lambda worker: worker.call_isolated("os:getppid", timeout=60))
         assert len(set(new) - {server.pid}) == 1
     wait_until(lambda: all(map(has_ended, own)))
+
+
+def test_a_fork_server_that_dies_just_before_a_fork_fails_no_task(monkeypatch, wait_until):
+    fork = Process.fork
+
+    def die_and_fork(server):
+        monkeypatch.setattr(Process, "fork", fork)
+        psutil.Process(server.pid).kill()
+        wait_until(lambda: has_ended(server.pid))
+        return fork(server)
+
+    def server_of(worker):
+        return worker.call_isolated("os:getppid", timeout=60)
+
+    with Pool(1, None) as pool:
+        first = pool.submit(server_of).result()
+        monkeypatch.setattr(Process, "fork", die_and_fork)
+        assert pool.submit(server_of).result() != first
 
 
 def test_closing_ends_a_busy_worker_whose_fork_server_is_gone(tmp_path, wait_until):
