@@ -58,3 +58,16 @@ def test_a_librarys_method_that_the_caller_replaced_runs_for_the_object_alone(pr
     monkeypatch.setattr(KNN, "decision_function", doubled)
     (patched, _), (card, _) = project.values({"patched": KNN(), "knn": "knn"})
     assert patched == 2 * card == KNN().fit(project.X[:40]).decision_function(project.X[40:])[0]
+
+
+def test_a_class_gets_the_device_of_the_run(project):
+    class OnDevice:
+        def __init__(self, device="cpu"):
+            self.device = device
+
+        def fit(self, X): ...
+
+        def decision_function(self, X):
+            return [self.device == "cuda"] * len(X)
+
+    assert project.values({"mine": OnDevice}, device="cuda") == [(1, False)]

@@ -61,8 +61,10 @@ def inspect_detector(name: str, blueprint: Blueprint, device: str, scratch: Path
         except Exception as error:
             cause = str(error).splitlines()[0]
             raise UserError(f"device={device} cannot be used ({cause}). Use device=cpu.") from None
-    signatures = (inspect.signature(load_target(target)) for target in blueprint.targets)
-    takes_device = any("device" in signature.parameters for signature in signatures)
+    factories = [*map(load_target, blueprint.targets)]
+    if inspect.isclass(callers_class := objects.get(blueprint.target)):
+        factories.append(callers_class)
+    takes_device = any("device" in inspect.signature(each).parameters for each in factories)
     uses_device = takes_device or blueprint.takes_any_gpu
     return Inspection(code, uses_device, convention, default_arguments(blueprint))
 
