@@ -234,7 +234,9 @@ def _run_remotely(opaque: _OpaqueBatch, files: dict[str, bytes], run: _Run) -> l
             context = RunContext(
                 pool.scratch, None, run.timeout, lambda *news: dask_worker.log_event(run.name, news)
             )
-            outcomes: list[Outcome] = pool.submit(run_batch, opaque.batch, context).result()
+            outcomes: list[Outcome] = pool.submit(
+                run_batch, opaque.batch, context, pool.memory_share
+            ).result()
     except Exception:
         if is_running():
             raise

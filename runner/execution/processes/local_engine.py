@@ -30,7 +30,7 @@ def run_locally(
     finished: SimpleQueue[Future[list[Outcome]]] = SimpleQueue()
     while not queue.is_finished:
         for batch in queue.take(pool.size, most=_BATCHES_PER_WORKER * pool.size):
-            running[future := pool.submit(run_batch, batch, context)] = batch
+            running[future := pool.submit(run_batch, batch, context, pool.memory_share)] = batch
             future.add_done_callback(finished.put)
         queue.finish(batch := running.pop(future := next_item(finished)))
         for task, outcome in zip(batch, future.result(), strict=True):
@@ -44,8 +44,10 @@ def run_locally(
             yield result_of(pool.submit(_run, task, context, pool.most_memory))
 
 
-def run_batch(worker: Worker, batch: Batch, context: RunContext) -> list[Outcome]:
-    return [_run(worker, task, context, worker.memory_share) for task in batch]
+def run_batch(
+    worker: Worker, batch: Batch, context: RunContext, memory_limit: float
+) -> list[Outcome]:
+    return [_run(worker, task, context, memory_limit) for task in batch]
 
 
 def _run(worker: Worker, task: Task, context: RunContext, memory_limit: float) -> Outcome:

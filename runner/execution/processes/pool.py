@@ -16,7 +16,7 @@ from loky import cpu_count
 
 from runner.errors import writing_to_scratch
 from runner.execution.processes.reaper import Reaper
-from runner.execution.processes.worker import ForkServer, Worker
+from runner.execution.processes.worker import Launcher, Worker
 from runner.interrupts import ignoring
 
 T = TypeVar("T")
@@ -61,19 +61,15 @@ class Pool:
             self.scratch = Path(mkdtemp(prefix="outlierbench-"))
         self._reaper = Reaper(self.scratch)
         (code := self.scratch / "code").mkdir()
-        self.import_path = [str(folder.absolute()) for folder in (code, Path(), *import_path)]
+        folders = [str(folder.absolute()) for folder in (code, Path(), *import_path)]
+        # A task over its share of memory is retried with the most. A call gets the most at once.
         self.most_memory = memory_limit * 1e9 if memory_limit else memory_budget()
         self.memory_share = self.most_memory if memory_limit else self.most_memory / self.size
-        with ignoring(signal.SIGINT):  # which the workers inherit, from their first moment
-            self._server = ForkServer.reuse_or_start(self._reaper) if CAN_FORK else None
-            limits = self.memory_share, self.most_memory
-            self._workers = [
-                Worker(self._server, self._reaper, self.import_path, *limits)
-                for _ in range(self.size)
-            ]
         self._idle: SimpleQueue[Worker] = SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
+        with ignoring(signal.SIGINT):  # which the workers inherit, from their first moment
+            self._launcher = Launcher(self._reaper, can_fork=CAN_FORK)
+            for _ in range(self.size):
+                self._idle.put(Worker(self._launcher, folders, self.most_memory))
         self._threads = ThreadPoolExecutor(self.size)
 
     def submit(self, job: Callable[..., T], *args: Any) -> Future[T]:
@@ -90,16 +86,9 @@ class Pool:
     @ignoring(signal.SIGINT)
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in self._workers:
-            worker.stop()
-        if self._server:
-            self._server.stop()
+        self._launcher.stop()
         self._threads.shutdown()
-        for worker in self._workers:
-            worker.close()
-        if self._server:
-            self._server.release()
-            self._server = None
+        self._launcher.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
         self._reaper.dismiss()
 

@@ -1,4 +1,4 @@
-"""The processes that make up one worker, and the fork server that all workers share.
+"""The processes that make up one worker, and the launcher that starts them for all workers.
 
     fork server       imports the libraries, and then only forks
       shared          runs built-in fits and draws figures, one after another
@@ -14,9 +14,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from runner.config.cards import DetectorSource
 from runner.execution.processes import child
@@ -25,80 +24,113 @@ from runner.execution.processes.reaper import Reaper
 from runner.execution.recording.inputs import is_session_variable
 from runner.execution.tasks import RUN_ENDED, Setup
 
-__all__ = ["ForkServer", "Stopped", "Worker"]
+__all__ = ["Launcher", "Stopped", "Worker"]
 
 T = TypeVar("T")
 
 _MOST_TEMPLATES = 3
 
-_idle_servers: list["ForkServer"] = []
+
+class _ForkServer(NamedTuple):
+    """A process that runs no task, and so serves later runs while a new one would be the same."""
+
+    process: Process
+    environment: tuple[list[str], dict[str, str]]
+    started_ns: int
+
+
+_idle_servers: list[_ForkServer] = []
 if hasattr(os, "register_at_fork"):  # a copy of the caller must not share their pipes
     os.register_at_fork(after_in_child=_idle_servers.clear)
 
 
-class ForkServer:
-    """A process that runs no task, and so serves later runs while a new one would be the same."""
+class Launcher:
+    """The source of a pool's processes, which also ends them all."""
 
-    def __init__(self, reaper: Reaper) -> None:
-        self._reaper, self._is_stopped = reaper, False
-        self._restarting = threading.Lock()
-        self._start()
+    def __init__(self, reaper: Reaper, *, can_fork: bool) -> None:
+        self._reaper, self.can_fork = reaper, can_fork
+        self._server = (self._idle_server() or self._new_server()) if can_fork else None
+        self._is_server_checked = self._is_server_awaited = self._is_stopped = False
+        self._started: list[Process] = []
+        self._lock = threading.Lock()
 
-    @classmethod
-    def reuse_or_start(cls, reaper: Reaper) -> "ForkServer":
-        with suppress(IndexError):
-            while server := _idle_servers.pop():
-                if server._process.is_alive() and server._launch == _launch_environment():
-                    server._reaper, server._is_stopped = reaper, False
-                    reaper.watch(server._process.pid)
-                    return server
-                server._process.close()
-        return cls(reaper)
-
-    def _start(self) -> None:
-        self._launch, self._started_ns = _launch_environment(), time.time_ns()
-        self._process = Process.spawn(self._reaper)
-        self._is_checked = False  # in this run
-        self._is_awaited = False
-
-    def fork(self) -> Process:
-        with suppress(Stopped):  # a server that is dying may still have seemed alive
-            return self._fork()
-        return self._fork()
+    def start(self, template: Process | None = None) -> Process:
+        """Fork the template, or else the fork server. Where there is no fork, spawn a process."""
+        self._raise_if_stopped()
+        if template:
+            process = template.fork()
+        else:
+            process = self._fork() if self.can_fork else Process.spawn(self._reaper)
+        with self._lock:
+            self._started = [*(each for each in self._started if not each.is_closed), process]
+        if self._is_stopped:  # meanwhile, by another thread
+            process.close()
+            raise Stopped(RUN_ENDED)
+        return process
 
     def _fork(self) -> Process:
-        with self._restarting:
-            if self._is_stopped:
-                raise Stopped(RUN_ENDED)
-            if not (self._process.is_alive() and (self._is_checked or self._is_current())):
-                self._process.close()
-                self._start()
-                self._is_current()
-            self._is_checked = True
-        process = self._process.fork()
+        try:
+            process = self._live_server().fork()
+        except Stopped:  # a server that is dying may still have seemed alive
+            process = self._live_server().fork()
         process.call(os.chdir, Path.cwd())
         return process
 
-    def _is_current(self) -> bool:
-        self._is_awaited = True
+    def _live_server(self) -> Process:
+        with self._lock:
+            self._raise_if_stopped()
+            assert self._server
+            is_alive = self._server.process.is_alive()
+            if not (is_alive and (self._is_server_checked or self._is_current(self._server))):
+                self._server.process.close()
+                self._server, self._is_server_checked = self._new_server(), False
+                self._is_current(self._server)
+            self._is_server_checked = True
+            return self._server.process
+
+    def _is_current(self, server: _ForkServer) -> bool:
+        self._is_server_awaited = True
         try:
-            return self._process.call(child.imports_are_current, self._started_ns)
+            return server.process.call(child.imports_are_current, server.started_ns)
         finally:
-            self._is_awaited = False
+            self._is_server_awaited = False
+
+    def _idle_server(self) -> _ForkServer | None:
+        with suppress(IndexError):
+            while server := _idle_servers.pop():
+                if server.process.is_alive() and server.environment == _launch_environment():
+                    self._reaper.watch(server.process.pid)
+                    return server
+                server.process.close()
+        return None
+
+    def _new_server(self) -> _ForkServer:
+        started_ns = time.time_ns()
+        return _ForkServer(Process.spawn(self._reaper), _launch_environment(), started_ns)
+
+    def _raise_if_stopped(self) -> None:
+        if self._is_stopped:
+            raise Stopped(RUN_ENDED)
 
     def stop(self) -> None:
-        """Kill every forked process. Any thread may call this."""
+        """Kill the processes, and start no more. Any thread may call this."""
         self._is_stopped = True
-        # A server that is still importing goes too, or it would hold up the end of the run.
-        self._process.kill(spare_root=not self._is_awaited)
+        for process in self._started:
+            process.kill()
+        if self._server:
+            # A server that is still importing goes too, or it would hold up the end of the run.
+            self._server.process.kill(spare_root=not self._is_server_awaited)
 
-    def release(self) -> None:
-        """Keep the server for a later run. No thread may still be using it."""
-        with suppress(Stopped):
-            if self._is_checked:
-                self._process.call(child.end_descendants)
-            self._is_checked = False
-            _idle_servers.append(self)
+    def close(self) -> None:
+        """Wait for the processes, and keep the server for a later run. No thread may be at work."""
+        for process in reversed(self._started):  # each before the one that it was forked from
+            process.close()
+        server, self._server = self._server, None
+        if server:
+            with suppress(Stopped):
+                if self._is_server_checked:
+                    server.process.call(child.end_descendants)
+                _idle_servers.append(server)
 
 
 def _launch_environment() -> tuple[list[str], dict[str, str]]:
@@ -115,21 +147,9 @@ def _launch_environment() -> tuple[list[str], dict[str, str]]:
 class Worker:
     """The processes that run the tasks of one core, and keep a user's code out of other fits."""
 
-    def __init__(
-        self,
-        server: ForkServer | None,
-        reaper: Reaper,
-        import_path: list[str],
-        memory_share: float,
-        most_memory: float,
-    ) -> None:
-        # A task over its share of memory is retried with the most. A call gets the most at once.
-        self.memory_share, self._most_memory = memory_share, most_memory
-        self._reaper, self._import_path = reaper, import_path
-        self._is_closed = False
-        self._started: list[Process] = []
-        self._server = server
-        self._shared = None if server else self._new_process()
+    def __init__(self, launcher: Launcher, import_path: list[str], most_memory: float) -> None:
+        self._launcher, self._import_path, self._most_memory = launcher, import_path, most_memory
+        self._shared = None if launcher.can_fork else launcher.start()
         self._shared_setups: set[str] = set()
         self._templates: dict[str, Process] = {}  # by setup, the last used last
 
@@ -160,7 +180,7 @@ class Worker:
         if self._shared is None or not self._shared.is_alive():
             if self._shared is not None:
                 self._shared.close()
-            self._shared, self._shared_setups = self._new_process(), set()
+            self._shared, self._shared_setups = self._launcher.start(), set()
         return self._shared
 
     def _prepared_process(self, setup: str, prepare: Callable[[Process], None]) -> Process:
@@ -168,9 +188,9 @@ class Worker:
         if template is None or not template.is_alive():
             template = self._isolated_process()
             try:
-                held = template.threads_and_files() if self._server else None
+                held = template.threads_and_files() if self._launcher.can_fork else None
                 prepare(template)
-                if not self._server or template.threads_and_files() != held:
+                if held is None or template.threads_and_files() != held:
                     return template  # it cannot be copied, so it serves one task itself
             except BaseException:
                 template.close()
@@ -178,37 +198,12 @@ class Worker:
         self._templates[setup] = template
         if len(self._templates) > _MOST_TEMPLATES:
             self._templates.pop(next(iter(self._templates))).close()
-        process = self._unless_closed(template.fork)
+        process = self._launcher.start(template)
         process.lead_group()
         return process
 
     def _isolated_process(self) -> Process:
-        process = self._new_process()
+        process = self._launcher.start()
         process.lead_group()
         process.call(child.adopt_environment, self._import_path, os.environ | worker_variables())
         return process
-
-    def _new_process(self) -> Process:
-        spawn = partial(Process.spawn, self._reaper)
-        return self._unless_closed(self._server.fork if self._server else spawn)
-
-    def _unless_closed(self, start: Callable[[], Process]) -> Process:
-        if not self._is_closed:
-            process = start()
-            self._started = [*(each for each in self._started if not each.is_closed), process]
-            if not self._is_closed:  # meanwhile, by another thread
-                return process
-            process.close()
-        raise Stopped(RUN_ENDED)
-
-    def stop(self) -> None:
-        """Kill the worker's processes, and start no more. Any thread may call this."""
-        self._is_closed = True
-        for process in self._started:
-            process.kill()
-
-    def close(self) -> None:
-        """Close the pipes and wait for the processes. No thread may still be using the worker."""
-        self._is_closed = True
-        for process in reversed(self._started):  # each before the one that it was forked from
-            process.close()
