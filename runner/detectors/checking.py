@@ -3,9 +3,10 @@
 import importlib
 import logging
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,15 +17,13 @@ from runner.config.cards import DetectorCard, DetectorSource, targets_in
 from runner.config.catalog import Catalog
 from runner.config.settings import ExecutionSettings
 from runner.detectors.objects import Pickled
-from runner.detectors.planning import CheckedDetector
 from runner.detectors.requests import Blueprint, GridPoint, Inspection, code_digest, grid_points
 from runner.errors import UserError, writing_to_scratch
 from runner.execution.processes.pool import Pool
 from runner.execution.processes.process import worker_variables
 from runner.execution.processes.worker import Stopped, Worker
-from runner.execution.recording.inputs import Code, InputStates
+from runner.execution.recording.inputs import InputStates
 from runner.execution.store import key_of
-from runner.execution.tasks import Setup
 from runner.interrupts import ends_within, result_of
 from runner.source_files import DETECTOR_LIBRARIES, is_installed, own_files, source_name
 from runner.status import Status
@@ -35,6 +34,20 @@ _IMPORTING_SECONDS = 30  # beyond the timeout
 _QUIET_SECONDS = 15
 
 CardsByTarget = Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedDetector:
+    """A grid point that can be fitted."""
+
+    point: GridPoint
+    blueprint: Blueprint
+    inspection: Inspection
+    code_digest: str
+    input_states: InputStates
+    setup: str  # these two are as in its `Task`
+    modules: Mapping[str, bytes]
+    shares_neighbours: bool
 
 
 class Checks:
@@ -49,68 +62,68 @@ class Checks:
     ) -> None:
         self._pickles, self._settings, self._pool = pickles, settings, pool
         self._built_in_cards = Catalog().detector_cards()
-        sources = {name: self._source_of(name, card) for name, card in cards.items()}
-        self._blueprints = {
-            point: self._blueprint(point, sources[point.name]) for point in grid_points(cards)
-        }
-        # The points of a grid differ only in values, unless those are detectors themselves.
-        self._inspections: dict[tuple[str, ...], Future[Inspection]] = {}
-        for point, blueprint in self._blueprints.items():
-            if (kind := (point.name, *blueprint.targets)) not in self._inspections:
-                self._inspections[kind] = self._start_inspection(point.name, blueprint)
+        self._pending: list[tuple[str, Future[Inspection], dict[GridPoint, Blueprint]]] = []
+        for name, card in cards.items():
+            # One inspection serves the points of a grid, unless its values are detectors.
+            by_targets: dict[tuple[str, ...], dict[GridPoint, Blueprint]] = defaultdict(dict)
+            for point, blueprint in self._blueprints(name, card):
+                by_targets[tuple(blueprint.targets)][point] = blueprint
+            for alike in by_targets.values():
+                first = next(iter(alike.values()))
+                self._pending.append((name, self._start_inspection(name, first), alike))
 
     @cached_property
     def detectors(self) -> dict[tuple[str, str], CheckedDetector]:
         """Each grid point by its card's name and its parameters as JSON. A failed check raises."""
-        for (name, *_), pending in self._inspections.items():
-            if not ends_within(pending, _QUIET_SECONDS):
-                _log.info(f"Still importing the detector '{name}'.")
-            result_of(pending)
-        importlib.invalidate_caches()
-        first_of_kind: dict[tuple[str, ...], CheckedDetector] = {}
         detectors = {}
-        for point, blueprint in self._blueprints.items():
-            if (kind := (point.name, *blueprint.targets)) not in first_of_kind:
-                inspection = self._inspections[kind].result()
-                first_of_kind[kind] = self._checked(point, blueprint, inspection)
-            setup = first_of_kind[kind].setup
-            if blueprint.warm_up and blueprint.source is not DetectorSource.BUILT_IN:
-                # A warm-up with one point's parameters may leave state behind in a user's module.
-                setup = setup._replace(name=key_of(setup.name, point.params_json))
-            detectors[point.name, point.params_json] = replace(
-                first_of_kind[kind], point=point, blueprint=blueprint, setup=setup
-            )
+        for name, inspection, blueprints in self._pending:
+            if not ends_within(inspection, _QUIET_SECONDS):
+                _log.info(f"Still importing the detector '{name}'.")
+            for detector in self._checked(blueprints, result_of(inspection)):
+                detectors[name, detector.point.params_json] = detector
         return detectors
 
-    def _source_of(self, name: str, card: DetectorCard) -> DetectorSource:
+    def _blueprints(self, name: str, card: DetectorCard) -> Iterator[tuple[GridPoint, Blueprint]]:
+        source, objects_file = DetectorSource.MODULE, None
         if name in self._pickles:
-            return DetectorSource.OBJECT
-        targets = {card.target, *targets_in([card.params, card.grid])}
-        is_built_in = all(map(self._is_built_in, targets))
-        return DetectorSource.BUILT_IN if is_built_in else DetectorSource.MODULE
-
-    def _blueprint(self, point: GridPoint, source: DetectorSource) -> Blueprint:
-        blueprint = blueprint_of(point, source, self._built_in_cards)
-        if source is DetectorSource.OBJECT:
-            blueprint = replace(blueprint, objects_file=(name := f"{uuid4().hex}.pickle"))
+            source, objects_file = DetectorSource.OBJECT, f"{uuid4().hex}.pickle"
             with writing_to_scratch():
-                (self._pool.scratch / name).write_bytes(self._pickles[point.name])
-        return blueprint
+                (self._pool.scratch / objects_file).write_bytes(self._pickles[name])
+        elif all(map(self._is_built_in, {card.target, *targets_in([card.params, card.grid])})):
+            source = DetectorSource.BUILT_IN
+        for point in grid_points({name: card}):
+            blueprint = blueprint_of(point, self._built_in_cards)
+            yield point, replace(blueprint, source=source, objects_file=objects_file)
 
     def _checked(
-        self, point: GridPoint, blueprint: Blueprint, inspection: Inspection
-    ) -> CheckedDetector:
-        code, is_built_in = inspection.code, blueprint.source is DetectorSource.BUILT_IN
-        # A process that has imported a user's code serves this run alone.
-        name = key_of(blueprint.targets, blueprint.warm_up) if is_built_in else uuid4().hex
-        modules = _modules_to_send(code) if self._settings.engine == "dask" else {}
-        setup = Setup(name, blueprint.source, modules)
+        self, blueprints: Mapping[GridPoint, Blueprint], inspection: Inspection
+    ) -> Iterator[CheckedDetector]:
+        importlib.invalidate_caches()
+        code, digest = inspection.code, code_digest(inspection.code)
         environment = os.environ | worker_variables()
         states = InputStates(code.import_path, environment, list(code.files.values()))
-        known = self._built_in_cards
-        shares = is_built_in and _can(point.card, [blueprint.target], "shares_neighbours", known)
-        digest = code_digest(code)
-        return CheckedDetector(point, blueprint, inspection, digest, setup, states, shares)
+        sent = own_files(code.files, code.import_path) if self._settings.engine == "dask" else {}
+        modules = {source_name(name, file): Path(file).read_bytes() for name, file in sent.items()}
+        unique = uuid4().hex  # a process that has imported a user's code serves this run alone
+        for point, blueprint in blueprints.items():
+            if blueprint.is_built_in:
+                setup = key_of(blueprint.targets, blueprint.warm_up)
+            else:  # a warm-up with one point's parameters may leave state behind in the module
+                setup = key_of(unique, point.params_json) if blueprint.warm_up else unique
+            shares = blueprint.is_built_in and self._shares_neighbours(point)
+            yield CheckedDetector(
+                point, blueprint, inspection, digest, states, setup, modules, shares
+            )
+
+    def _shares_neighbours(self, point: GridPoint) -> bool:
+        card, params = point.card, point.params
+        return (
+            self._settings.share_work
+            and _can(card, [card.target], "shares_neighbours", self._built_in_cards)
+            and type(params.get("n_neighbors")) is int
+            and params.keys() <= {"n_neighbors", "method"}  # other metrics break ties in other ways
+            and isinstance(params.get("method", ""), str)
+        )
 
     def _is_built_in(self, target: str) -> bool:
         """Return whether a target is shipped or a library's. A checkout counts as a user's code."""
@@ -131,15 +144,14 @@ class Checks:
         return done
 
 
-def blueprint_of(point: GridPoint, source: DetectorSource, built_in: CardsByTarget) -> Blueprint:
+def blueprint_of(point: GridPoint, built_in: CardsByTarget) -> Blueprint:
     card = point.card
     blueprint = Blueprint(
         card.target,
         point.params,
-        source,
-        card.convention,
-        card.needs_labels,
-        card.warm_up,
+        convention=card.convention,
+        needs_labels=card.needs_labels,
+        warm_up=card.warm_up,
         checks_direction=not (card.convention or card.needs_labels or card.target in built_in),
     )
     is_constructed = card.target in blueprint.targets  # an object has chosen its device already
@@ -161,7 +173,7 @@ def _inspect(
     request = (_INSPECT, name, blueprint, device, scratch)
     limit = settings.timeout + _IMPORTING_SECONDS
     try:
-        if blueprint.source is DetectorSource.BUILT_IN:
+        if blueprint.is_built_in:
             return worker.call(*request)
         return worker.call_isolated(*request, timeout=limit)  # type: ignore[no-any-return]
     except Stopped as stop:
@@ -172,8 +184,3 @@ def _inspect(
                 "or raise timeout"
             )
         raise UserError(f"The detector '{name}' cannot be loaded: {cause}.") from None
-
-
-def _modules_to_send(code: Code) -> dict[str, bytes]:
-    files = own_files(code.files, code.import_path)
-    return {source_name(module, file): Path(file).read_bytes() for module, file in files.items()}

@@ -9,7 +9,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from runner.arrays import Flags, Floats, Indices
-from runner.config.cards import DetectorSource
 from runner.config.catalog import Catalog
 from runner.config.settings import Settings
 from runner.config.targets import forget_earlier_imports, user_code_errors
@@ -51,7 +50,7 @@ class Model:
                 f"'{point.name}' cannot be fitted on {rows:,} rows, as there are {limit}. Choose "
                 "another detector with baseline=, or less data with max_rows= or drop=."
             )
-        blueprint = blueprint_of(point, DetectorSource.MODULE, Catalog().detector_cards())
+        blueprint = blueprint_of(point, Catalog().detector_cards())
         seed = 0 if card.deterministic else settings.experiment.seeds[0]
         # One thread, as in a benchmark's worker, for the same sums.
         with self._reporting_errors(), global_seed(seed), threadpool_limits(1):

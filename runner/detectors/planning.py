@@ -7,38 +7,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from runner.config.cards import DetectorCard, DetectorSource
+from runner.config.cards import DetectorCard
 from runner.config.settings import ExecutionSettings
 from runner.data.staging import DerivedMatrices, StagedRows
-from runner.detectors.requests import (
-    Blueprint,
-    FitJob,
-    FitRequest,
-    GridPoint,
-    Inspection,
-    store_key,
-)
-from runner.execution.recording.inputs import InputStates
+from runner.detectors.checking import CheckedDetector
+from runner.detectors.requests import FitJob, FitRequest, store_key
 from runner.execution.store import key_of
-from runner.execution.tasks import Setup, Task
+from runner.execution.tasks import Task
 from runner.status import Failure, Status
 from runner.versions import processor_kind
 
 # The work from which a fit takes about a second, and must not be the last to start.
 _LONG_FIT = 5e6
-
-
-@dataclass(frozen=True, eq=False)
-class CheckedDetector:
-    """A grid point that can be fitted."""
-
-    point: GridPoint
-    blueprint: Blueprint
-    inspection: Inspection
-    code_digest: str
-    setup: Setup
-    input_states: InputStates
-    shares_neighbours: bool
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -67,10 +47,12 @@ class PlannedFit:
         return key_of(self.key_on(processor), "timeout", self.job.most_neighbours)
 
     def task(self, cohort: str) -> Task:
-        files = self.job.rows.files
-        if objects_file := self.job.blueprint.objects_file:
-            files.append(objects_file)
-        return Task(self.key, self.label, self.detector.setup, self.job, tuple(files), cohort)
+        job, detector = self.job, self.detector
+        files = tuple(filter(None, [*job.rows.files, job.blueprint.objects_file]))
+        is_isolated = not job.blueprint.is_built_in
+        return Task(
+            self.key, self.label, job, detector.setup, is_isolated, files, detector.modules, cohort
+        )
 
 
 def reason_to_decline(
@@ -104,7 +86,7 @@ def planned_fit(
     request: FitRequest, detector: CheckedDetector, settings: ExecutionSettings
 ) -> PlannedFit:
     point, (code, uses_device, convention, _) = detector.point, detector.inspection
-    rows = request.rows if point.card.needs_labels else replace(request.rows, revealed=None)
+    rows = request.rows if point.card.needs_labels else request.rows.unlabelled()
     shares_work = settings.share_work and not request.is_timed
     seed = 0 if point.card.deterministic and shares_work else request.seed
     device = settings.device if uses_device else "cpu"
@@ -121,11 +103,11 @@ def planned_fit(
     return PlannedFit(store_key(job, convention, processor_kind()), detector, job, label)
 
 
-def sharing_groups(fits: Iterable[PlannedFit], *, share_work: bool) -> list[list[PlannedFit]]:
+def sharing_groups(fits: Iterable[PlannedFit]) -> list[list[PlannedFit]]:
     """Group the fits that one neighbour search can serve. Any other fit is a group of one."""
     groups: dict[object, list[PlannedFit]] = defaultdict(list)
     for fit in fits:
-        if share_work and _can_share_neighbours(fit):
+        if fit.detector.shares_neighbours and not fit.job.measure_memory:
             blueprint = fit.job.blueprint
             groups[fit.job.rows, blueprint.target, blueprint.params.get("method")].append(fit)
         else:
@@ -143,11 +125,11 @@ def in_fitting_order(
     """
 
     def rank(group: list[PlannedFit]) -> tuple[int, float, str, int]:
-        work, setup = sum(fit.work for fit in group), group[0].detector.setup
+        work, detector = sum(fit.work for fit in group), group[0].detector
         return (
             derived_order.get(group[0].job.rows.matrix, -1),
             -work if work > _LONG_FIT else 0,
-            "" if setup.source is DetectorSource.BUILT_IN else setup.name,
+            "" if detector.blueprint.is_built_in else detector.setup,
             -group[0].cells,
         )
 
@@ -157,17 +139,6 @@ def in_fitting_order(
 def _with_shared_search(group: list[PlannedFit]) -> list[PlannedFit]:
     most = max(fit.job.blueprint.params["n_neighbors"] for fit in group)
     return [replace(fit, job=replace(fit.job, most_neighbours=most)) for fit in group]
-
-
-def _can_share_neighbours(fit: PlannedFit) -> bool:
-    params = fit.job.blueprint.params
-    return (
-        fit.detector.shares_neighbours
-        and not fit.job.measure_memory
-        and type(params.get("n_neighbors")) is int
-        and params.keys() <= {"n_neighbors", "method"}  # other metrics break ties in other ways
-        and isinstance(params.get("method", ""), str)
-    )
 
 
 @lru_cache(maxsize=1)

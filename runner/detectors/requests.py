@@ -72,6 +72,10 @@ class Blueprint:
     checks_direction: bool = False
 
     @property
+    def is_built_in(self) -> bool:
+        return self.source is DetectorSource.BUILT_IN
+
+    @property
     def targets(self) -> list[str]:
         """The targets to import: the detector's own, and those among its parameters."""
         found = targets_in({"target": self.target, "params": self.params})

@@ -17,7 +17,8 @@ import numpy as np
 
 from runner.config.cards import DetectorSource
 from runner.config.settings import ExecutionSettings
-from runner.detectors.planning import CheckedDetector, PlannedFit, sharing_groups
+from runner.detectors.checking import CheckedDetector
+from runner.detectors.planning import PlannedFit, sharing_groups
 from runner.detectors.requests import SCORES_VERSION, versioned_sources
 from runner.execution.recording.inputs import Code, Inputs, Kind, describe_change
 from runner.execution.store import Scores, Store, key_of
@@ -61,7 +62,7 @@ class StoredFits:
                 yield outcome
             else:
                 missing.append(fit)
-        groups = sharing_groups(missing, share_work=self._settings.share_work)
+        groups = sharing_groups(missing)
         for fit in chain(*groups):  # a timeout's key depends on the fit's group
             if outcome := self._timeout(fit):
                 self.timeouts.add(fit.key)
@@ -156,10 +157,7 @@ class StoredFits:
 
     def _is_trusted(self, scores: Scores, fit: PlannedFit) -> bool:
         detector, cohort = fit.detector, scores.cohort
-        if (
-            detector.blueprint.source is DetectorSource.BUILT_IN
-            or not detector.point.card.check_stored
-        ):
+        if detector.blueprint.is_built_in or not detector.point.card.check_stored:
             return True
         if cohort == self._new_cohort or cohort in self._passed[detector]:
             return self._passed[detector].get(cohort, True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from runner.config.cards import DetectorSource
 from runner.execution.recording.inputs import Inputs
 from runner.status import Failure, Status
 
@@ -15,21 +14,15 @@ if TYPE_CHECKING:  # NumPy is imported only after the workers have been started
     from runner.execution.store import Scores, Store
 
 
-class Setup(NamedTuple):
-    """The code that a process imports and compiles once for several tasks."""
-
-    name: str
-    source: DetectorSource
-    modules: Mapping[str, bytes]  # source files that a worker on another machine lacks
-
-
 @dataclass(frozen=True, slots=True)
 class Task:
     key: str
     label: str  # names the task in the progress
-    setup: Setup
     job: Any  # a FitJob, which no engine looks into
+    setup: str  # names the code that a process imports and compiles once for several tasks
+    is_isolated: bool  # needs a process of its own
     files: tuple[str, ...]  # what the task reads from the scratch folder
+    modules: Mapping[str, bytes]  # source files that a worker on another machine lacks
     cohort: str  # stored with the scores
 
 

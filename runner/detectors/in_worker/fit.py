@@ -53,7 +53,7 @@ RECORDINGS: dict[str, Recording] = {}  # of the setups that this process has pre
 
 def perform(task: Task, scratch: Path, store: Store | None, journal: Path) -> Outcome:
     """Run a prepared task, record its inputs, and store its scores."""
-    recording = RECORDINGS[task.setup.name]
+    recording = RECORDINGS[task.setup]
     recording.log.start_journal(journal)
     with recording.active():
         result = _scores_or_failure(task.job, scratch, recording)
@@ -61,7 +61,7 @@ def perform(task: Task, scratch: Path, store: Store | None, journal: Path) -> Ou
     journal.unlink(missing_ok=True)
     if store and isinstance(result, Scores):
         result = replace(result, machine=machine_id(), cohort=task.cohort)
-        if task.setup.source is not DetectorSource.OBJECT:
+        if task.job.blueprint.source is not DetectorSource.OBJECT:
             store.put_scores(task.key, result, inputs)
     return Outcome(task.key, result, inputs, processor_kind())
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from runner.config.cards import DetectorSource, cards_in
+from runner.config.cards import cards_in
 from runner.detectors import conventions
 from runner.detectors.in_worker import timing
 from runner.detectors.in_worker.construction import (
@@ -104,15 +104,14 @@ def check_detector(name: str, blueprint: Blueprint, objects: dict[str, Any]) -> 
 
 def prepare(task: Task, scratch: Path) -> Failure | None:
     """Import and compile a task's code, which counts against neither the timeout nor the times."""
-    is_users = task.setup.source is not DetectorSource.BUILT_IN
-    recording = RECORDINGS[task.setup.name] = Recording(scratch, watch_reads=is_users)
+    recording = RECORDINGS[task.setup] = Recording(scratch, watch_reads=task.is_isolated)
     with recording.active():
         return _prepare(task.job, scratch, recording)
 
 
 def _prepare(job: FitJob, scratch: Path, recording: Recording) -> Failure | None:
     blueprint = job.blueprint
-    if blueprint.source is not DetectorSource.BUILT_IN:
+    if not blueprint.is_built_in:
         with unwatched():
             timing.compile_into(scratch / f"compiled-{uuid4().hex}")
     try:
@@ -123,7 +122,7 @@ def _prepare(job: FitJob, scratch: Path, recording: Recording) -> Failure | None
         others = [f"{name} {at}" for name, at in code.versions.items() - job.versions.items()]
         what = f"the worker has {', '.join(sorted(others))}" if others else "its code was edited"
         return Failure(Status.ERROR, f"the detector is not the one that the run began with: {what}")
-    if blueprint.source is not DetectorSource.BUILT_IN:
+    if not blueprint.is_built_in:
         with warnings.catch_warnings(action="ignore"):
             timing.load_compilers(code.files)
         with unwatched():
@@ -140,7 +139,7 @@ def _load(blueprint: Blueprint, scratch: Path, recording: Recording) -> tuple[Co
     """Import a card's code, and unpickle the caller's objects."""
     importlib.invalidate_caches()  # a cluster's worker has only just been sent the code
     seed_global_generators(0)  # for what a module draws as it is imported
-    if blueprint.source is not DetectorSource.BUILT_IN:
+    if not blueprint.is_built_in:
         packages = {target.partition(".")[0] for target in blueprint.targets}
         GRAPH.own_packages |= packages - set(DETECTOR_LIBRARIES)
     with warnings.catch_warnings(action="ignore"):
@@ -158,7 +157,7 @@ def _import_problem(blueprint: Blueprint, error: BaseException) -> str:
     top = cause.name.partition(".")[0]
     if top != cause.name:
         return f"There is no module {cause.name}."
-    if blueprint.source is DetectorSource.BUILT_IN:
+    if blueprint.is_built_in:
         return f"It needs the package {top}: pip install {_PACKAGE_OF_MODULE.get(top, top)}"
     # No command is suggested: a stranger may have published a package of that name.
     return (

@@ -196,7 +196,7 @@ class _PoolPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
 
     @contextmanager
     def pool_for(self, batch: Batch, files: dict[str, bytes], run: _Run) -> Iterator[Pool]:
-        modules = {f"code/{name}": source for name, source in batch[0].setup.modules.items()}
+        modules = {f"code/{name}": source for name, source in batch[0].modules.items()}
         with self.lock:
             if self.pool is None:
                 threads = self.worker.state.nthreads

@@ -65,7 +65,7 @@ def _run(worker: Worker, task: Task, context: RunContext, memory_limit: float) -
     is_prepared = False
     report_running(task.key, task.label)
     try:
-        with worker.process_for(task.setup, prepare) as process:
+        with worker.process_for(task, prepare) as process:
             is_prepared = True
             arguments = (task, scratch, store, journal)
             return process.call(_PERFORM, *arguments, timeout=timeout, memory_limit=memory_limit)

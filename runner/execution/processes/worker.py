@@ -17,12 +17,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from runner.config.cards import DetectorSource
 from runner.execution.processes import child
 from runner.execution.processes.process import Process, Stopped, worker_variables
 from runner.execution.processes.reaper import Reaper
 from runner.execution.recording.inputs import is_session_variable
-from runner.execution.tasks import RUN_ENDED, Setup
+from runner.execution.tasks import RUN_ENDED, Task
 
 __all__ = ["Launcher", "Stopped", "Worker"]
 
@@ -164,16 +163,16 @@ class Worker:
             return process.call(function, *args, timeout=timeout, memory_limit=self._most_memory)
 
     @contextmanager
-    def process_for(self, setup: Setup, prepare: Callable[[Process], None]) -> Iterator[Process]:
+    def process_for(self, task: Task, prepare: Callable[[Process], None]) -> Iterator[Process]:
         """Provide a process for one task, in which `prepare` has been run for the task's setup."""
-        if setup.source is not DetectorSource.BUILT_IN:
-            with closing(self._prepared_process(setup.name, prepare)) as process:
+        if task.is_isolated:
+            with closing(self._prepared_process(task.setup, prepare)) as process:
                 yield process
             return
         process = self._shared_process()
-        if setup.name not in self._shared_setups:
+        if task.setup not in self._shared_setups:
             prepare(process)
-            self._shared_setups.add(setup.name)
+            self._shared_setups.add(task.setup)
         yield process
 
     def _shared_process(self) -> Process:
