@@ -7,7 +7,6 @@ import warnings
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pkgutil import resolve_name
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -31,20 +30,6 @@ _POLL_SECONDS = 1
 _MOST_STARTS = 3  # of a batch whose workers die
 _MOST_SUBMISSIONS = 10
 _SECONDS_TO_SHUT_DOWN = 2
-
-
-@dataclass(frozen=True)
-class _Run:
-    name: str
-    timeout: float
-    memory_limit: float | None
-
-
-@dataclass(frozen=True)
-class _OpaqueBatch:
-    """A batch hidden from Dask, which searches lists and dicts for strings that are its keys."""
-
-    batch: Batch
 
 
 @contextmanager
@@ -80,8 +65,7 @@ def _raising_if_lost() -> Iterator[None]:
 
 class Cluster:
     def __init__(self, client: Any, jobs: SlurmJobs | None, settings: ExecutionSettings) -> None:
-        self._client, self._jobs = client, jobs
-        self._run = _Run(f"outlierbench-{uuid4().hex}", settings.timeout, settings.memory_limit)
+        self._client, self._jobs, self._plugin = client, jobs, _PoolPlugin(settings)
         self._threads, self._last_look = 0, -float("inf")
 
     @_raising_if_lost()
@@ -115,7 +99,7 @@ class Cluster:
     def run(
         self, batches: Sequence[Batch], context: RunContext, derived: DerivedMatrices
     ) -> Generator[Outcome, None, None]:
-        client, run, queue = self._client, self._run, BatchQueue(batches, derived)
+        client, run, queue = self._client, self._plugin.name, BatchQueue(batches, derived)
         files: dict[str, Any] = {}
         running: dict[Any, Batch] = {}
         finished: SimpleQueue[Any] = SimpleQueue()
@@ -136,7 +120,7 @@ class Cluster:
                 with warnings.catch_warnings(action="ignore"):  # of a large graph
                     files[name] = client.submit(bytes, content, key=f"file-{uuid4().hex}")
             submissions[batch[0].key] += 1
-            arguments = _OpaqueBatch(batch), {name: files[name] for name in files_of(batch)}, run
+            arguments = batch, {name: files[name] for name in files_of(batch)}, run
             key, priority = f"fit-{uuid4().hex}", -len(submissions)
             future = client.submit(_run_remotely, *arguments, key=key, priority=priority)
             running[future] = batch
@@ -164,8 +148,8 @@ class Cluster:
             return outcomes
 
         with _raising_if_lost():
-            client.register_plugin(_PoolPlugin(), name=run.name)
-            client.subscribe_topic(run.name, on_event)
+            client.register_plugin(self._plugin, name=run)
+            client.subscribe_topic(run, on_event)
             try:
                 while not queue.is_finished:
                     threads = self._count_threads()
@@ -175,7 +159,7 @@ class Cluster:
                         yield from outcomes_of(finished.get(timeout=_POLL_SECONDS))
             finally:
                 if client.status == "running":
-                    client.unregister_worker_plugin(run.name)
+                    client.unregister_worker_plugin(run)
 
 
 def _not_installed(where: str, error: ImportError) -> UserError:
@@ -188,21 +172,25 @@ def _not_installed(where: str, error: ImportError) -> UserError:
 class _PoolPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
     """A `Pool` on each Dask worker, as Dask cannot stop a task that runs in its own threads."""
 
+    def __init__(self, settings: ExecutionSettings) -> None:
+        self.name = f"outlierbench-{uuid4().hex}"
+        self.timeout, self.memory_limit = settings.timeout, settings.memory_limit
+
     def setup(self, worker: Any) -> None:
         self.worker = worker
         self.lock = threading.Lock()
         self.pool: Pool | None = None
         self.readers: Counter[str] = Counter()  # of each data file in the scratch folder
 
-    @contextmanager
-    def pool_for(self, batch: Batch, files: dict[str, bytes], run: _Run) -> Iterator[Pool]:
+    def run(self, batch: Batch, files: dict[str, bytes]) -> list[Outcome]:
+        """Write the batch's files in place of those that no task reads, and run it in the pool."""
         modules = {f"code/{name}": source for name, source in batch[0].modules.items()}
         with self.lock:
             if self.pool is None:
                 threads = self.worker.state.nthreads
                 granted = self.worker.memory_manager.memory_limit
                 share = memory_budget(granted) / threads / 1e9
-                self.pool = Pool(threads, run.memory_limit or share)
+                self.pool = Pool(threads, self.memory_limit or share)
             self.readers.update(files.keys())
             for name in [name for name, count in self.readers.items() if not count]:
                 (self.pool.scratch / name).unlink(missing_ok=True)
@@ -211,18 +199,22 @@ class _PoolPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
                 if not (path := self.pool.scratch / name).exists():
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content)
+        context = RunContext(self.pool.scratch, None, self.timeout, self._report_running)
         try:
-            yield self.pool
+            return self.pool.submit(run_batch, batch, context, self.pool.memory_share).result()
         finally:
             with self.lock:
                 self.readers.subtract(files.keys())
+
+    def _report_running(self, key: str, label: str | None) -> None:
+        self.worker.log_event(self.name, (key, label))
 
     def teardown(self, worker: Any) -> None:
         if self.pool is not None:
             self.pool.close()
 
 
-def _run_remotely(opaque: _OpaqueBatch, files: dict[str, bytes], run: _Run) -> list[Outcome]:
+def _run_remotely(batch: Batch, files: dict[str, bytes], run: str) -> list[Outcome]:
     """Run a batch in the pool of the Dask worker that calls this."""
     dask_worker = distributed.get_worker()
 
@@ -230,13 +222,7 @@ def _run_remotely(opaque: _OpaqueBatch, files: dict[str, bytes], run: _Run) -> l
         return dask_worker.status.name in ("running", "paused")
 
     try:
-        with dask_worker.plugins[run.name].pool_for(opaque.batch, files, run) as pool:
-            context = RunContext(
-                pool.scratch, None, run.timeout, lambda *news: dask_worker.log_event(run.name, news)
-            )
-            outcomes: list[Outcome] = pool.submit(
-                run_batch, opaque.batch, context, pool.memory_share
-            ).result()
+        outcomes: list[Outcome] = dask_worker.plugins[run].run(batch, files)
     except Exception:
         if is_running():
             raise
