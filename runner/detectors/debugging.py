@@ -7,10 +7,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from runner.config.targets import forget_earlier_imports
-from runner.detectors.in_worker.construction import construct, default_arguments, load_target
+from runner.detectors.in_worker.construction import construct, load_target
 from runner.detectors.in_worker.error_text import WarningLog
 from runner.detectors.in_worker.fit import scores_of, seed_global_generators
-from runner.detectors.in_worker.loading import check_detector
+from runner.detectors.in_worker.loading import inspect_loaded
 from runner.detectors.objects import Pickled
 from runner.detectors.requests import Blueprint, FitJob, Inspection
 from runner.execution.recording.recorder import Recording
@@ -26,13 +26,7 @@ def inspect_here(
         forget_earlier_imports(module := target.rpartition(".")[0])
         load_target(target)
         recording.imported(module)
-    convention = check_detector(name, blueprint, copied_objects(pickled))
-    return Inspection(
-        recording.identify_code(),
-        uses_device=True,
-        convention=convention,
-        defaults=default_arguments(blueprint),
-    )
+    return inspect_loaded(name, blueprint, recording.identify_code(), copied_objects(pickled))
 
 
 def fit_here(job: FitJob, pickled: Pickled | None, scratch: Path) -> Scores:

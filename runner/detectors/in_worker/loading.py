@@ -54,13 +54,21 @@ def inspect_detector(name: str, blueprint: Blueprint, device: str, scratch: Path
     except (Exception, SystemExit) as error:
         problem = _import_problem(blueprint, error)
         raise UserError(f"The detector '{name}' cannot be loaded. {problem}") from None
-    convention = check_detector(name, blueprint, objects)
+    inspection = inspect_loaded(name, blueprint, code, objects)
     if device != "cpu" and "torch" in code.versions:
         try:
             importlib.import_module("torch").zeros(1, device=device)
         except Exception as error:
             cause = str(error).splitlines()[0]
             raise UserError(f"device={device} cannot be used ({cause}). Use device=cpu.") from None
+    return inspection
+
+
+def inspect_loaded(
+    name: str, blueprint: Blueprint, code: Code, objects: dict[str, Any]
+) -> Inspection:
+    """Check a detector whose code has been imported, and return what the run needs to know."""
+    convention = check_detector(name, blueprint, objects)
     factories = [*map(load_target, blueprint.targets)]
     if inspect.isclass(callers_class := objects.get(blueprint.target)):
         factories.append(callers_class)
