@@ -339,4 +339,6 @@ def _without_rows_like(row: Row, cells: pd.DataFrame) -> pd.DataFrame:
         alike = alike[column.str.strip(PADDING) == cell]
         if not len(alike):
             return cells
-    return cells.drop(cells.index[alike])
+    kept = np.delete(np.arange(len(cells)), alike)
+    is_one_run = len(kept) and kept[-1] - kept[0] < len(kept)  # which a slice takes without a copy
+    return cells.iloc[kept[0] : kept[-1] + 1] if is_one_run else cells.take(kept)

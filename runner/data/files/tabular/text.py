@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
@@ -31,7 +32,7 @@ _ANY_MESS = 100.0
 _SEPARATORS = "\t;|, "  # on a tie the earlier wins, as the later are common within values
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _COMMENT = re.compile(r"\s*(?:#+(?:\s|$)|##)")
-_QUOTED = '"[^"]*+(?:""[^"]*+)*+"'
+_REST_OF_QUOTED = '[^"]*+(?:""[^"]*+)*+"'
 
 
 def read_text(path: Path, options: ReadOptions) -> RawTable | LibsvmText:
@@ -119,18 +120,26 @@ def _separator_and_width(text: str, separators: str, options: ReadOptions) -> tu
     return best, len(usual[best][0])
 
 
-def _cell_start(separator: str) -> str:
-    return rf"(?<![^\r\n{re.escape(separator)}])"
+def _leading(character: str, separator: str = "") -> str:
+    """Make a pattern for a character that starts a line or, given a separator, a cell."""
+    # With the character before the look-behind, `re` skips other text ten times as fast.
+    return rf"{character}(?<![^\r\n{re.escape(separator)}]{character})"
+
+
+def _quoted(separator: str) -> str:
+    return _leading('"', separator) + _REST_OF_QUOTED
 
 
 def _without_extra_spaces(text: str, separator: str) -> str:
     """Remove spaces that Arrow would take for separators, or that would hide an opening quote."""
+    extra = f"{_leading(' ', separator)} *+"
     if separator == " ":
-        loose = r"(?<![^\r\n ]) ++| ++(?![^\r\n])"  # after a space, or at either end of a line
-        return re.sub(f"{_cell_start(' ')}({_QUOTED})|{loose}", r"\1", text.replace("\t", " "))
-    if '"' in text and ' "' in text:  # the first search is much quicker
-        return re.sub(f"{_cell_start(separator)} *+({_QUOTED})", r"\1", text)
-    return text
+        text, extra = text.replace("\t", " "), rf"{extra}|  *+(?![^\r\n])"  # or that end a line
+    elif '"' in text and re.search('"(?<= ")', text):  # the first search is much quicker
+        extra += f'"{_REST_OF_QUOTED}'
+    else:
+        return text
+    return re.sub(f"{_quoted(separator)}|{extra}", lambda match: match[0].lstrip(" "), text)
 
 
 def _without_comments(text: str, separator: str, width: int) -> str:
@@ -152,16 +161,19 @@ def _without_comments(text: str, separator: str, width: int) -> str:
         may_be_cut_off = separator != " " and rest and not _COMMENT.match(line)  # "#f00,4"
         return line if 1 + len(rest) == width or may_be_cut_off else ""
 
-    quoted = _cell_start(separator) + _QUOTED  # within which a # starts no comment
-    return re.sub(rf"{quoted}|(?<![^\r\n]) *+#(?:{quoted}|[^\r\n])*+", replacement, text)
+    quoted = _quoted(separator)  # within which a # starts no comment
+    starts = (_leading("#"), f"{_leading(' ')} *+#")
+    comments = (rf"{start}(?:{quoted}|[^\r\n])*+" for start in starts)
+    return re.sub("|".join([quoted, *comments]), replacement, text)
 
 
 def _has_quoted_values(text: str, separator: str) -> bool:
     """Tell whether quotes delimit values. Refuse an unclosed one, which would swallow rows."""
     if '"' not in text:
         return False
-    start, end = _cell_start(separator), rf"(?= *(?![^\r\n{re.escape(separator)}]))"
-    sound = re.match(f'(?:[^"]++|{start}{_QUOTED}{end}|(?!{start})")*+', text)
+    closed = rf"{_quoted(separator)}(?= *(?![^\r\n{re.escape(separator)}]))"
+    within_cell = f'''(?!{_leading('"', separator)})"'''
+    sound = re.match(f'(?:[^"]++|{closed}|{within_cell})*+', text)
     if not sound or sound.end() == len(text):
         return True
     if separator == "\t":  # such files often hold prose as it was typed
@@ -209,8 +221,14 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
     heights = np.ones(len(cells) + len(others), dtype=np.int64)
     usual = np.delete(np.arange(len(heights)), list(others))
     if has_quotes:  # a value in quotes may span lines
-        heights[usual] += sum(cells[at].str.count("\n").to_numpy() for at in cells)
+        for column in filter(_has_line_breaks, table.columns):
+            heights[usual] += pc.count_substring(column, "\n").to_numpy()
         heights[list(others)] = [row.count("\n") + 1 for row in others.values()]
     lines = heights.cumsum() - heights + 1
     ragged = {int(lines[at]): next(_rows(row, separator)) for at, row in others.items()}
     return cells.set_axis(lines[usual]), ragged
+
+
+def _has_line_breaks(column: pa.ChunkedArray) -> bool:
+    """Search all of a column's bytes at once, which is far quicker than cell by cell."""
+    return any(b"\n" in bytes(chunk.buffers()[-1]) for chunk in column.chunks)
