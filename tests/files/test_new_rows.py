@@ -166,3 +166,24 @@ def test_rows_keep_their_places_and_a_footer_is_no_row(footer, file):
     np.testing.assert_array_equal((own := read_unlabelled(path, "", PLAIN)).X, expected)
     np.testing.assert_array_equal((new := read_new_rows(path, own, PLAIN)).X, expected)
     assert "read 1 empty line as gaps in every column" in new.notes
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize("between", ["\n\n", "\r\r\n", "\r\r", "\n  \n", "\n# next batch\n"])
+def test_blank_lines_and_comments_are_no_rows(separator, between, file):
+    expected = np.arange(36).reshape(9, 4) ** 2 / 4
+    path = file(between.join(separator.join(map(str, row)) for row in ["abcd", *expected]))
+    np.testing.assert_array_equal((own := read_unlabelled(path, "", PLAIN)).X, expected)
+    np.testing.assert_array_equal(read_new_rows(path, own, PLAIN).X, expected)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_row_of_empty_cells_is_told_from_a_blank_line_below_a_value_of_two_lines(end, file):
+    path = file('a,b\n1.5,"x\ny"\n\n,\n2.5,z\n\n0.5,z\n'.replace("\n", end))
+    X = read_unlabelled(path, "", ReadOptions(drop=["b"])).X
+    np.testing.assert_array_equal(X.ravel(), [1.5, np.nan, 2.5, 0.5])
+
+
+def test_in_a_single_column_a_blank_line_is_a_gap_and_a_comment_is_none(file):
+    X = read_unlabelled(file("a\n1.5\n\n2.5\n# later, by hand\n0.5\n"), "", PLAIN).X
+    np.testing.assert_array_equal(X.ravel(), [1.5, np.nan, 2.5, 0.5])

@@ -5,6 +5,7 @@ line that has a label is a row. Where a line could be the header or a row, the u
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice, takewhile
 
@@ -41,9 +42,16 @@ _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
 def table_in_grid(
-    cells: pd.DataFrame, ragged: dict[int, Row], row_noun: str, options: ReadOptions
+    cells: pd.DataFrame,
+    ragged: dict[int, Row],
+    row_noun: str,
+    options: ReadOptions,
+    without_cells: Iterable[int] = (),
 ) -> RawTable:
-    """Find the table among lines of the usual length (`cells`) and the others (`ragged`)."""
+    """Find the table among lines of the usual length (`cells`) and the others (`ragged`).
+
+    The lines `without_cells` are blank in `cells` too, but never stand for a row of gaps.
+    """
     line = options.header_line
     lines = cells.index
     cells = _without_rows_like([""] * cells.shape[1], cells.loc[line:])
@@ -91,7 +99,8 @@ def table_in_grid(
     notes = [
         f"skipped {counted(n, row_noun)} {where} the data" for where, n in skipped.items() if n
     ]
-    if len(blank) and not labels:  # the other rows' positions depend on them
+    # Without labels, a row of empty cells stays, as the other rows' positions depend on it.
+    if not labels and len(blank) and len(blank := blank.difference(list(without_cells))):
         cells = cells.reindex(cells.index.union(blank), fill_value="")
         notes.append(f"read {counted(len(blank), f'empty {row_noun}')} as gaps in every column")
     return RawTable(

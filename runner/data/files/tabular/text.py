@@ -30,7 +30,8 @@ from runner.errors import UserError
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _ANY_MESS = 100.0
 _SEPARATORS = "\t;|, "  # on a tie the earlier wins, as the later are common within values
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
+_LINE_BREAK = r"\r\n?|\n"
+_LINE = re.compile(rf"[^\r\n]*(?:{_LINE_BREAK}|$)")
 _COMMENT = re.compile(r"\s*(?:#+(?:\s|$)|##)")
 _REST_OF_QUOTED = '[^"]*+(?:""[^"]*+)*+"'
 
@@ -75,9 +76,17 @@ def _read_delimited(text: str, options: ReadOptions) -> RawTable:
         above = [match.end() for match in islice(_LINE.finditer(text), line - 1)]
         text = "\n" * len(above) + text[max(above, default=0) :]
     separator, width = _separator_and_width(text, declared[1] if declared else _SEPARATORS, options)
-    text = _without_comments(_without_extra_spaces(text, separator), separator, width)
-    cells, ragged = _parsed(text, separator, width)
-    return replace(table_in_grid(cells, ragged, "line", options), separator=separator)
+    tidy = _without_comments(_without_extra_spaces(text, separator), separator, width)
+    cells, ragged = _parsed(tidy, separator, width)
+    table = table_in_grid(cells, ragged, "line", options, _lines_without_cells(text, width))
+    return replace(table, separator=separator)
+
+
+def _lines_without_cells(text: str, width: int) -> Iterator[int]:
+    """Number the comments and the blank lines. In a single column, a blank line is a gap."""
+    for number, line in enumerate(text.encode().splitlines(), 1):
+        if (first := line.lstrip(b" ")[:1]) == b"#" or (not first and width > 1):
+            yield number
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -178,7 +187,7 @@ def _has_quoted_values(text: str, separator: str) -> bool:
         return True
     if separator == "\t":  # such files often hold prose as it was typed
         return False
-    line = text.count("\n", 0, sound.end()) + 1
+    line = len(re.findall(_LINE_BREAK, text[: sound.end()])) + 1
     raise UserError(
         f"line {line} has a quote that is never closed, or not at the end of its value. "
         'The file may be cut off. Within quotes, write a quote as "".'
@@ -222,8 +231,8 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
     usual = np.delete(np.arange(len(heights)), list(others))
     if has_quotes:  # a value in quotes may span lines
         for column in filter(_has_line_breaks, table.columns):
-            heights[usual] += pc.count_substring(column, "\n").to_numpy()
-        heights[list(others)] = [row.count("\n") + 1 for row in others.values()]
+            heights[usual] += pc.count_substring_regex(column, _LINE_BREAK).to_numpy()
+        heights[list(others)] = [len(re.split(_LINE_BREAK, row)) for row in others.values()]
     lines = heights.cumsum() - heights + 1
     ragged = {int(lines[at]): next(_rows(row, separator)) for at, row in others.items()}
     return cells.set_axis(lines[usual]), ragged
@@ -231,4 +240,5 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
 
 def _has_line_breaks(column: pa.ChunkedArray) -> bool:
     """Search all of a column's bytes at once, which is far quicker than cell by cell."""
-    return any(b"\n" in bytes(chunk.buffers()[-1]) for chunk in column.chunks)
+    blocks = (bytes(chunk.buffers()[-1]) for chunk in column.chunks)
+    return any(b"\n" in block or b"\r" in block for block in blocks)
