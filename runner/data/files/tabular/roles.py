@@ -35,6 +35,7 @@ from runner.data.files.tabular.cells import (
     is_text,
     plain_floats,
 )
+from runner.data.files.tabular.columns import parsed_with_mark
 from runner.errors import UserError
 
 _ROW_ID_NAME = re.compile(r"id|row_?(id|names?|num|number|no|index)|unnamed_0(_\d)?|#|u?uid|guid")
@@ -150,7 +151,7 @@ def _is_id_by_name(table: RawTable, name: str) -> bool:
     key = "id" if name == table.saved_index else snake_case(name)
     # The ids in a test file may start again.
     cells = table.text(name, GAPS_AMONG_NUMBERS).iloc[table.test_start :]
-    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+    numbers = parsed_with_mark(cells.str.replace(",", "."), ".")
     has_fractions = (numbers % 1 > 0).any()
     if _ROW_ID_NAME.fullmatch(key):
         if has_fractions:
