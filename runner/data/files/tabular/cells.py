@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import Enum
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -17,6 +19,7 @@ from runner.data.files.names import find_name
 from runner.errors import UserError
 
 LARGEST_EXACT_INTEGER = 2**53  # as a float
+_ROWS_PER_TASK = 50_000
 PADDING = " \t\r\n\0\xa0\u200b\ufeff"
 # Among words, these may be a category of their own.
 GAPS_AMONG_NUMBERS = GAPS | {"none", "missing", "nil", "n.a.", "-nan", ".", "-", "--", "–", "—"}
@@ -85,14 +88,21 @@ def cell_text(value: object, decimal: str | None = None) -> str:
 
 
 def plain_floats(cells: pd.Series) -> Floats | None:
-    """Parse cells as plain floats, or return None. Try a sample first, as failing is slow."""
-    text = pa.array(cells)
+    """Parse cells as plain floats, or return None. A long column is parsed in several threads."""
+    text, floats = pa.array(cells), np.empty(len(cells))
+
+    def parse(start: int, rows: int = _ROWS_PER_TASK) -> None:
+        parsed = text[start : start + rows].cast(pa.float64())
+        floats[start : start + rows] = parsed.to_numpy(zero_copy_only=False)
+
     try:
-        text[:100].cast(pa.float64())
-        floats: Floats = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        return floats
+        parse(0, rows=100)  # a sample first, as failing is slow
+        parse(0)
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            list(threads.map(parse, range(_ROWS_PER_TASK, len(cells), _ROWS_PER_TASK)))
     except pa.ArrowInvalid:
         return None
+    return floats
 
 
 class DropReason(Enum):

@@ -219,6 +219,8 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
             arrow_csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
             ),
+            # Arrow's own pool asks for huge pages, which a virtual machine can be slow to get.
+            memory_pool=pa.system_memory_pool(),
         )
 
     with parsing("a table"):
