@@ -202,10 +202,17 @@ def million_rows(bench: Bench) -> Iterator[str]:
         keys = ["detectors=[pca]", "seeds=[0]", "max_rows=1000", "results_only=true"]
         return bench.ours(f"data={name}", *keys).seconds
 
+    def read_csv() -> float:
+        return float(bench.python("-W", "ignore", "-c", _READ_CSV).output)
+
     run_on("rows.npz")
-    extra = of_three(lambda: run_on("rows.csv")) - of_three(lambda: run_on("rows.npz"))
-    plain = of_three(lambda: float(bench.python("-W", "ignore", "-c", _READ_CSV).output))
-    yield f"a run on CSV takes {extra:.2f} s more than on npz; read_csv {plain:.2f} s"
+    # The difference is small beside a run's own noise, so it takes many runs, in turn.
+    rounds = [(run_on("rows.csv"), run_on("rows.npz"), read_csv()) for _ in range(15)]
+    on_csv, on_npz, plain = np.median(rounds, axis=0)
+    yield (
+        f"a run on CSV takes {on_csv - on_npz:.2f} s more than on npz; read_csv {plain:.2f} s: "
+        f"{(on_csv - on_npz) / plain:.1f} times that, by the medians of {len(rounds)}"
+    )
     for name in ("PCA", "HBOS", "IForest", "ECOD"):
         fitted = runner.fit(name.lower(), table[:10_000], verbose=False)
         bare = detector(name, {}, 0).fit(X[:10_000])

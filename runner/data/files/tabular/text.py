@@ -229,12 +229,14 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
         except pa.ArrowInvalid:  # threads cannot number a misfit, and a row must fit into a block
             table = read(set_apart, use_threads=False, block_size=min(len(data), 1 << 30))
     cells = table.to_pandas(use_threads=False).rename(columns=int)
+    spanning = list(filter(_has_line_breaks, table.columns)) if has_quotes else []
+    if not (others or spanning):
+        return cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), {}
     heights = np.ones(len(cells) + len(others), dtype=np.int64)
     usual = np.delete(np.arange(len(heights)), list(others))
-    if has_quotes:  # a value in quotes may span lines
-        for column in filter(_has_line_breaks, table.columns):
-            heights[usual] += pc.count_substring_regex(column, _LINE_BREAK).to_numpy()
-        heights[list(others)] = [len(re.split(_LINE_BREAK, row)) for row in others.values()]
+    for column in spanning:
+        heights[usual] += pc.count_substring_regex(column, _LINE_BREAK).to_numpy()
+    heights[list(others)] = [len(re.split(_LINE_BREAK, row)) for row in others.values()]
     lines = heights.cumsum() - heights + 1
     ragged = {int(lines[at]): next(_rows(row, separator)) for at, row in others.items()}
     return cells.set_axis(lines[usual]), ragged
