@@ -163,7 +163,7 @@ def job_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any
         elif "experiment" in typed:
             config["name"] = typed["experiment"].items[0]
     job["name"] = job["name"] or "${name}"
-    if "data" in typed and "experiment" in typed and "datasets" not in typed:
+    if typed.keys() & {"data", "images"} and "experiment" in typed and "datasets" not in typed:
         config["datasets"] = {}  # the user's files replace the experiment's datasets
     for group in CARD_GROUPS:
         config[group] = config.get(group) or {}
@@ -217,9 +217,12 @@ def _record_command(hydra: dict[str, Any], overrides: Sequence[Override]) -> Non
 def _with_text(config: Mapping[str, Any], override: Override) -> dict[str, Any]:
     """Set a text key, or remove entries of `report.names`."""
     if override.path[:2] == ["report", "names"] and override.value in (None, {}):
-        names = config["report"]["names"] if len(override.path) > 2 else {}
+        if not isinstance(report := config.get("report"), dict):
+            return dict(config)  # which has no names, and is checked later
+        is_one_name = len(override.path) > 2 and isinstance(report.get("names"), dict)
+        names = report["names"] if is_one_name else {}
         kept = {name: shown for name, shown in names.items() if name != override.path[-1]}
-        return {**config, "report": config["report"] | {"names": kept}}
+        return {**config, "report": report | {"names": kept}}
     nested = override.value
     for part in reversed(override.path):
         nested = {part: nested}

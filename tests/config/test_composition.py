@@ -90,11 +90,16 @@ def test_paths_and_labels_are_taken_as_typed():
     )
 
 
-def test_data_takes_the_place_of_an_experiments_datasets():
-    assert not compose("+experiment=all", "data=x.csv").reading.datasets
-    assert list(compose("+experiment=all", "data=x.csv", "datasets=[wine]").reading.datasets) == [
-        "wine"
-    ]
+@pytest.mark.parametrize("own", ["data=x.csv", "images=photos"])
+def test_data_takes_the_place_of_an_experiments_datasets(own):
+    assert not compose("+experiment=all", own).reading.datasets
+    assert list(compose("+experiment=all", own, "datasets=[wine]").reading.datasets) == ["wine"]
+
+
+@pytest.mark.parametrize("fault", ["~report", "report=3", "report=null"])
+def test_removing_a_name_from_a_faulty_report_section_is_refused(fault):
+    with pytest.raises(UserError, match="report"):
+        compose("detectors=[knn]", fault, "report.names.wine=null")
 
 
 def test_a_users_card_replaces_ours(tmp_path):
