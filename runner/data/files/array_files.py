@@ -229,10 +229,10 @@ def choose_labels(arrays: Mapping[str, ArrayInfo], options: ReadOptions) -> Keys
     return [(keys[0], None)]
 
 
-def is_libsvm(text: str) -> bool:
+def is_libsvm(text: bytes) -> bool:
     """Tell whether most of the first lines are a label and then pairs such as 3:0.5."""
-    starts = (line[1] for line in re.finditer(r"([^\r\n#]{0,500}[^\s#]*)[^\r\n]*\s*", text))
-    lines = [start.strip() for start in islice(starts, 200)]
+    starts = (line[1] for line in re.finditer(rb"([^\r\n#]{0,500}[^\s#]*)[^\r\n]*\s*", text))
+    lines = [start.decode().strip() for start in islice(starts, 200)]
     fits = [bool(_LIBSVM_ROW.fullmatch(line)) for line in lines if len(line.split(None, 1)) > 1]
     return 2 * sum(fits) > len(fits) and not re.search(r":0\d", "\n".join(lines))  # 1:05 is a time
 

@@ -27,8 +27,8 @@ class _Attribute(NamedTuple):
     details: list[str]  # the nominal values, or the format of a date
 
 
-def is_arff(text: str) -> bool:
-    return bool(re.match(r"(?i)(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", text))
+def is_arff(text: bytes) -> bool:
+    return bool(re.match(rb"(?i)(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", text))
 
 
 def read_arff(text: str, options: ReadOptions) -> RawTable:

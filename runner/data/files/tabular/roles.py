@@ -234,7 +234,8 @@ def _is_row_counter(table: RawTable, name: str, numbers: pd.Series) -> bool:
 
 def merges_codes(table: RawTable, numbers: pd.Series) -> bool:
     """Tell whether different whole numbers have become the same float."""
-    is_large = np.abs(numbers.to_numpy()) >= LARGEST_EXACT_INTEGER
+    values = numbers.to_numpy()
+    is_large = (values >= LARGEST_EXACT_INTEGER) | (values <= -LARGEST_EXACT_INTEGER)
     if not is_large.any():
         return False
     cells = table.text(numbers.name)[is_large]

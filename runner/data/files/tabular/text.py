@@ -30,28 +30,29 @@ from runner.errors import UserError
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _ANY_MESS = 100.0
 _SEPARATORS = "\t;|, "  # on a tie the earlier wins, as the later are common within values
-_LINE_BREAK = r"\r\n?|\n"
-_LINE = re.compile(rf"[^\r\n]*(?:{_LINE_BREAK}|$)")
+_LINE_BREAK = rb"\r\n?|\n"
+_LINE = re.compile(rb"[^\r\n]*(?:%b|$)" % _LINE_BREAK)
 _COMMENT = re.compile(r"\s*(?:#+(?:\s|$)|##)")
-_REST_OF_QUOTED = '[^"]*+(?:""[^"]*+)*+"'
+_REST_OF_QUOTED = b'[^"]*+(?:""[^"]*+)*+"'
 
 
 def read_text(path: Path, options: ReadOptions) -> RawTable | LibsvmText:
-    text, encoding = _decoded(path, options)
-    if re.match(r"#separator .*\s+#set_separator", text):
+    text, encoding = _as_utf8(path, options)
+    if re.match(rb"#separator .*\s+#set_separator", text):
         raise UserError(
             "it is a Zeek log, for which there is no reader. Make a table of it with "
             "`zeek-cut -m < conn.log > conn.tsv`, or have Zeek write JSON."
         )
     if not is_arff(text) and not options.header and is_libsvm(text):
-        return LibsvmText(text.encode())
-    table = read_arff(text, options) if is_arff(text) else _read_delimited(text, options)
+        return LibsvmText(text)
+    table = read_arff(text.decode(), options) if is_arff(text) else _read_delimited(text, options)
     if options.encoding or encoding.startswith(("ascii", "utf")):
         return table
     return replace(table, notes=(f"read as {encoding} (encoding= changes that)", *table.notes))
 
 
-def _decoded(path: Path, options: ReadOptions) -> tuple[str, str]:
+def _as_utf8(path: Path, options: ReadOptions) -> tuple[bytes, str]:
+    """Return the file's text in UTF-8, which Arrow parses, and the encoding that it had."""
     with parsing("a text file"):
         data = read_unpacked(path)
     encoding = options.encoding
@@ -59,47 +60,49 @@ def _decoded(path: Path, options: ReadOptions) -> tuple[str, str]:
         # Without a NUL it is no UTF-16. Valid UTF-8 is no accident, however the detector ranks it.
         possible = _ENCODINGS if b"\0" in data else ["utf_8"]
         if match := from_bytes(data, cp_isolation=possible, threshold=_ANY_MESS).best():
-            return str(match).lstrip("\ufeff"), match.encoding
+            is_plain_utf8 = match.encoding == "utf_8" and not match.bom
+            return data if is_plain_utf8 else str(match).lstrip("\ufeff").encode(), match.encoding
         encoding = "cp1252"
     try:
-        return data.decode(encoding).lstrip("\ufeff"), encoding
+        return data.decode(encoding).lstrip("\ufeff").encode(), encoding
     except UnicodeError:
         raise UserError(f"it is not {encoding} text. Give its encoding with encoding=.") from None
     except LookupError:
         raise UserError(f"encoding={encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
 
 
-def _read_delimited(text: str, options: ReadOptions) -> RawTable:
-    declared = re.match(r'(?i)"?sep=([\t !#-~])[^\r\n]*', text)  # as Excel writes it
+def _read_delimited(text: bytes, options: ReadOptions) -> RawTable:
+    declared = re.match(rb'(?i)"?sep=([\t !#-~])[^\r\n]*', text)  # as Excel writes it
     text = text[declared.end() :] if declared else text
     if line := options.header_line:  # whatever stands above it has no say in the separator
         above = [match.end() for match in islice(_LINE.finditer(text), line - 1)]
-        text = "\n" * len(above) + text[max(above, default=0) :]
-    separator, width = _separator_and_width(text, declared[1] if declared else _SEPARATORS, options)
+        text = b"\n" * len(above) + text[max(above, default=0) :]
+    separators = declared[1].decode() if declared else _SEPARATORS
+    separator, width = _separator_and_width(text, separators, options)
     tidy = _without_comments(_without_extra_spaces(text, separator), separator, width)
     cells, ragged = _parsed(tidy, separator, width)
     table = table_in_grid(cells, ragged, "line", options, _lines_without_cells(text, width))
     return replace(table, separator=separator)
 
 
-def _lines_without_cells(text: str, width: int) -> Iterator[int]:
+def _lines_without_cells(text: bytes, width: int) -> Iterator[int]:
     """Number the comments and the blank lines. In a single column, a blank line is a gap."""
-    for number, line in enumerate(text.encode().splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         if (first := line.lstrip(b" ")[:1]) == b"#" or (not first and width > 1):
             yield number
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: bytes, separator: str) -> Iterator[Row]:
     """Parse rows of any length, one by one. This is for samples: Arrow reads the whole file."""
     csv.field_size_limit(2**31 - 1)
-    lines = (line[0] for line in _LINE.finditer(text))
+    lines = (line[0].decode() for line in _LINE.finditer(text))
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
         yield [cell.strip(PADDING) for cell in row]
 
 
-def _separator_and_width(text: str, separators: str, options: ReadOptions) -> tuple[str, int]:
+def _separator_and_width(text: bytes, separators: str, options: ReadOptions) -> tuple[str, int]:
     """Choose a separator that splits most rows alike, preferring a label's name, then numbers."""
     usual, share = {}, {}
     for separator in separators:
@@ -129,60 +132,60 @@ def _separator_and_width(text: str, separators: str, options: ReadOptions) -> tu
     return best, len(usual[best][0])
 
 
-def _leading(character: str, separator: str = "") -> str:
+def _leading(character: bytes, separator: str = "") -> bytes:
     """Make a pattern for a character that starts a line or, given a separator, a cell."""
     # With the character before the look-behind, `re` skips other text ten times as fast.
-    return rf"{character}(?<![^\r\n{re.escape(separator)}]{character})"
+    return rb"%b(?<![^\r\n%b]%b)" % (character, re.escape(separator.encode()), character)
 
 
-def _quoted(separator: str) -> str:
-    return _leading('"', separator) + _REST_OF_QUOTED
+def _quoted(separator: str) -> bytes:
+    return _leading(b'"', separator) + _REST_OF_QUOTED
 
 
-def _without_extra_spaces(text: str, separator: str) -> str:
+def _without_extra_spaces(text: bytes, separator: str) -> bytes:
     """Remove spaces that Arrow would take for separators, or that would hide an opening quote."""
-    extra = f"{_leading(' ', separator)} *+"
+    extra = _leading(b" ", separator) + b" *+"
     if separator == " ":
-        text, extra = text.replace("\t", " "), rf"{extra}|  *+(?![^\r\n])"  # or that end a line
-    elif '"' in text and re.search('"(?<= ")', text):  # the first search is much quicker
-        extra += f'"{_REST_OF_QUOTED}'
+        text, extra = text.replace(b"\t", b" "), extra + rb"|  *+(?![^\r\n])"  # or that end a line
+    elif b'"' in text and re.search(b'"(?<= ")', text):  # the first search is much quicker
+        extra += b'"' + _REST_OF_QUOTED
     else:
         return text
-    return re.sub(f"{_quoted(separator)}|{extra}", lambda match: match[0].lstrip(" "), text)
+    return re.sub(_quoted(separator) + b"|" + extra, lambda match: match[0].lstrip(b" "), text)
 
 
-def _without_comments(text: str, separator: str, width: int) -> str:
+def _without_comments(text: bytes, separator: str, width: int) -> bytes:
     """Blank each line that starts with #, unless it could be a row or NumPy's header."""
-    if "#" not in text:
+    if b"#" not in text:
         return text
-    data = (line for line in _LINE.finditer(text) if line[0].strip()[:1] not in ("#", ""))
+    data = (line for line in _LINE.finditer(text) if line[0].strip()[:1] not in (b"#", b""))
     data_start = next((line.start() for line in data), 0)
 
-    def replacement(match: re.Match[str]) -> str:
+    def replacement(match: re.Match[bytes]) -> bytes:
         line = match[0]
-        if line.startswith('"') or "\n" in line:
+        if line.startswith(b'"') or b"\n" in line:
             return line
         first, *rest = next(_rows(line, separator))
         if separator == " " and not first.strip("#"):  # here "# 1" cannot be one value
             are_names = first == "#" and len(rest) == width and all(map(is_word, rest))
             is_header = are_names and match.start() < data_start
-            return " ".join([f'"# {rest[0]}"', *rest[1:]]) if is_header else ""
-        may_be_cut_off = separator != " " and rest and not _COMMENT.match(line)  # "#f00,4"
-        return line if 1 + len(rest) == width or may_be_cut_off else ""
+            return " ".join([f'"# {rest[0]}"', *rest[1:]]).encode() if is_header else b""
+        may_be_cut_off = separator != " " and rest and not _COMMENT.match(line.decode())  # "#f00,4"
+        return line if 1 + len(rest) == width or may_be_cut_off else b""
 
     quoted = _quoted(separator)  # within which a # starts no comment
-    starts = (_leading("#"), f"{_leading(' ')} *+#")
-    comments = (rf"{start}(?:{quoted}|[^\r\n])*+" for start in starts)
-    return re.sub("|".join([quoted, *comments]), replacement, text)
+    starts = (_leading(b"#"), _leading(b" ") + b" *+#")
+    comments = (rb"%b(?:%b|[^\r\n])*+" % (start, quoted) for start in starts)
+    return re.sub(b"|".join([quoted, *comments]), replacement, text)
 
 
-def _has_quoted_values(text: str, separator: str) -> bool:
+def _has_quoted_values(text: bytes, separator: str) -> bool:
     """Tell whether quotes delimit values. Refuse an unclosed one, which would swallow rows."""
-    if '"' not in text:
+    if b'"' not in text:
         return False
-    closed = rf"{_quoted(separator)}(?= *(?![^\r\n{re.escape(separator)}]))"
-    within_cell = f'''(?!{_leading('"', separator)})"'''
-    sound = re.match(f'(?:[^"]++|{closed}|{within_cell})*+', text)
+    closed = _quoted(separator) + rb"(?= *(?![^\r\n%b]))" % re.escape(separator.encode())
+    within_cell = b'(?!%b)"' % _leading(b'"', separator)
+    sound = re.match(b'(?:[^"]++|%b|%b)*+' % (closed, within_cell), text)
     if not sound or sound.end() == len(text):
         return True
     if separator == "\t":  # such files often hold prose as it was typed
@@ -194,20 +197,20 @@ def _has_quoted_values(text: str, separator: str) -> bool:
     )
 
 
-def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[int, Row]]:
+def _parsed(text: bytes, separator: str, width: int) -> tuple[pd.DataFrame, dict[int, Row]]:
     """Return the rows that have `width` cells, and the others, each by the number of its line."""
-    others: dict[int, str] = {}
+    others: dict[int, bytes] = {}
 
     def set_apart(record: Any) -> str:
-        others[record.number - 1] = record.text
+        others[record.number - 1] = record.text.encode()
         return "skip"
 
-    has_quotes, data = _has_quoted_values(text, separator), (text or "\n").encode()
+    has_quotes = _has_quoted_values(text := text or b"\n", separator)
     names = [str(at) for at in range(width)]
 
     def read(misfit: Callable[[Any], str] | None, **blocks: Any) -> pa.Table:
         return arrow_csv.read_csv(
-            pa.py_buffer(data),
+            pa.py_buffer(text),
             arrow_csv.ReadOptions(column_names=names, **blocks),
             arrow_csv.ParseOptions(
                 delimiter=separator,
@@ -227,7 +230,7 @@ def _parsed(text: str, separator: str, width: int) -> tuple[pd.DataFrame, dict[i
         try:
             table = read(None, block_size=max(1 << 20, width << 11))
         except pa.ArrowInvalid:  # threads cannot number a misfit, and a row must fit into a block
-            table = read(set_apart, use_threads=False, block_size=min(len(data), 1 << 30))
+            table = read(set_apart, use_threads=False, block_size=min(len(text), 1 << 30))
     cells = table.to_pandas(use_threads=False).rename(columns=int)
     spanning = list(filter(_has_line_breaks, table.columns)) if has_quotes else []
     if not (others or spanning):
