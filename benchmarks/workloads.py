@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import count, starmap
+from itertools import count, permutations, starmap
 from statistics import median
 from timeit import timeit
 from typing import Any
@@ -206,9 +206,11 @@ def million_rows(bench: Bench) -> Iterator[str]:
         return float(bench.python("-W", "ignore", "-c", _READ_CSV).output)
 
     run_on("rows.npz")
-    # The difference is small beside a run's own noise, so it takes many runs, in turn.
-    rounds = [(run_on("rows.csv"), run_on("rows.npz"), read_csv()) for _ in range(15)]
-    on_csv, on_npz, plain = np.median(rounds, axis=0)
+    # The difference is small beside a run's own noise, and a virtual machine gets memory sooner
+    # after a large process than after a small one. So the three take turns, in every order.
+    steps = (partial(run_on, "rows.csv"), partial(run_on, "rows.npz"), read_csv)
+    rounds = [{step: step() for step in order} for order in 3 * [*permutations(steps)]]
+    on_csv, on_npz, plain = (median(seconds[step] for seconds in rounds) for step in steps)
     yield (
         f"a run on CSV takes {on_csv - on_npz:.2f} s more than on npz; read_csv {plain:.2f} s: "
         f"{(on_csv - on_npz) / plain:.1f} times that, by the medians of {len(rounds)}"
