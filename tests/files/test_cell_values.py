@@ -211,3 +211,10 @@ def test_empty_and_repeated_columns(read, refusal):
     assert (dataset.feature_names, dataset.categorical) == (("a", "a (2)", "kind"), (2,))
     assert "dropped as empty: blank" in dataset.notes
     assert "more than one column" in refusal(content, drop="a")
+
+
+def test_a_long_column_is_read_and_checked_to_its_end(read, refusal):
+    values = np.random.default_rng(0).normal(size=120_001)
+    cells = [*map(repr, values[:-1].tolist()), ""]
+    np.testing.assert_array_equal(read(table(cells)).X[:, 1], [*values[:-1], NAN])
+    assert "line 120002 has 'oops'" in refusal(table([*cells[:-1], "oops"]))
