@@ -50,6 +50,8 @@ class UnlabelledOptions(ReadOptions):
 
     expects_labels = False
 
+    has_several_columns: bool = False  # as the training rows have, so that 12,5 is two numbers
+
 
 # Starts the target of a detector that was passed from Python, and that no import can rebuild.
 OBJECT_PREFIX = "an object of "

@@ -218,3 +218,7 @@ def test_a_long_column_is_read_and_checked_to_its_end(read, refusal):
     cells = [*map(repr, values[:-1].tolist()), ""]
     np.testing.assert_array_equal(read(table(cells)).X[:, 1], [*values[:-1], NAN])
     assert "line 120002 has 'oops'" in refusal(table([*cells[:-1], "oops"]))
+
+
+def test_ids_that_count_up_beyond_exact_floats_are_dropped(read):
+    assert read(table(range(10**17, 10**17 + 30), "order_no")).feature_names == ("a",)

@@ -4,6 +4,7 @@ import pytest
 
 from runner.config.cards import ReadOptions
 from runner.data.files import dataset_from_arrays
+from runner.errors import UserError
 
 
 def table(labels, name="label"):
@@ -113,7 +114,10 @@ def test_a_column_that_gives_the_label_away_stops_the_run(leak, read, refusal):
     assert "Give drop=leak to leave it out, or keep=leak" in refusal(content)
     assert read(content, drop="leak").feature_names == ("a",)
     assert read(content, keep="leak").feature_names == ("a", "leak")
-    assert dataset_from_arrays(frame[["a", "leak"]], Y, "mine", ReadOptions()).X.shape == (30, 2)
+    with pytest.raises(UserError, match="keep=leak"):
+        dataset_from_arrays(frame[["a", "leak"]], Y, "mine", ReadOptions())
+    X = read(content, keep="leak").X
+    assert dataset_from_arrays(X, Y, "mine", ReadOptions()).X.shape == (30, 2)
 
 
 def test_a_measurement_may_separate_the_classes(read):

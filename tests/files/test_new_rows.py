@@ -125,7 +125,7 @@ def test_without_labels_only_a_certain_label_is_left_out(file):
 
     assert features("a,label\n1.5,0\n2.5,\n3.5,0\n") == ("a",)
     assert features("x,y\n1.5,0.25\n2.5,0.5\n3.5,0.75\n") == ("x", "y")
-    assert features("1,7\n2,8\n4,3\n") == ("column 1", "column 2")
+    assert features("1,7\n2,8\n4,3\n", decimal=".") == ("column 1", "column 2")
     assert features("a,class\n1,first\n2,second\n", keep="class") == ("a", "class")
     for text in ("a,class\n1,first\n2,second\n", "1.5,0\n2.5,1\n3.5,0\n"):
         with pytest.raises(UserError, match="could be a label"):
@@ -187,3 +187,96 @@ def test_a_row_of_empty_cells_is_told_from_a_blank_line_below_a_value_of_two_lin
 def test_in_a_single_column_a_blank_line_is_a_gap_and_a_comment_is_none(file):
     X = read_unlabelled(file("a\n1.5\n\n2.5\n# later, by hand\n0.5\n"), "", PLAIN).X
     np.testing.assert_array_equal(X.ravel(), [1.5, np.nan, 2.5, 0.5])
+
+
+FRACTIONS = np.random.default_rng(0).normal(50, 9, size=(30, 3)).round(4)
+
+
+@pytest.mark.parametrize("names", [[2021, 2022, 2023], [0, 1, 2], [2, 0, 1], [400, 410, 430]])
+def test_columns_that_are_named_by_numbers_are_matched_by_name(names, file):
+    frame = pd.DataFrame(FRACTIONS, columns=names)
+    own, moved = read_unlabelled(frame, "", PLAIN), frame[sorted(names)[::-1]]
+    for rows in (moved, frame[sorted(names)], FRACTIONS):
+        np.testing.assert_array_equal(read_new_rows(rows, own, PLAIN).X, FRACTIONS)
+    if names != [0, 1, 2]:
+        saved = file(moved.to_csv(index=False))
+        np.testing.assert_array_equal(read_new_rows(saved, own, PLAIN).X, FRACTIONS)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_the_header_that_pandas_gives_an_array_is_no_row(width, file):
+    path = file(pd.DataFrame(FRACTIONS[:, :width]).to_csv())
+    np.testing.assert_array_equal(read_unlabelled(path, "", PLAIN).X, FRACTIONS[:, :width])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({0: FRACTIONS[:, 0]}),
+        pd.DataFrame(FRACTIONS[:, :2]),
+        pd.DataFrame(FRACTIONS, columns=[400, 410, 430]),
+        pd.DataFrame({"region": ["n", "s"] * 15, 2022: [3, 9] * 15, 2023: [7, 1, 4] * 10}),
+    ],
+)
+def test_numbers_that_may_be_a_header_are_asked_about(frame, file):
+    with pytest.raises(UserError, match="header=true"):
+        read_unlabelled(path := file(frame.to_csv(index=False)), "", PLAIN)
+    assert len(read_unlabelled(path, "", ReadOptions(header=True)).X) == 30
+    assert len(read_unlabelled(path, "", ReadOptions(header=False)).X) == 31
+
+
+def test_one_column_with_decimal_commas_is_not_split(file):
+    frame = pd.DataFrame({"Betrag": FRACTIONS[:, 0]})
+    with pytest.raises(UserError, match="decimal="):
+        read_unlabelled(path := file(frame.to_csv(sep=";", decimal=",", index=False)), "", PLAIN)
+    np.testing.assert_array_equal(read_unlabelled(path, "", ReadOptions(decimal=",")).X, frame)
+    assert read_unlabelled(path, "", ReadOptions(decimal=".")).X.shape == (30, 2)
+
+
+def test_one_column_with_doubled_line_ends_has_no_gaps(file):
+    frame = pd.DataFrame({"a": FRACTIONS[:, 0]})
+    path = file(frame.to_csv(index=False, lineterminator="\r\r\n"))
+    np.testing.assert_array_equal(read_unlabelled(path, "", PLAIN).X, frame)
+
+
+def payments():
+    rows = [f"P{n},{['web', 'shop'][n % 2]},{a},{b}\n" for n, (a, b, _) in enumerate(FRACTIONS)]
+    return "id,channel,amount,ratio\n", "".join(rows)
+
+
+@pytest.mark.parametrize("row", ["P99,web,,#DIV/0!", "P99,,pending,", "x,web,pending,"])
+def test_a_faulty_first_or_last_row_is_no_remark(row, file):
+    header, rows = payments()
+    for text in (f"{header}{row}\n{rows}", f"{header}{rows}{row}\n"):
+        with pytest.raises(UserError, match="unlike the numbers"):
+            read_unlabelled(file(text), "", PLAIN)
+
+
+@pytest.mark.parametrize("name", ["", "Total amount"])
+def test_a_lone_sum_below_a_column_is_no_row(name, file):
+    text = "".join(payments())
+    for factor, rows in ((1, 30), (0.9, 31)):
+        path = file(f"{text}{name},,{factor * FRACTIONS[:, 0].sum():.2f},\n")
+        assert len(read_unlabelled(path, "", PLAIN).X) == rows
+
+
+def test_a_saved_index_is_no_feature_of_a_detector_that_was_fitted_on_an_array(file):
+    path = file(pd.DataFrame(FRACTIONS, columns=[*"abc"]).to_csv())
+    new = read_new_rows(path, read_unlabelled(FRACTIONS, "", PLAIN), PLAIN)
+    np.testing.assert_array_equal(new.X, FRACTIONS)
+    assert new.ids.iloc[:, 0].tolist() == [str(n) for n in range(30)]
+
+
+def test_a_record_array_is_refused():
+    with pytest.raises(UserError, match="record array"):
+        read_unlabelled(HISTORY.to_records(), "", PLAIN)
+
+
+def test_tabs_pad_a_blank_line_or_a_comment_between_spaces(file):
+    path = file("0.1 1.2\n0.5 2.2\n\t# note\n0.7 0.2\n\t\n1.5 3.1\n")
+    assert read_unlabelled(path, "", PLAIN).X[:, 0].tolist() == [0.1, 0.5, 0.7, 1.5]
+
+
+def test_whole_numbers_below_a_header_are_a_row(file):
+    path = file(",a,b\nx,1,2\n" + "".join(f"x{a},{a},{b}\n" for a, b, _ in FRACTIONS))
+    assert read_unlabelled(path, "", ReadOptions(header=True)).X[0].tolist() == [1, 2]

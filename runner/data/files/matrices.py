@@ -93,6 +93,8 @@ def as_matrix(X: Any) -> NDArray[Any]:
         matrix = np.asarray(X)
     except ValueError:
         raise UserError("the rows of X differ in length.") from None
+    if matrix.dtype.names:
+        raise UserError("X is a record array. Make a table of it with pandas.DataFrame(X).")
     if matrix.ndim not in (1, 2):
         raise UserError(f"X has the shape {matrix.shape}, but must be rows by features.")
     if not len(matrix):

@@ -113,11 +113,14 @@ def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> new_rows
     keys = {"missing", "encoding", "decimal", "header", "sheet"}  # the others name columns
     # A known name marks the header line, as the label's name does in a labelled file.
     known = dataset.feature_columns[-1].name if dataset.schema.has_names else None
-    options = UnlabelledOptions(label=known, **options.model_dump(include=keys))
+    options = UnlabelledOptions(
+        label=known,
+        has_several_columns=len(dataset.feature_names) > 1,
+        **options.model_dump(include=keys),
+    )
     with naming(data if isinstance(data, Path) else "The rows to score"):
         if isinstance(rows := _rows_in(data, options), StoredArrays):
-            frame = pd.DataFrame(rows.parts[0][0], columns=rows.feature_names or None, copy=False)
-            rows = frames.from_frame(frame, options)
+            rows = frames.from_matrix(rows.parts[0][0], options, rows.feature_names)
         return new_rows.rows_like(dataset, rows)
 
 
@@ -132,9 +135,11 @@ def _rows_in(data: Any, options: ReadOptions) -> RawTable | StoredArrays:
             raise UserError("it has a training and a test part. Save the rows to score as X.")
         matrix, names = matrices.as_matrix(content.parts[0][0]), content.feature_names
         return StoredArrays([(matrix, None)], names if len(names) == matrix.shape[1] else [])
-    if not hasattr(data, "columns") and (data := matrices.as_matrix(data)).dtype.kind not in "OSU":
-        return StoredArrays([(data, None)], [])
-    return frames.from_frame(data if hasattr(data, "columns") else pd.DataFrame(data), options)
+    if hasattr(data, "columns"):
+        return frames.from_frame(data, options)
+    if (matrix := matrices.as_matrix(data)).dtype.kind in "OSU":
+        return frames.from_frame(pd.DataFrame(matrix), options)
+    return StoredArrays([(matrix, None)], [])
 
 
 def _from_labels(y: Any, rows: int, name: str, options: ReadOptions) -> Dataset:

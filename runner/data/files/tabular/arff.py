@@ -28,7 +28,7 @@ class _Attribute(NamedTuple):
 
 
 def is_arff(text: bytes) -> bool:
-    return bool(re.match(rb"(?i)(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", text))
+    return bool(re.match(rb"(?i)(?:[\s\x80-\xff]|%[^\r\n]*)*+@(?:relation|attribute)", text))
 
 
 def read_arff(text: str, options: ReadOptions) -> RawTable:

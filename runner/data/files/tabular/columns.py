@@ -135,7 +135,7 @@ def _formatted_numbers(
     )
     signs, units = sign + closing, prefix + suffix
     digits = digits.where(signs.isin(["", "+", "-", "()"]) & ~suffix.isin(_ORDINAL_ENDINGS))
-    readings = pd.DataFrame({mark: parsed_with_mark(digits, mark) for mark in ".,"})
+    readings = pd.DataFrame({mark: _parsed_with_mark(digits, mark) for mark in ".,"})
     readings[signs.isin(["-", "()"])] *= -1
     # What follows digits only once, as in "20news", is not a unit.
     has_unit_or_none = units.isin(["", like.unit]) | (counts.groupby(units).transform("sum") > 1)
@@ -150,7 +150,7 @@ def _formatted_numbers(
     return column, np.asarray(cells.map(values), dtype=np.float64)
 
 
-def parsed_with_mark(digits: pd.Series, mark: str) -> pd.Series:
+def _parsed_with_mark(digits: pd.Series, mark: str) -> pd.Series:
     """Parse the cells that are bare numbers with this decimal mark. The others become NaN."""
     valid = digits.where(digits.str.fullmatch(NUMBER[mark]))
     plain = valid.str.replace(f"[{_OTHER_MARK[mark]}' ]", "", regex=True).str.replace(",", ".")

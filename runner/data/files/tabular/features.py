@@ -150,7 +150,9 @@ def with_table(dataset: Dataset, table: RawTable) -> Dataset:
             cells = table.text(column)
             if cells.nunique() == 2 and cells[y].nunique() == cells[~y].nunique() == 1:
                 raise UserError(f"X holds the label, as its column '{column}'. Leave it out.")
-    return _with_checked_features(dataset, table, ())
+    dataset = _with_checked_features(dataset, table, ())
+    _refuse(list(roles.label_leaks(table, dataset)))
+    return dataset
 
 
 def unlabelled_dataset(table: RawTable, name: str) -> Dataset:

@@ -1,13 +1,16 @@
 """Read formats with typed cells: DataFrames, Parquet, Feather, JSON Lines and workbooks."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import python_calamine as calamine
+from numpy.typing import NDArray
 from pandas.api import types
 
 from runner.config.cards import ReadOptions
@@ -84,6 +87,12 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> RawTable:
         drop_reasons=dict.fromkeys(names[: len(levels)], DropReason.ID),
         categorical=frozenset(name for name in names if named[name].dtype == "category"),
     )
+
+
+def from_matrix(matrix: NDArray[Any], options: ReadOptions, names: list[str]) -> RawTable:
+    """Make a table of an array. Without `names`, its columns are known by position alone."""
+    frame = pd.DataFrame(matrix, columns=names or [""] * matrix.shape[1], copy=False)
+    return replace(from_frame(frame, options), has_names=bool(names))
 
 
 def _cells(name: str, column: pd.Series, options: ReadOptions) -> pd.Series:

@@ -38,6 +38,8 @@ Row = list[str]
 
 HEAD_ROWS = 200
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|mean|average", re.IGNORECASE)
+_WHOLE = re.compile(r"-?[0-9]{1,18}")
+_YEARS = range(1900, 2100)
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
@@ -103,12 +105,14 @@ def table_in_grid(
     if not labels and len(blank) and len(blank := blank.difference(list(without_cells))):
         cells = cells.reindex(cells.index.union(blank), fill_value="")
         notes.append(f"read {counted(len(blank), f'empty {row_noun}')} as gaps in every column")
+    filled = [name for name in header if name]
+    are_numbers = all(map(str.isdecimal, filled))
     return RawTable(
         cells.set_axis(names, axis="columns"),
         options,
         row_noun,
-        has_names=any(name and not name.isdecimal() for name in header),
-        ends_with_label=bool(header) and header[0].startswith("# "),
+        has_names=not (_counts_from(0, filled) or _counts_from(1, filled)),
+        ends_with_label=are_numbers or header[0].startswith("# "),
         saved_index=names[0] if header[:1] == [""] or 0 < len(header) < len(names) else None,
         notes=tuple(notes),
     )
@@ -133,7 +137,7 @@ class _Body:
     def names_label(self, row: Row) -> bool:
         """Tell whether a cell of the line is the label's name, and not a value like "outlier"."""
         for at, cell in enumerate(map(folded, row)):
-            if cell == self._label and is_word(cell):
+            if cell == self._label and (is_word(cell) or self.may_be_numeric_names(row)):
                 return True
             positions = (str(at + 1), str(at - self.width))
             is_in_place = self._label in positions or not is_position(self._label)
@@ -182,7 +186,7 @@ class _Body:
             return False  # between spaces, a row with an empty cell is short, but keeps its label
         first = filled[min(filled)]
         is_text = is_word(first) or first.startswith("(")  # as in "(24 rows)"
-        if not is_text or first in self._other_values(row, min(filled)):
+        if not is_text or any(self._resembles_values(row, at) for at in filled):
             return False
         if self._words_among_numbers(["" if at in labels else cell for at, cell in enumerate(row)]):
             return not self._has_number(row) or 2 * len(filled) <= self.width
@@ -196,8 +200,26 @@ class _Body:
     def _is_column_numbers(self, row: Row) -> bool:
         """Tell whether a line is 0, 1, 2 and so on, as pandas names an array's columns."""
         numbers = [cell for cell in row if looks_numeric(cell)]
-        counts = len(numbers) > 2 and numbers == [str(at) for at in range(len(numbers))]
+        is_long_enough = len(numbers) > (2 if row[0] else 0)  # a blank is the name of its index
+        counts = is_long_enough and _counts_from(0, numbers)
         return counts and row[-1] not in self._other_values(row, len(row) - 1)
+
+    def may_be_numeric_names(self, row: Row) -> bool:
+        """Tell whether a line has successive years, or whole numbers above columns of fractions."""
+        cells = {at: cell for at, cell in enumerate(row) if at in self._numeric and cell}
+        numbers = sorted(filter(_WHOLE.fullmatch, cells.values()), key=int)
+        are_whole = len(set(numbers)) == len(cells) > 1 or [*cells.values()] == ["0"]
+        has_label = any(folded(cell) in self._outlier_words for cell in row if is_word(cell))
+        if not are_whole or has_label or self.known_values(row):
+            return False
+        if int(numbers[0]) in _YEARS and _counts_from(int(numbers[0]), numbers):
+            return True
+        return not any(any(map(_WHOLE.fullmatch, self._other_values(row, at))) for at in cells)
+
+    def _resembles_values(self, row: Row, at: int) -> bool:
+        """Tell whether a cell is a word that the column holds, but for its digits, as an id is."""
+        shapes = {re.sub(r"\d+", "0", cell) for cell in self._other_values(row, at)}
+        return is_word(row[at]) and re.sub(r"\d+", "0", row[at]) in shapes
 
     def _words_among_numbers(self, row: Row) -> list[str]:
         cells = [cell for at, cell in enumerate(row) if at in self._numeric]
@@ -211,11 +233,15 @@ class _Body:
         return {other[at] for other in self.rows if at < len(other) and other != row}
 
 
+def _counts_from(start: int, cells: Row) -> bool:
+    return cells == [str(at) for at in range(start, start + len(cells))]
+
+
 def _find_header(head: dict[int, Row], body: _Body, row_noun: str, options: ReadOptions) -> int:
     """Return the number of the header line, which is above the first certain row, or else 0."""
     candidates: list[int] = []
     for number, row in head.items():
-        if body.is_row(row):
+        if body.is_row(row) and (candidates or not body.may_be_numeric_names(row)):
             if options.header and not candidates:
                 return number
             if not candidates:
@@ -258,7 +284,7 @@ def _column_names(header: Row, body: _Body, length: int) -> list[str]:
     header = [header[0].removeprefix("# "), *header[1:]]  # NumPy writes it as a comment
     # R writes no name above its row names, which differ from the whole parts of 1,5 and 2,5.
     first = [row[0] for row in body.rows]
-    numbers = [int(cell) for cell in first if re.fullmatch(r"-?[0-9]{1,18}", cell)]
+    numbers = [int(cell) for cell in first if _WHOLE.fullmatch(cell)]
     are_row_names = len(set(first)) == len(first) > 2 and numbers == sorted(numbers)
     if len(header) == body.width - 1 and are_row_names:
         header = ["", *header]
@@ -308,7 +334,8 @@ def _is_total(row: Row, earlier: pd.DataFrame, labels: list[int], place: str) ->
 
     is_marked = any(_TOTAL.fullmatch(row[at]) and is_new(at) for at in filled[:1])
     numbers = [at for at in filled if looks_numeric(row[at]) and at not in labels]
-    is_evidence = len(numbers) >= (1 if is_marked else 2) and len(earlier) > 2
+    is_sparse = 2 * len(filled) <= earlier.shape[1]
+    is_evidence = len(numbers) >= (1 if is_marked or is_sparse else 2) and len(earlier) > 2
     adds_up = is_evidence and all(_is_sum(row[at], earlier[at]) for at in numbers)
     is_marked &= bool(labels) or len(filled) < earlier.shape[1]  # "average" may be a category
     if (is_marked or adds_up) and not any(is_label(at) for at in labels if at in filled):

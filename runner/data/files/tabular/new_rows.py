@@ -65,7 +65,8 @@ def _id_columns(table: RawTable, dataset: Dataset) -> list[str]:
 def _with_known_names(table: RawTable, dataset: Dataset, needed: list[str]) -> RawTable:
     """Name the columns as the dataset does: by their names in any case, or else by position."""
     schema, own = dataset.schema, list(table.cells)
-    if schema.has_names and table.has_names:
+    is_reordered = (schema.has_names or table.has_names) and set(needed) <= set(own)  # as 2, 0, 1
+    if (schema.has_names and table.has_names) or is_reordered:
         known = {folded(name): name for name in [*schema.ids, *needed] if name not in own}
         names = [name if name in needed else known.get(folded(name), name) for name in own]
         if absent := [name for name in needed if name not in names]:
@@ -87,7 +88,8 @@ def _with_known_names(table: RawTable, dataset: Dataset, needed: list[str]) -> R
                 f"it has {counted(width, 'column')}, and the detector was fitted on "
                 f"{len(needed)}. Columns without names are matched by position."
             )
-        names = [name if name in ids else order.pop(0) for name in own]
+        id_names = {name: f"{name} id" if name in order else name for name in ids}
+        names = [id_names.get(name) or order.pop(0) for name in own]
     return replace(table, cells=table.cells.set_axis(names, axis="columns"))
 
 

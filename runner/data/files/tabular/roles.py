@@ -35,7 +35,6 @@ from runner.data.files.tabular.cells import (
     is_text,
     plain_floats,
 )
-from runner.data.files.tabular.columns import parsed_with_mark
 from runner.errors import UserError
 
 _ROW_ID_NAME = re.compile(r"id|row_?(id|names?|num|number|no|index)|unnamed_0(_\d)?|#|u?uid|guid")
@@ -151,8 +150,8 @@ def _is_id_by_name(table: RawTable, name: str) -> bool:
     key = "id" if name == table.saved_index else snake_case(name)
     # The ids in a test file may start again.
     cells = table.text(name, GAPS_AMONG_NUMBERS).iloc[table.test_start :]
-    numbers = parsed_with_mark(cells.str.replace(",", "."), ".")
-    has_fractions = (numbers % 1 > 0).any()
+    # Parsing is slow, and few cells can be fractions.
+    has_fractions = (_numbers(cells[cells.str.contains("[.,]|[eE]-")]) % 1 > 0).any()
     if _ROW_ID_NAME.fullmatch(key):
         if has_fractions:
             raise _drop_or_keep(name, "looks like an id by its header, but holds fractions")
@@ -161,9 +160,14 @@ def _is_id_by_name(table: RawTable, name: str) -> bool:
         return not has_fractions and 2 * cells.nunique() > len(cells)
     if has_fractions or cells.nunique() < len(cells):
         return False
-    if numbers.isna().all() or _counts_up(numbers.sort_values()):
+    if (numbers := _numbers(cells)).isna().all() or _counts_up(numbers.sort_values()):
         return True
     raise _drop_or_keep(name, "could be an id, as no value occurs twice")
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    """Parse the cells that are numbers. Unlike floats, whole numbers stay exact."""
+    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
 
 
 def drop_reason_by_cells(table: RawTable, kind: ColumnKind, cells: pd.Series) -> DropReason | None:

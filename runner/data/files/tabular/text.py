@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
-from runner.config.cards import ReadOptions
+from runner.config.cards import ReadOptions, UnlabelledOptions
 from runner.data.files.array_files import LibsvmText, is_libsvm
 from runner.data.files.guards import parsing, read_unpacked
-from runner.data.files.names import folded, is_label_name
+from runner.data.files.names import folded, is_label_name, option, shortened
 from runner.data.files.tabular.arff import is_arff, read_arff
 from runner.data.files.tabular.cells import NUMBER, PADDING, RawTable, is_word, looks_numeric
 from runner.data.files.tabular.layout import HEAD_ROWS, Row, table_in_grid
@@ -79,16 +79,21 @@ def _read_delimited(text: bytes, options: ReadOptions) -> RawTable:
         text = b"\n" * len(above) + text[max(above, default=0) :]
     separators = declared[1].decode() if declared else _SEPARATORS
     separator, width = _separator_and_width(text, separators, options)
+    if width == 1:  # Python's csv.writer can end lines so on Windows, which would read as gaps
+        text = text.replace(b"\r\r\n", b"\n")
     tidy = _without_comments(_without_extra_spaces(text, separator), separator, width)
     cells, ragged = _parsed(tidy, separator, width)
-    table = table_in_grid(cells, ragged, "line", options, _lines_without_cells(text, width))
+    table = table_in_grid(
+        cells, ragged, "line", options, _lines_without_cells(text, separator, width)
+    )
     return replace(table, separator=separator)
 
 
-def _lines_without_cells(text: bytes, width: int) -> Iterator[int]:
+def _lines_without_cells(text: bytes, separator: str, width: int) -> Iterator[int]:
     """Number the comments and the blank lines. In a single column, a blank line is a gap."""
+    padding = b" " if separator == "\t" else b" \t"
     for number, line in enumerate(text.splitlines(), 1):
-        if (first := line.lstrip(b" ")[:1]) == b"#" or (not first and width > 1):
+        if (first := line.lstrip(padding)[:1]) == b"#" or (not first and width > 1):
             yield number
 
 
@@ -129,7 +134,23 @@ def _separator_and_width(text: bytes, separators: str, options: ReadOptions) -> 
         if cells and all(re.fullmatch(NUMBER[","], cell) for cell in cells):
             likely.remove(",")
     best = max(likely, key=evidence)
+    if best == "," and separators != "," and _is_one_column_of_decimals(usual[best], options):
+        return ";", 1
     return best, len(usual[best][0])
+
+
+def _is_one_column_of_decimals(rows: list[Row], options: ReadOptions) -> bool:
+    """Tell whether lines such as 12,5 are one number each. Without a label, the user must say."""
+    lines = [",".join(row) for row in rows]
+    may_be_one = isinstance(options, UnlabelledOptions) and not options.has_several_columns
+    if not (may_be_one and all(re.fullmatch(NUMBER[","], line) for line in lines)):
+        return False
+    if options.decimal is None:
+        raise UserError(
+            f"lines such as '{shortened(lines[0])}' are one number with {option('decimal', ',')} "
+            "and two with decimal=. instead. Give one."
+        )
+    return options.decimal == ","
 
 
 def _leading(character: bytes, separator: str = "") -> bytes:
@@ -158,7 +179,7 @@ def _without_comments(text: bytes, separator: str, width: int) -> bytes:
     """Blank each line that starts with #, unless it could be a row or NumPy's header."""
     if b"#" not in text:
         return text
-    data = (line for line in _LINE.finditer(text) if line[0].strip()[:1] not in (b"#", b""))
+    data = (line for line in _LINE.finditer(text) if line[0].decode().strip()[:1] not in "#")
     data_start = next((line.start() for line in data), 0)
 
     def replacement(match: re.Match[bytes]) -> bytes:
