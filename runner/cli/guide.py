@@ -112,9 +112,10 @@ def _headlines(group: str, catalog: Catalog) -> Rows:
 
 def _metrics(catalog: Catalog) -> Rows:
     files = catalog.files("metrics")
-    for name in dict.fromkeys([*Catalog().metric_cards(), *files]):  # ours in their columns' order
-        card = _card_in(files[name])
-        yield name, f"{card.get('name') or name}: {card.get('meaning') or target_of(card)}"
+    for stem in dict.fromkeys([*Catalog().metric_cards(), *files]):  # ours in their columns' order
+        for name, card in read_yaml(files[stem]).items():
+            card = card if isinstance(card, dict) else {}
+            yield name, f"{card.get('name') or name}: {card.get('meaning') or target_of(card)}"
 
 
 def _results(catalog: Catalog) -> Rows:

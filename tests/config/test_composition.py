@@ -212,6 +212,9 @@ def test_listing(run, topic, entry):
     assert re.search(rf"^ *{entry} +\w", run(f"list={topic}").stdout, re.MULTILINE)
 
 
-def test_a_faulty_metric_card_is_listed(run, tmp_path):
-    write(tmp_path / "my_conf/metrics/mine.yaml", "mine: {target: a.b, nmae: Mine}")
-    assert "mine: a.b" in run("--config-dir", "my_conf", "list=metrics").stdout
+def test_every_metric_card_of_a_file_is_listed_even_if_faulty(run, tmp_path):
+    cards = "mine: {target: a.b, nmae: Mine}\nother: {target: a.c}"
+    write(tmp_path / "my_conf/metrics/ours.yaml", cards)
+    listing = run("--config-dir", "my_conf", "list=metrics").stdout
+    assert "mine: a.b" in listing
+    assert "other: a.c" in listing
