@@ -72,7 +72,7 @@ class Training:
                 raise
             _refuse_what_needs_labels(settings, name)
             self.dataset = read_unlabelled(rows, name, card)
-            size = f"{counted(len(self.dataset.y), 'row')}, {self.dataset.X.shape[1]:,} features"
+            size = ", ".join(map(counted, self.dataset.X.shape, ("row", "feature")))
             hint = "" if ignores_labels else " (label= names their column)"
             _log.info("; ".join([f"{name}: {size}, no labels{hint}", *self.dataset.notes]))
 
