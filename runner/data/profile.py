@@ -10,7 +10,7 @@ from runner.arrays import Floats
 from runner.config.cards import DatasetCard
 from runner.data.dataset import Dataset
 from runner.data.staging import checksum
-from runner.wording import span, valid_text
+from runner.wording import counted, span, valid_text
 
 _FIRST_ROWS = 100
 
@@ -37,11 +37,10 @@ class DatasetProfile:
         """Return the outliers' share of the rows that have a label."""
         return self.outliers / (self.rows - (self.unlabelled or 0))
 
-    def describe(self, columns: str = "features") -> str:
-        counts = (
-            f"{self.name}: {self.rows:,} rows, {self.features:,} {columns}, {self.outliers:,} "
-            f"outliers ({self.outlier_share:.1%}), label {self.label}"
-        )
+    def describe(self, column_noun: str = "feature") -> str:
+        nouns = ("row", column_noun, "outlier")
+        sizes = ", ".join(map(counted, (self.rows, self.features, self.outliers), nouns))
+        counts = f"{self.name}: {sizes} ({self.outlier_share:.1%}), label {self.label}"
         leaks = [f"'{name}' alone separates the classes" for name in self.separating_features[:3]]
         return "; ".join([counts, *self.notes, *leaks])
 

@@ -285,7 +285,7 @@ def _results_of_score_file(state: _Run, file: str) -> Results:
     check_detector_choice(state.settings)
     profile = profile_of(table, DatasetCard(), file=path)
     state.profiles[name] = replace(profile, separating_features=())
-    _log.info(state.profiles[name].describe("score columns"))
+    _log.info(state.profiles[name].describe("score column"))
 
     case = Case(
         {"dataset": name, "protocol": "scores", "seed": 0, "fold": 0, "outlier_rate": "native"},
