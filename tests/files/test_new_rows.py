@@ -196,7 +196,7 @@ FRACTIONS = np.random.default_rng(0).normal(50, 9, size=(30, 3)).round(4)
 def test_columns_that_are_named_by_numbers_are_matched_by_name(names, file):
     frame = pd.DataFrame(FRACTIONS, columns=names)
     own, moved = read_unlabelled(frame, "", PLAIN), frame[sorted(names)[::-1]]
-    for rows in (moved, frame[sorted(names)], FRACTIONS):
+    for rows in (moved, frame[sorted(names)], FRACTIONS, FRACTIONS.astype(object)):
         np.testing.assert_array_equal(read_new_rows(rows, own, PLAIN).X, FRACTIONS)
     if names != [0, 1, 2]:
         saved = file(moved.to_csv(index=False))
@@ -260,10 +260,12 @@ def test_a_lone_sum_below_a_column_is_no_row(name, file):
         assert len(read_unlabelled(path, "", PLAIN).X) == rows
 
 
-def test_a_saved_index_is_no_feature_of_a_detector_that_was_fitted_on_an_array(file):
-    path = file(pd.DataFrame(FRACTIONS, columns=[*"abc"]).to_csv())
-    new = read_new_rows(path, read_unlabelled(FRACTIONS, "", PLAIN), PLAIN)
-    np.testing.assert_array_equal(new.X, FRACTIONS)
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_saved_index_is_no_feature_of_a_detector_that_was_fitted_on_an_array(width, file):
+    X = FRACTIONS[:, :width]
+    path = file(pd.DataFrame(X, columns=[*"abc"[:width]]).to_csv())
+    new = read_new_rows(path, read_unlabelled(X, "", PLAIN), PLAIN)
+    np.testing.assert_array_equal(new.X, X)
     assert new.ids.iloc[:, 0].tolist() == [str(n) for n in range(30)]
 
 

@@ -119,9 +119,13 @@ def read_new_rows(data: Any, dataset: Dataset, options: ReadOptions) -> new_rows
         **options.model_dump(include=keys),
     )
     with naming(data if isinstance(data, Path) else "The rows to score"):
-        if isinstance(rows := _rows_in(data, options), StoredArrays):
-            rows = frames.from_matrix(rows.parts[0][0], options, rows.feature_names)
-        return new_rows.rows_like(dataset, rows)
+        if not (isinstance(data, Path) or hasattr(data, "columns")):
+            table = frames.from_matrix(matrices.as_matrix(data), options, [])
+        elif isinstance(rows := _rows_in(data, options), StoredArrays):
+            table = frames.from_matrix(rows.parts[0][0], options, rows.feature_names)
+        else:
+            table = rows
+        return new_rows.rows_like(dataset, table)
 
 
 def _rows_in(data: Any, options: ReadOptions) -> RawTable | StoredArrays:

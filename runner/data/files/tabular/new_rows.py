@@ -65,8 +65,10 @@ def _id_columns(table: RawTable, dataset: Dataset) -> list[str]:
 def _with_known_names(table: RawTable, dataset: Dataset, needed: list[str]) -> RawTable:
     """Name the columns as the dataset does: by their names in any case, or else by position."""
     schema, own = dataset.schema, list(table.cells)
-    is_reordered = (schema.has_names or table.has_names) and set(needed) <= set(own)  # as 2, 0, 1
-    if (schema.has_names and table.has_names) or is_reordered:
+    # A header of 0, 1, 2 counts as none, yet the same columns may come back as 2, 0, 1.
+    has_same_numbers = all(name.isdecimal() and name in own for name in needed)
+    named = (schema.has_names, table.has_names)
+    if all(named) or (any(named) and has_same_numbers):
         known = {folded(name): name for name in [*schema.ids, *needed] if name not in own}
         names = [name if name in needed else known.get(folded(name), name) for name in own]
         if absent := [name for name in needed if name not in names]:
