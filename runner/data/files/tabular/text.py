@@ -155,7 +155,7 @@ def _is_one_column_of_decimals(rows: list[Row], options: ReadOptions) -> bool:
 
 def _leading(character: bytes, separator: str = "") -> bytes:
     """Make a pattern for a character that starts a line or, given a separator, a cell."""
-    # With the character before the look-behind, `re` skips other text ten times as fast.
+    # With the character before the look-behind, `re` skips other text several times as fast.
     return rb"%b(?<![^\r\n%b]%b)" % (character, re.escape(separator.encode()), character)
 
 
