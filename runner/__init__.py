@@ -8,7 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from runner.api import Benchmark, benchmark, fit, load, side_by_side
+    from runner.api import benchmark, fit, load, side_by_side
+    from runner.api.outcome import Benchmark
     from runner.errors import UserError
     from runner.metrics import evaluate
 
@@ -19,7 +20,9 @@ def __getattr__(name: str) -> Any:
     # Import on first use, so that `python -m runner --help` need not load pandas.
     if name not in __all__:
         raise AttributeError(f"module 'runner' has no attribute '{name}'")
-    module = {"UserError": "errors", "evaluate": "metrics"}.get(name, "api")
+    module = {"Benchmark": "api.outcome", "UserError": "errors", "evaluate": "metrics"}.get(
+        name, "api"
+    )
     return getattr(import_module(f"runner.{module}"), name)
 
 

@@ -1,4 +1,7 @@
-"""The Python interface: run a benchmark, open a saved one, or fit a detector for use."""
+"""The Python interface: run a benchmark, open a saved one, or fit a detector for use.
+
+The numerical libraries are imported late, so that the workers start meanwhile.
+"""
 
 from __future__ import annotations  # so that help() shows the short names of types
 
@@ -6,23 +9,16 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from runner.api.calls import compose_call
-from runner.api.dataset_cards import Datasets
-from runner.api.detector_cards import Detectors
-from runner.api.estimator import OutlierDetector
-from runner.api.outcome import Benchmark as Benchmark
-from runner.api.outcome import Comparison as Comparison
-from runner.config.targets import importing_from
 from runner.errors import UserError
-from runner.execution.processes.pool import Pool
-from runner.progress import printing_to
-from runner.report.side_by_side import SideBySide
-from runner.report.writing import check_report, write_report
-from runner.results.prediction import Prediction
-from runner.run.predicting import outcome_of
-from runner.run.reopening import opened_apart, reopened
+from runner.execution.processes.pool import Pool, warm_up
+
+if TYPE_CHECKING:
+    from runner.api.dataset_cards import Datasets
+    from runner.api.detector_cards import Detectors
+    from runner.api.estimator import OutlierDetector
+    from runner.api.outcome import Benchmark, Comparison
 
 Folder = str | PathLike[str]
 
@@ -55,6 +51,14 @@ def benchmark(
         UserError: For bad settings or data, before any fit. A failed fit raises only with
             `strict=True`. Otherwise, its row in the results' `frame` has the `status`.
     """
+    warm_up()
+    from runner.api.calls import compose_call
+    from runner.api.outcome import Benchmark
+    from runner.progress import printing_to
+    from runner.report.writing import check_report, write_report
+    from runner.results.prediction import Prediction
+    from runner.run.predicting import outcome_of
+
     settings |= {"experiment": experiment, "config_dir": config_dir}
     checked, catalog, objects = compose_call(detectors, datasets, settings)
     if checked.report.out is not None:
@@ -82,6 +86,8 @@ def fit(detector: Detectors | None, data: Any, **settings: Any) -> OutlierDetect
         data: A file, a DataFrame, an array or an `(X, y)` pair. Labels are optional.
         **settings: Any keyword of `benchmark`, such as `contamination=0.01`.
     """
+    from runner.api.estimator import OutlierDetector
+
     return OutlierDetector(detector, settings).fit(data)
 
 
@@ -104,6 +110,11 @@ def load(
     Raises:
         UserError: For a damaged folder, or results that cannot be compared.
     """
+    from runner.api.calls import compose_call
+    from runner.api.outcome import Benchmark
+    from runner.config.targets import importing_from
+    from runner.run.reopening import reopened
+
     if "detectors" in settings:
         raise UserError("load() fits nothing. To add detectors, call benchmark(results=...).")
     settings |= {"results": results, "config_dir": config_dir}
@@ -130,6 +141,11 @@ def side_by_side(
         config_dir: A folder of your own cards.
         **settings: Any key that `load` takes. With `out`, the report is written at once.
     """
+    from runner.api.calls import compose_call
+    from runner.api.outcome import Comparison
+    from runner.report.side_by_side import SideBySide
+    from runner.run.reopening import opened_apart
+
     if "detectors" in settings:
         raise UserError("side_by_side() fits nothing. Choose with report={'detectors': [...]}.")
     settings |= {"side_by_side": runs, "config_dir": config_dir}

@@ -16,7 +16,7 @@ from loky import cpu_count
 
 from runner.errors import writing_to_scratch
 from runner.execution.processes.reaper import Reaper
-from runner.execution.processes.worker import Launcher, Worker
+from runner.execution.processes.worker import Launcher, Worker, ensure_idle_server
 from runner.interrupts import ignoring
 
 T = TypeVar("T")
@@ -44,6 +44,13 @@ def _memory_limit_files() -> Iterator[Path]:
                 yield _ALL_GROUPS / folder / "memory.max"
             elif "memory" in controllers.split(","):
                 yield _ALL_GROUPS / "memory" / folder / "memory.limit_in_bytes"
+
+
+@ignoring(signal.SIGINT)
+def warm_up() -> None:
+    """Start the next pool's fork server, so that its imports overlap with the caller's."""
+    if CAN_FORK:
+        ensure_idle_server()
 
 
 class Pool:

@@ -19,7 +19,7 @@ from loky.backend import get_context
 
 from runner.config.locations import chosen_or_cached
 from runner.execution.processes import child
-from runner.execution.processes.reaper import Reaper, kill_tree
+from runner.execution.processes.reaper import kill_tree
 from runner.execution.tasks import OUT_OF_MEMORY, timed_out
 from runner.status import Failure, Status
 
@@ -61,7 +61,7 @@ class Process:
         self._lock = threading.RLock()  # the threads of all workers talk to the fork server
 
     @classmethod
-    def spawn(cls, reaper: Reaper) -> "Process":
+    def spawn(cls) -> "Process":
         (pipe, far_end), variables = Pipe(), worker_variables()
         # Dask's workers are daemons, which may not have children. The reaper sees to ours.
         current_process().daemon = False
@@ -69,7 +69,6 @@ class Process:
         process = get_context("loky").Process(target=child.serve, args=(far_end,), env=variables)
         process.start()
         far_end.close()
-        reaper.watch(process.pid)
 
         def wait() -> int | None:
             process.join()

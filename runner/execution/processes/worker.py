@@ -23,7 +23,7 @@ from runner.execution.processes.reaper import Reaper
 from runner.execution.recording.inputs import is_session_variable
 from runner.execution.tasks import RUN_ENDED, Task
 
-__all__ = ["Launcher", "Stopped", "Worker"]
+__all__ = ["Launcher", "Stopped", "Worker", "ensure_idle_server"]
 
 T = TypeVar("T")
 
@@ -37,10 +37,29 @@ class _ForkServer(NamedTuple):
     environment: tuple[list[str], dict[str, str]]
     started_ns: int
 
+    @classmethod
+    def start(cls) -> "_ForkServer":
+        started_ns = time.time_ns()
+        return cls(Process.spawn(), _launch_environment(), started_ns)
+
 
 _idle_servers: list[_ForkServer] = []
 if hasattr(os, "register_at_fork"):  # a copy of the caller must not share their pipes
     os.register_at_fork(after_in_child=_idle_servers.clear)
+
+
+def ensure_idle_server() -> None:
+    if not _idle_servers:
+        _idle_servers.append(_ForkServer.start())
+
+
+def _idle_server() -> _ForkServer | None:
+    with suppress(IndexError):
+        while server := _idle_servers.pop():
+            if server.process.is_alive() and server.environment == _launch_environment():
+                return server
+            server.process.close()
+    return None
 
 
 class Launcher:
@@ -48,7 +67,7 @@ class Launcher:
 
     def __init__(self, reaper: Reaper, *, can_fork: bool) -> None:
         self._reaper, self.can_fork = reaper, can_fork
-        self._server = (self._idle_server() or self._new_server()) if can_fork else None
+        self._server = self._watched(_idle_server() or _ForkServer.start()) if can_fork else None
         self._is_server_checked = self._is_server_awaited = self._is_stopped = False
         self._started: list[Process] = []
         self._lock = threading.Lock()
@@ -58,8 +77,10 @@ class Launcher:
         self._raise_if_stopped()
         if template:
             process = template.fork()
+        elif self.can_fork:
+            process = self._fork()
         else:
-            process = self._fork() if self.can_fork else Process.spawn(self._reaper)
+            self._reaper.watch((process := Process.spawn()).pid)
         with self._lock:
             self._started = [*(each for each in self._started if not each.is_closed), process]
         if self._is_stopped:  # meanwhile, by another thread
@@ -82,7 +103,7 @@ class Launcher:
             is_alive = self._server.process.is_alive()
             if not (is_alive and (self._is_server_checked or self._is_current(self._server))):
                 self._server.process.close()
-                self._server, self._is_server_checked = self._new_server(), False
+                self._server, self._is_server_checked = self._watched(_ForkServer.start()), False
                 self._is_current(self._server)
             self._is_server_checked = True
             return self._server.process
@@ -94,18 +115,9 @@ class Launcher:
         finally:
             self._is_server_awaited = False
 
-    def _idle_server(self) -> _ForkServer | None:
-        with suppress(IndexError):
-            while server := _idle_servers.pop():
-                if server.process.is_alive() and server.environment == _launch_environment():
-                    self._reaper.watch(server.process.pid)
-                    return server
-                server.process.close()
-        return None
-
-    def _new_server(self) -> _ForkServer:
-        started_ns = time.time_ns()
-        return _ForkServer(Process.spawn(self._reaper), _launch_environment(), started_ns)
+    def _watched(self, server: _ForkServer) -> _ForkServer:
+        self._reaper.watch(server.process.pid)
+        return server
 
     def _raise_if_stopped(self) -> None:
         if self._is_stopped:

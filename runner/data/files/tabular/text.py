@@ -34,6 +34,9 @@ _LINE_BREAK = rb"\r\n?|\n"
 _LINE = re.compile(rb"[^\r\n]*(?:%b|$)" % _LINE_BREAK)
 _COMMENT = re.compile(r"\s*(?:#+(?:\s|$)|##)")
 _REST_OF_QUOTED = b'[^"]*+(?:""[^"]*+)*+"'
+# Arrow's default pool asks for huge pages, which a virtual machine can be slow to get, and glibc's
+# keeps the cells' memory for the rest of the run.
+_MEMORY_POOL = pa.jemalloc_memory_pool() if "jemalloc" in pa.supported_memory_backends() else None
 
 
 def read_text(path: Path, options: ReadOptions) -> RawTable | LibsvmText:
@@ -243,8 +246,7 @@ def _parsed(text: bytes, separator: str, width: int) -> tuple[pd.DataFrame, dict
             arrow_csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
             ),
-            # Arrow's own pool asks for huge pages, which a virtual machine can be slow to get.
-            memory_pool=pa.system_memory_pool(),
+            memory_pool=_MEMORY_POOL,
         )
 
     with parsing("a table"):
