@@ -9,12 +9,19 @@ from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
 
+_BLOCK_CELLS = 2**16  # few enough to stay in the processor's cache
+
 
 def row_identities(X: Floats) -> Indices:
     """Number the distinct rows, so that equal rows get the same number."""
-    # Adding zero turns -0.0 into 0.0, which would hash differently.
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(X + 0.0, copy=False), index=False)
-    return np.asarray(pd.factorize(hashes)[0], dtype=np.intp)
+    # Odd weights lose no bit of a cell's hash, and make it count which column the cell is in.
+    weights = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | 1
+    hashes = [
+        # Adding zero turns -0.0 into 0.0, which would hash differently.
+        pd.util.hash_array((block + 0.0).ravel()).reshape(block.shape) @ weights
+        for block in np.array_split(X, X.size // _BLOCK_CELLS + 1)
+    ]
+    return np.asarray(pd.factorize(np.concatenate(hashes))[0], dtype=np.intp)
 
 
 def first_occurrences(identities: Indices) -> Indices:

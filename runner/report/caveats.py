@@ -140,7 +140,7 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
         if has_none.any():
             names = listed(view.names[key] for key in has_none.index[has_none])
             yield f"{view.title(metric)} is undefined for {names}, or this run lacks its card"
-        having = ran["detector"].isin(ran.dropna(subset=metric)["detector"])
+        having = ran["detector"].isin(ran.dropna(subset=metric)["detector"].unique())
         if gaps := len(ran[having & ran[metric].isna()].drop_duplicates(results.split_columns)):
             yield (
                 f"Some detector has no {view.title(metric)} on {counted(gaps, 'split')}, which the "

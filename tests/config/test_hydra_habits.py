@@ -315,3 +315,11 @@ def test_help_lists_and_typos_need_no_numpy(spawn):
     )
     root = Path(__file__).parents[2]
     assert "imported: set()" in spawn("-c", script, cwd=root).communicate()[0]
+
+
+def test_a_command_that_only_prints_starts_no_process(monkeypatch):
+    started = []
+    monkeypatch.setattr("runner.cli.warm_up", lambda: started.append(command))
+    for command in ("", "--help", "--version", "list=metrics", "--cfg job seeds=[1]", "timout=3"):
+        main(command.split())
+    assert started == ["timout=3"]

@@ -9,6 +9,7 @@ from runner.config.overrides import Override
 from runner.data.dataset import Dataset
 from runner.data.preprocessing import preprocessed
 from runner.data.profile import profile_of
+from runner.data.sampling import row_identities
 from runner.errors import UserError
 from runner.protocols.splitters import load_protocol
 from runner.run.cases import CaseMaker, Design
@@ -171,6 +172,15 @@ def test_overlap_is_measured_and_dropping_duplicates_ends_it(cases):
     assert case.train_overlap == np.mean([tuple(row) in trained for row in data.X[test]]) > 0.4
     [(case, train, test)] = cases(data, "duplicates=drop")
     assert (case.train_overlap, len(train) + len(test)) == (0, 140)
+
+
+@pytest.mark.parametrize("shape", [(40_000, 5), (3, 70_000), (1, 1)])
+def test_rows_share_an_identity_only_if_they_are_equal(shape):
+    # With so few values, many rows differ only in the order or the signs of their cells.
+    X = np.random.default_rng(0).choice([-2.0, -1.0, -0.0, 0.0, 1.0, 2.0], size=shape)
+    seen = {}
+    expected = [seen.setdefault(tuple(row), len(seen)) for row in X.tolist()]
+    assert row_identities(X).tolist() == expected
 
 
 def test_adbenchs_protocol_leaks(cases):

@@ -6,7 +6,7 @@ import threading
 import psutil
 import pytest
 
-from runner.execution.processes.pool import Pool
+from runner.execution.processes.pool import Pool, warm_up
 from runner.execution.processes.process import Process, Stopped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
@@ -34,6 +34,15 @@ def test_a_later_run_has_the_same_fork_server_and_nothing_of_the_earlier(
     found = in_a_new_pool([os.getppid], [os.getcwd], [sys.getrecursionlimit], [print, "heard"])
     assert found == [server, str(tmp_path), 1000, None]
     assert capfd.readouterr().out == "heard\n"
+
+
+def test_a_pool_takes_the_fork_server_that_was_started_ahead():
+    with Pool(1, None):  # which holds any server that an earlier test left
+        warm_up()
+        ahead = {child.pid for child in psutil.Process().children()}
+        warm_up()
+        assert {child.pid for child in psutil.Process().children()} <= ahead
+        assert in_a_new_pool([os.getppid])[0] in ahead
 
 
 @pytest.mark.slow
