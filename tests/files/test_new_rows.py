@@ -260,6 +260,28 @@ def test_a_lone_sum_below_a_column_is_no_row(name, file):
         assert len(read_unlabelled(path, "", PLAIN).X) == rows
 
 
+@pytest.mark.parametrize("above", [[], ["good,O1,3,4,", "poor,O2,5,6,", "3 stars,O3,1,2,"]])
+@pytest.mark.parametrize("last", ["average,O4,4000,7,", "Total,O4,4000,7,late"])
+def test_a_last_row_may_hold_a_word_such_as_average(above, last, file):
+    old = read_unlabelled(file("rating,a,b\ngood,3,4\npoor,5,6\naverage,1,3\n"), "", PLAIN)
+    new = read_new_rows(file("\n".join(["rating,order_id,a,b,note", *above, last])), old, PLAIN)
+    assert new.X[:, 1].tolist() == [*[3, 5, 1][: len(above)], 4000]
+
+
+def test_a_last_line_with_such_a_word_and_a_gap_needs_a_decision(file):
+    with pytest.raises(UserError, match="line 4 starts with 'average', and lacks some values"):
+        read_unlabelled(file("rating,a,b\ngood,3,4\npoor,5,6\naverage,9,\n"), "", PLAIN)
+
+
+@pytest.mark.parametrize("last", ["O4,9,12,", "Dave,9,12,", "4,9,12,", "Sumner,9,12,"])
+def test_a_last_row_that_happens_to_hold_the_sums_is_not_dropped(last, file):
+    rows = "id,a,b,note\n1,3,4,\n2,5,6,\n1,1,2,\n"
+    with pytest.raises(UserError, match="line 5 holds the sums"):
+        read_unlabelled(file(rows + last), "", PLAIN)
+    for total in ("Total,9,12,", ",9,12,"):
+        assert len(read_unlabelled(file(rows + total), "", PLAIN).X) == 3
+
+
 @pytest.mark.parametrize("width", [1, 3])
 def test_a_saved_index_is_no_feature_of_a_detector_that_was_fitted_on_an_array(width, file):
     X = FRACTIONS[:, :width]

@@ -29,15 +29,14 @@ from runner.data.files.tabular.cells import (
     is_gap,
     is_word,
     looks_numeric,
-    plain_floats,
 )
+from runner.data.files.tabular.totals import is_total
 from runner.errors import UserError
 from runner.wording import counted
 
 Row = list[str]
 
 HEAD_ROWS = 200
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|mean|average", re.IGNORECASE)
 _WHOLE = re.compile(r"-?[0-9]{1,18}")
 _YEARS = range(1900, 2100)
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
@@ -82,7 +81,7 @@ def table_in_grid(
         last = max(cells.index[-1], next(reversed(misfits), 0))
         row, earlier = misfits.get(last) or _rows(cells.tail(1))[last], cells.loc[: last - 1]
         place = f"{row_noun} {last}"
-        if not body.is_remark(row, labels) and not _is_total(row, earlier, labels, place):
+        if not body.is_remark(row, labels) and not is_total(row, earlier, labels, place):
             break
         cells, below = earlier, below + 1
         misfits.pop(last, None)
@@ -319,43 +318,6 @@ def _fitted_to_width(
         more = pd.DataFrame([misfits.pop(at)[:width] for at in fitting], fitting, dtype="str")
         cells = pd.concat([cells, more]).sort_index()
     return cells, misfits
-
-
-def _is_total(row: Row, earlier: pd.DataFrame, labels: list[int], place: str) -> bool:
-    """Tell whether a line is called a total or sums the rows above, and has no label of its own."""
-    filled = [at for at, cell in enumerate(row[: earlier.shape[1]]) if not is_gap(cell)]
-
-    def is_new(at: int) -> bool:
-        return not earlier[at].eq(row[at]).any()
-
-    def is_label(at: int) -> bool:
-        is_fraction = re.fullmatch(r"\d*[.,]\d*[1-9]\d*", row[at])  # as the mean of labels is
-        return not (is_new(at) and (is_fraction or _is_sum(row[at], earlier[at])))
-
-    is_marked = any(_TOTAL.fullmatch(row[at]) and is_new(at) for at in filled[:1])
-    numbers = [at for at in filled if looks_numeric(row[at]) and at not in labels]
-    is_sparse = 2 * len(filled) <= earlier.shape[1]
-    is_evidence = len(numbers) >= (1 if is_marked or is_sparse else 2) and len(earlier) > 2
-    adds_up = is_evidence and all(_is_sum(row[at], earlier[at]) for at in numbers)
-    is_marked &= bool(labels) or len(filled) < earlier.shape[1]  # "average" may be a category
-    if (is_marked or adds_up) and not any(is_label(at) for at in labels if at in filled):
-        return True
-    if adds_up:
-        raise UserError(
-            f"{place} holds the sums of the rows above it, but also a label. Remove it if it is "
-            "a total, or move it up if it is a row of data."
-        )
-    return False
-
-
-def _is_sum(cell: str, column: pd.Series) -> bool:
-    if (numbers := plain_floats(column)) is None:
-        numbers = plain_floats(column[column != ""].str.strip().str.replace(",", "."))
-    total = pd.to_numeric(cell.replace(",", "."), errors="coerce")
-    if numbers is None or np.count_nonzero(numbers) < 2:  # or it would only repeat a value
-        return False
-    with np.errstate(all="ignore"):
-        return bool(np.isclose(np.nansum(numbers), total, rtol=1e-3, atol=0))
 
 
 def _filled_width(row: Row) -> int:
