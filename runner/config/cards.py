@@ -44,6 +44,11 @@ class ReadOptions(Section):
         """Return the number that `header` gives, or 0 if it gives none."""
         return 0 if isinstance(self.header, bool) else self.header or 0
 
+    @property
+    def is_published(self) -> bool:
+        """Whether the data is a collection's, which others report on as it is."""
+        return False
+
 
 class UnlabelledOptions(ReadOptions):
     """Options for rows to score. No label then tells a row from a remark or a total."""
@@ -147,3 +152,7 @@ class DatasetCard(ReadOptions):
     rows: PositiveInt | None = None
     features: PositiveInt | None = None
     outliers: PositiveInt | None = None
+
+    @property
+    def is_published(self) -> bool:
+        return not self.path and bool(self.url or self.bundled)

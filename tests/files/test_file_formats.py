@@ -162,7 +162,7 @@ def npz(tmp_path):
 
 def test_npz_keeps_every_column(npz, read):
     counting = np.asfortranarray(np.column_stack([range(20), [7] * 20]).astype(np.uint8))
-    dataset = read(npz(X=counting, y=np.arange(20)[:, None] > 17))
+    dataset = read(npz(X=counting, y=np.arange(20)[:, None] % 10 == 3))
     np.testing.assert_array_equal(dataset.X, counting.astype(float), strict=True)
     assert dataset.X.flags.c_contiguous
     assert (dataset.y.sum(), dataset.is_test) == (2, None)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runner.config.cards import ReadOptions
-from runner.data.files import dataset_from_arrays
+from runner.config.cards import DatasetCard, ReadOptions
+from runner.data.files import dataset_from_arrays, read_dataset
 from runner.errors import UserError
 
 
@@ -117,7 +117,18 @@ def test_a_column_that_gives_the_label_away_stops_the_run(leak, read, refusal):
     with pytest.raises(UserError, match="keep=leak"):
         dataset_from_arrays(frame[["a", "leak"]], Y, "mine", ReadOptions())
     X = read(content, keep="leak").X
-    assert dataset_from_arrays(X, Y, "mine", ReadOptions()).X.shape == (30, 2)
+    options = ReadOptions(categorical=["2"] if leak.dtype.kind == "U" else [])
+    with pytest.raises(UserError, match="keep='column 2'"):
+        dataset_from_arrays(X, Y, "mine", options)
+
+
+def test_an_array_that_holds_its_labels_stops_the_run_unless_it_is_published(tmp_path):
+    data = np.c_[np.random.default_rng(0).normal(size=(30, 2)), Y[::-1]]
+    np.savez(file := tmp_path / "mine.npz", X=data, y=data[:, -1])
+    with pytest.raises(UserError, match="'column 3' gives the label exactly"):
+        read_dataset(file, "mine", DatasetCard(path=str(file)))
+    for card, width in (({"drop": -1}, 2), ({"keep": [12, "age", 3]}, 3), ({"url": "there"}, 3)):
+        assert read_dataset(file, "mine", DatasetCard(**card)).X.shape == (30, width)
 
 
 def test_a_measurement_may_separate_the_classes(read):

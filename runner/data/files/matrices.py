@@ -15,6 +15,7 @@ from runner.data.dataset import Column, ColumnKind, Dataset, Schema
 from runner.data.files.array_files import StoredArrays
 from runner.data.files.guards import check_values
 from runner.data.files.labels import NEEDS_LABELS, LabelColumn, NoLabels, label_key, read_labels
+from runner.data.files.leaks import label_leaks
 from runner.data.files.names import find_name, folded, is_position, listed, option, unique_names
 from runner.errors import UserError
 from runner.wording import counted
@@ -158,7 +159,20 @@ def with_matrix(
         X[:, at], read[names[at]] = category_codes(names[at], matrix[:, at], X[:, at])
     notes = (f"dropped: {listed(dropped)}", *dataset.notes) if dropped else dataset.notes
     dataset = replace(dataset, X=X, feature_names=(*names,), categorical=categorical, notes=notes)
-    return checked(replace(dataset, schema=schema), lambda at: f"row {dataset.places[at] + 1}")
+    dataset = checked(replace(dataset, schema=schema), lambda at: f"row {dataset.places[at] + 1}")
+    if not options.is_published:
+        for leak in label_leaks(dataset, _kept(list(read), options)):
+            raise leak
+    return dataset
+
+
+def _kept(names: list[str], options: ReadOptions) -> set[str]:
+    """Find the columns that `keep=` names. It may also name those of other datasets."""
+    kept = set()
+    for typed in options.keep:
+        with suppress(UserError):
+            kept.add(find_name(typed, names, "keep"))
+    return kept
 
 
 def with_missing_as_nan(values: Floats, options: ReadOptions) -> Floats:

@@ -90,3 +90,10 @@ def option(key: str, *values: str, as_list: bool = False) -> str:
     words = [value if re.fullmatch(r"[\w.-]+", value, re.A) else f"'{value}'" for value in values]
     typed = f"{key}=[{','.join(words)}]" if as_list or len(words) > 1 else f"{key}={words[0]}"
     return f'"{typed}"' if "'" in typed else typed
+
+
+def drop_or_keep(name: str, doubt: str, kept_as: str = "a feature") -> UserError:
+    return UserError(
+        f"the column '{name}' {doubt}. Give {option('drop', name)} to leave it out, "
+        f"or {option('keep', name)} to use it as {kept_as}."
+    )

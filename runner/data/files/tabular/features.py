@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from runner.arrays import Floats
 from runner.data.dataset import Column, ColumnKind, Dataset, Schema
 from runner.data.files.labels import INLIER_WORDS, OUTLIER_WORDS, LabelColumn, read_labels
+from runner.data.files.leaks import label_leaks
 from runner.data.files.matrices import category_codes, checked, with_missing_as_nan
 from runner.data.files.names import find_name, folded, is_label_name, listed, option, shortened
 from runner.data.files.tabular import columns, roles
@@ -50,9 +51,8 @@ def labelled_dataset(
     if dataset.feature_names or not problems:
         with _collecting(problems):
             dataset = checked(dataset, table.place)
-    if dataset.y.any():
-        with _collecting(problems):
-            problems.extend(roles.label_leaks(table, dataset))
+    with _collecting(problems):
+        problems.extend(label_leaks(dataset, table.named_by["keep"]))
     _refuse(problems)
     return dataset
 
@@ -151,7 +151,7 @@ def with_table(dataset: Dataset, table: RawTable) -> Dataset:
             if cells.nunique() == 2 and cells[y].nunique() == cells[~y].nunique() == 1:
                 raise UserError(f"X holds the label, as its column '{column}'. Leave it out.")
     dataset = _with_checked_features(dataset, table, ())
-    _refuse(list(roles.label_leaks(table, dataset)))
+    _refuse(list(label_leaks(dataset, table.named_by["keep"])))
     return dataset
 
 

@@ -1,10 +1,9 @@
-"""Find the columns that are not features: the label, row ids, dates and leaks of the label.
+"""Find the columns that are not features: the label, row ids and dates.
 
 A column is dropped unasked only where that is certain. In doubt it stays, or the user is asked.
 """
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from runner.arrays import Flags
-from runner.data.dataset import ColumnKind, Dataset
+from runner.data.dataset import ColumnKind
 from runner.data.files.labels import (
     GAPS,
     INLIER_WORDS,
@@ -23,7 +22,15 @@ from runner.data.files.labels import (
     NoLabels,
     label_key,
 )
-from runner.data.files.names import find_name, is_label_name, listed, option, snake_case
+from runner.data.files.leaks import FEWEST_ROWS
+from runner.data.files.names import (
+    drop_or_keep,
+    find_name,
+    is_label_name,
+    listed,
+    option,
+    snake_case,
+)
 from runner.data.files.tabular.cells import (
     CLOCK,
     DATE,
@@ -44,7 +51,6 @@ _ID_NAMES = (_ROW_ID_NAME, _OTHER_ID_NAME, _POSSIBLE_ID_NAME)
 _DATE_NAME = re.compile(r"(.+_)?((?<!to_)date|date_?time|time_?stamp)")
 _DURATION_NAME = re.compile(r"duration|elapsed")
 _EARLIEST_SERIAL_DAY = 20_000  # in 1954
-_FEWEST_ROWS = 10  # fewer may count upwards, or match the label, by chance
 
 
 def label_column(table: RawTable, name: str) -> LabelColumn:
@@ -98,7 +104,7 @@ def unused_labels(table: RawTable) -> list[str]:
         if is_label_name(name) and values <= OUTLIER_WORDS | INLIER_WORDS:
             labels.append(name)
         elif is_label_name(name) or len(values) == 2:
-            raise _drop_or_keep(name, "could be a label, which must not guide the scores")
+            raise drop_or_keep(name, "could be a label, which must not guide the scores")
     return labels
 
 
@@ -118,18 +124,11 @@ def refuse_second_label(table: RawTable, name: str) -> None:
     is_settled = _is_named_by_option(table, name)
     is_named = is_label_name(name) or table.drop_reasons.get(name) is DropReason.OUTPUT
     if is_named and not is_settled and not _is_measurement(table, name):
-        raise _drop_or_keep(name, "looks like a label, though label_file= gives the labels")
+        raise drop_or_keep(name, "looks like a label, though label_file= gives the labels")
 
 
 def _is_named_by_option(table: RawTable, name: str) -> bool:
     return any(name in names for names in table.named_by.values())
-
-
-def _drop_or_keep(name: str, doubt: str, kept_as: str = "a feature") -> UserError:
-    return UserError(
-        f"the column '{name}' {doubt}. Give {option('drop', name)} to leave it out, "
-        f"or {option('keep', name)} to use it as {kept_as}."
-    )
 
 
 def drop_reason_by_name(table: RawTable, name: str) -> DropReason | None:
@@ -154,7 +153,7 @@ def _is_id_by_name(table: RawTable, name: str) -> bool:
     has_fractions = (_numbers(cells[cells.str.contains("[.,]|[eE]-")]) % 1 > 0).any()
     if _ROW_ID_NAME.fullmatch(key):
         if has_fractions:
-            raise _drop_or_keep(name, "looks like an id by its header, but holds fractions")
+            raise drop_or_keep(name, "looks like an id by its header, but holds fractions")
         return bool(cells.count())
     if _OTHER_ID_NAME.fullmatch(key):
         return not has_fractions and 2 * cells.nunique() > len(cells)
@@ -162,7 +161,7 @@ def _is_id_by_name(table: RawTable, name: str) -> bool:
         return False
     if (numbers := _numbers(cells)).isna().all() or _counts_up(numbers.sort_values()):
         return True
-    raise _drop_or_keep(name, "could be an id, as no value occurs twice")
+    raise drop_or_keep(name, "could be an id, as no value occurs twice")
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
@@ -176,7 +175,7 @@ def drop_reason_by_cells(table: RawTable, kind: ColumnKind, cells: pd.Series) ->
         return None
     if kind is ColumnKind.DURATIONS:
         if cells.str.fullmatch(CLOCK, na=True).all() and not _DURATION_NAME.search(key):
-            raise _drop_or_keep(name, "could hold times of day or durations", "a number of seconds")
+            raise drop_or_keep(name, "could hold times of day or durations", "a number of seconds")
         return None
     if is_text(cells):
         are_dates = kind is ColumnKind.DATES or cells.str.fullmatch(DATE, na=True).all()
@@ -221,7 +220,7 @@ def _counts_up(numbers: pd.Series) -> bool:
 
 def _is_row_counter(table: RawTable, name: str, numbers: pd.Series) -> bool:
     """Tell whether a column counts up by one; in any order, if it starts a headerless file."""
-    if len(numbers) < _FEWEST_ROWS or not np.isfinite(numbers.to_numpy()).all():
+    if len(numbers) < FEWEST_ROWS or not np.isfinite(numbers.to_numpy()).all():
         return False
     start = table.test_start
     parts = [numbers.iloc[:start], numbers.iloc[start:]] if start else [numbers]
@@ -232,7 +231,7 @@ def _is_row_counter(table: RawTable, name: str, numbers: pd.Series) -> bool:
     if _counts_up(numbers.sort_values()):
         return True
     if all((np.diff(part) > 0).all() for part in parts):
-        raise _drop_or_keep(name, "could be an id, as it holds whole numbers that only grow")
+        raise drop_or_keep(name, "could be an id, as it holds whole numbers that only grow")
     return False
 
 
@@ -245,26 +244,3 @@ def merges_codes(table: RawTable, numbers: pd.Series) -> bool:
     cells = table.text(numbers.name)[is_large]
     are_whole = cells.str.fullmatch(r"-?\d+").all()
     return bool(are_whole and cells.nunique() > numbers[is_large].nunique())
-
-
-def label_leaks(table: RawTable, dataset: Dataset) -> Iterator[UserError]:
-    """Yield an error for each feature that is the label in disguise, or the row's position."""
-    X, y = dataset.X[dataset.labelled_rows], dataset.y[dataset.labelled_rows]
-    class_changes = np.flatnonzero(np.diff(dataset.y[table.test_start :]))
-    for at, name in enumerate(dataset.feature_names):
-        if name in table.named_by["keep"] or len(y) < _FEWEST_ROWS:
-            continue
-        doubt = None
-        if len(class_changes) == 1:
-            column, last = pd.Series(dataset.X[table.test_start :, at]).dropna(), class_changes[0]
-            parts_classes = column.loc[:last].max() < column.loc[last + 1 :].min()
-            if parts_classes and column.is_monotonic_increasing:
-                doubt = "only grows down a file that is sorted by class, so it gives the label away"
-        if at in dataset.categorical or pd.Series(X[:100, at]).nunique() <= 2:
-            codes, values = pd.factorize(X[:, at])
-            # Where most categories have one row, they part the classes by chance.
-            is_few = 2 * len(values) <= len(y) if at in dataset.categorical else len(values) == 2
-            if is_few and not np.isin(codes[y], codes[~y]).any():
-                doubt = "gives the label exactly, so it may be the label under another name"
-        if doubt:
-            yield _drop_or_keep(name, doubt)
