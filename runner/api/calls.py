@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import runner.metrics
 from runner.api.dataset_cards import Datasets, dataset_cards, is_pair
@@ -31,7 +32,7 @@ def compose_call(
     detectors: Detectors | None, datasets: Datasets | None, keywords: dict[str, Any]
 ) -> tuple[Settings, Catalog, Objects]:
     """Turn a call's arguments into settings, a catalog, and the objects that have no card."""
-    keys = _plain(keywords)
+    keys = _plain({key: _without_pandas(key, value) for key, value in keywords.items()})
     folder, experiment = keys.pop("config_dir", None), keys.pop("experiment", None)
     catalog = Catalog(None if folder is None else Path(folder))
     typed = [key for key, _ in leaves(keys)]
@@ -149,6 +150,18 @@ def _metric_cards(
             functions[name] = function
             cards[name]["target"] = OBJECT_PREFIX + getattr(function, "__name__", "a function")
     return cards, functions
+
+
+def _without_pandas(key: str, value: Any) -> Any:
+    """Make a list of a setting such as `frame.columns[:2]`, and refuse a table."""
+    if isinstance(value, pd.DataFrame):
+        raise UserError(
+            f"{key} takes no DataFrame. Pass one as `datasets`, to fit() or to a fitted "
+            "detector's predictions(), or save it and give the file's path."
+        )
+    if isinstance(value, list | tuple):
+        return [_without_pandas(key, item) for item in value]
+    return value.tolist() if isinstance(value, pd.Index | pd.Series) else value
 
 
 def _plain(value: Any) -> Any:

@@ -45,7 +45,7 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
         if "predict" in keys or "results" in keys or "scores" in keys:
             raise UserError("fit() takes no predict, results or scores. Call its predictions().")
         verbose = keys.pop("verbose", True)
-        X, y = X if y is None and isinstance(X, tuple) and is_pair(X) else (X, y)
+        X, y = _unpacked(X, y)
         if y is None and isinstance(X, list) and any(isinstance(x, str | PathLike) for x in X):
             raise UserError("fit() takes one table of rows, not a list of files or texts.")
         is_named = isinstance(X, str | PathLike)
@@ -87,6 +87,7 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
 
     def fit_predict(self, X: Any, y: Any = None) -> NDArray[np.int_]:
         """Fit, and flag the same rows by their training scores."""
+        X, y = _unpacked(X, y)
         return np.asarray(self.fit(X, y).predictions(X).sort_values("row")["flagged"])
 
     def predictions(self, X: Any) -> pd.DataFrame:
@@ -106,3 +107,8 @@ class OutlierDetector(BaseEstimator):  # type: ignore[misc]
         tags.estimator_type = "outlier_detector"
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _unpacked(X: Any, y: Any) -> tuple[Any, Any]:
+    """Return the rows and the labels, which may have been passed as one pair."""
+    return X if y is None and isinstance(X, tuple) and is_pair(X) else (X, y)

@@ -27,7 +27,9 @@ _UNSUPPORTED_FLAGS = {
 
 @one_interrupt_only()
 def main(arguments: Sequence[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # closed, so a pipe would take its number
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
         if isinstance(stream, io.TextIOWrapper):  # Windows' code pages lack some of our characters
             stream.reconfigure(errors="replace")
     logging.raiseExceptions = False  # a closed pipe, as in `| head`, must not stop the run

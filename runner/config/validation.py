@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.util import find_spec
 from inspect import isclass
+from textwrap import shorten
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
@@ -133,7 +134,12 @@ def _error_message(errors: Sequence[Mapping[str, Any]], schema: type[Section]) -
         for error in errors
         if error["loc"][0] == first["loc"][0] and error["input"] == first["input"]
     ]
-    message = f"{key}={first['input']} is not valid: it should be {', or '.join(alternatives)}."
+    shown = (
+        shorten(str(first["input"]), 200, placeholder=" ...")
+        if isinstance(first["input"], list)
+        else first["input"]
+    )
+    message = f"{key}={shown} is not valid: it should be {', or '.join(alternatives)}."
     if first["type"] == "literal_error" and isinstance(first["input"], str):
         hint = nearest_choice(first["input"], first["ctx"]["expected"].split("'")[1::2])
         return f"{message} {hint}".rstrip()

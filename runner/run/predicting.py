@@ -144,6 +144,8 @@ def outcome_of(
     training = Training(settings, catalog, objects, ignores_labels=is_alone)
     dataset = training.dataset
     new = read_new_rows(file, dataset, training.options)  # before any fit, as it may be refused
+    if new.notes and not is_alone:
+        _log.info(f"{valid_text(file.name)}: {'; '.join(new.notes)}")
     results = training.benchmark(pool) if dataset.label else None
     if results and (settings.report.results_only or results.reason_to_fail()):
         return results

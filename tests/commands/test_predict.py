@@ -141,6 +141,26 @@ def test_a_list_of_files_is_refused_as_such():
         fit("knn", ["history.csv"])
 
 
+def test_a_setting_may_be_an_index_of_columns_but_no_table():
+    assert list(fit("knn", HISTORY, drop=HISTORY.columns[:3]).feature_names_in_[:1]) == ["distance"]
+    for keys in ({"predict": NEW}, {"test_data": NEW}, {"data": [HISTORY, NEW]}):
+        with pytest.raises(UserError, match=f"{next(iter(keys))} takes no DataFrame"):
+            benchmark("knn", **{"data": "history.csv"} | keys)
+    with pytest.raises(UserError, match=r"^label=\[1, 0, .{,200} is not valid"):
+        fit("knn", HISTORY, label=HISTORY["label"])
+
+
+def test_fit_predict_takes_a_pair_as_fit_does():
+    detector = fit("knn", X)
+    np.testing.assert_array_equal(detector.fit_predict((X, Y)), detector.fit_predict(X, Y))
+
+
+def test_a_skipped_line_of_the_file_to_score_is_announced(run):
+    Path("new.csv").write_text("Exported on Monday\n" + Path("new.csv").read_text())
+    done = run("data=history.csv", "predict=new.csv", "detectors=[pca]", "seeds=[0]")
+    assert "new.csv: skipped 1 line above the data" in done.stdout
+
+
 def test_rows_that_are_scored_together_are_never_scored_in_chunks():
     new = np.random.default_rng(0).normal(size=(900, 5))
     expected = ECOD().fit(X).decision_function(new)

@@ -6,6 +6,7 @@ import threading
 import psutil
 import pytest
 
+from runner import UserError
 from runner.execution.processes.pool import Pool, warm_up
 from runner.execution.processes.process import Process, Stopped
 
@@ -83,6 +84,23 @@ def test_a_closed_output_fails_no_fit(spawn, own_detectors, tmp_path):
     process.stdout.close()
     assert process.stderr.read() == ""
     assert ",ok," in (tmp_path / "report/results.csv").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("closing", [">&-", "2>&-", ">&- 2>&-"])
+def test_a_run_needs_no_output(closing, own_detectors, tmp_path):
+    command = [sys.executable, "-m", "runner", *own_detectors("Prints"), "datasets=[wine]"]
+    command += ["seeds=[0]", "jobs=1", "store=store", "out=report", "report.figures=false"]
+    subprocess.run(["sh", "-c", f'"$@" {closing}', "sh", *command], cwd=tmp_path, check=True)
+    assert (tmp_path / "report/results.csv").read_text().count(",ok,") == 2
+
+
+def test_a_deleted_working_directory_is_named(tmp_path, monkeypatch):
+    (folder := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(folder)
+    folder.rmdir()
+    with pytest.raises(UserError, match="working directory has been deleted"):
+        warm_up()
 
 
 def on_every_worker(pool, job):

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 import psutil
 from loky import cpu_count
 
-from runner.errors import writing_to_scratch
+from runner.errors import UserError, writing_to_scratch
 from runner.execution.processes.reaper import Reaper
 from runner.execution.processes.worker import Launcher, Worker, ensure_idle_server
 from runner.interrupts import ignoring
@@ -49,6 +49,10 @@ def _memory_limit_files() -> Iterator[Path]:
 @ignoring(signal.SIGINT)
 def warm_up() -> None:
     """Start the next pool's fork server, so that its imports overlap with the caller's."""
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        raise UserError("The working directory has been deleted. Change to another.") from None
     if CAN_FORK:
         ensure_idle_server()
 
