@@ -36,7 +36,8 @@ from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, PyThreshRule, thre
 from runner.protocols.splitters import load_protocol
 from runner.results.joining import check_joinable
 from runner.results.model import SCORES_PROTOCOL, Origin, Results
-from runner.run.cases import Case, CaseMaker, Design
+from runner.run.cases import Case, CaseMaker
+from runner.run.design import Design
 from runner.run.ledger import Ledger
 from runner.run.pythresh_rules import PyThreshRunner
 from runner.run.surfaces import decision_surfaces

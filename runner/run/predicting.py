@@ -23,7 +23,7 @@ from runner.protocols.splitters import load_protocol
 from runner.results.model import Results
 from runner.results.prediction import Choice, Measured, Prediction
 from runner.results.records import long_csv
-from runner.run.cases import Design
+from runner.run.design import Design
 from runner.run.pipeline import Objects, design_for
 from runner.run.reopening import obtain_results
 from runner.status import Status

@@ -20,7 +20,8 @@ from runner.metrics.thresholds import threshold_rules
 from runner.protocols.splitters import load_protocol
 from runner.results.model import Origin, Results
 from runner.results.remeasuring import with_guesses
-from runner.run.cases import Case, Design
+from runner.run.cases import Case
+from runner.run.design import Design
 from runner.run.ledger import Ledger
 from runner.studies.study import load_study
 

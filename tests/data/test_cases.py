@@ -12,7 +12,8 @@ from runner.data.profile import profile_of
 from runner.data.sampling import row_identities
 from runner.errors import UserError
 from runner.protocols.splitters import load_protocol
-from runner.run.cases import CaseMaker, Design
+from runner.run.cases import CaseMaker
+from runner.run.design import Design
 from runner.studies.study import load_study
 
 
