@@ -35,7 +35,7 @@ def main(arguments: Sequence[str]) -> int:
     logging.raiseExceptions = False  # a closed pipe, as in `| head`, must not stop the run
     try:
         command = _parse_arguments(arguments)
-        if not _only_prints(command):
+        if _needs_workers(command):
             warm_up()
         from runner.cli.commands import carry_out  # and with it Hydra, while the workers start
 
@@ -87,8 +87,7 @@ def _parse_arguments(arguments: Sequence[str]) -> Namespace:
     return command
 
 
-def _only_prints(command: Namespace) -> bool:
-    is_listing = any(override.startswith("list=") for override in command.overrides)
-    return bool(
-        command.help or command.version or command.cfg or is_listing or not command.overrides
-    )
+def _needs_workers(command: Namespace) -> bool:
+    keys = {override.partition("=")[0] for override in command.overrides}
+    only_prints = command.help or command.version or command.cfg
+    return bool(keys) and not only_prints and keys.isdisjoint({"list", "side_by_side"})
