@@ -9,10 +9,9 @@ import numpy as np
 from runner.arrays import Floats
 from runner.config.cards import DatasetCard
 from runner.data.dataset import Dataset
+from runner.data.sampling import first_of_each_class
 from runner.data.staging import checksum
 from runner.wording import counted, span, valid_text
-
-_FIRST_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ def _separating_features(dataset: Dataset) -> tuple[str, ...]:
         return bool(outliers.min() > inliers.max() or outliers.max() < inliers.min())
 
     # A few rows of each class rule out nearly every feature.
-    few = [X[np.flatnonzero(of_class)[:_FIRST_ROWS]].T for of_class in (y, ~y)]
+    few = [rows.T for rows in first_of_each_class(X, y)]
     return tuple(
         valid_text(name)
         for at, name in enumerate(dataset.feature_names)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
 
+_FIRST_ROWS = 100
 _BLOCK_CELLS = 2**16  # few enough to stay in the processor's cache
 
 
@@ -26,6 +27,11 @@ def row_identities(X: Floats) -> Indices:
 
 def first_occurrences(identities: Indices) -> Indices:
     return np.sort(np.unique(identities, return_index=True)[1])
+
+
+def first_of_each_class(X: Floats, y: Flags) -> list[Floats]:
+    """Return the first outliers and the first inliers, as a quick test of what parts them."""
+    return [X[np.flatnonzero(of_class)[:_FIRST_ROWS]] for of_class in (y, ~y)]
 
 
 def stratified_sample(rows: Indices, strata: NDArray[Any], size: int, seed: int) -> Indices:

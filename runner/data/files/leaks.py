@@ -8,10 +8,10 @@ import pandas as pd
 from runner.arrays import Flags, Floats
 from runner.data.dataset import Dataset
 from runner.data.files.names import drop_or_keep
+from runner.data.sampling import first_of_each_class
 from runner.errors import UserError
 
 FEWEST_ROWS = 10  # fewer may count upwards, or match the label, by chance
-_SAMPLED_ROWS = 100  # of each class, which rule out nearly every feature
 
 
 def label_leaks(dataset: Dataset, kept: Collection[str]) -> Iterator[UserError]:
@@ -38,7 +38,7 @@ def label_leaks(dataset: Dataset, kept: Collection[str]) -> Iterator[UserError]:
 
 def _classes_overlap(X: Floats, y: Flags) -> Flags:
     """Tell for each feature whether its ranges overlap in the first rows of the two classes."""
-    samples = [X[np.flatnonzero(of_class)[:_SAMPLED_ROWS]] for of_class in (y, ~y)]
+    samples = first_of_each_class(X, y)
     lowest = np.maximum(*(np.fmin.reduce(rows, initial=np.nan) for rows in samples))
     highest = np.minimum(*(np.fmax.reduce(rows, initial=np.nan) for rows in samples))
     return np.asarray(lowest <= highest)

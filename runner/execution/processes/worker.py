@@ -53,7 +53,7 @@ def ensure_idle_server() -> None:
         _idle_servers.append(_ForkServer.start())
 
 
-def _idle_server() -> _ForkServer | None:
+def _take_idle_server() -> _ForkServer | None:
     with suppress(IndexError):
         while server := _idle_servers.pop():
             if server.process.is_alive() and server.environment == _launch_environment():
@@ -67,7 +67,9 @@ class Launcher:
 
     def __init__(self, reaper: Reaper, *, can_fork: bool) -> None:
         self._reaper, self.can_fork = reaper, can_fork
-        self._server = self._watched(_idle_server() or _ForkServer.start()) if can_fork else None
+        self._server: _ForkServer | None = None
+        if can_fork:
+            self._server = self._watched(_take_idle_server() or _ForkServer.start())
         self._is_server_checked = self._is_server_awaited = self._is_stopped = False
         self._started: list[Process] = []
         self._lock = threading.Lock()
