@@ -1,4 +1,4 @@
-# Cluster-based local outlier factor.
+# Cluster-based local outlier factor, in the unweighted variant (u-CBLOF) that is PyOD's default.
 cblof:
   target: pyod.models.cblof.CBLOF
   name: CBLOF

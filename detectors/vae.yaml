@@ -1,6 +1,6 @@
-# Variational autoencoder; needs torch.
+# Variational autoencoder: PyOD's network, with the prior that PyOD leaves out; needs torch.
 vae:
-  target: pyod.models.vae.VAE
+  target: runner.detectors.methods.vae.VariationalAutoencoder
   name: VAE
   params: {verbose: 0}
   warm_up: true

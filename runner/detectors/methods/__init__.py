@@ -12,4 +12,5 @@ VERSIONS = {
     "kde": 2,
     "mcd": 1,
     "training": 1,
+    "vae": 1,
 }
