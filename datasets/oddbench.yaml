@@ -1,6 +1,7 @@
 # OddBench's 690 public datasets, from MacrOData. Each member is a card named like
 # oddbench_AcademicAnomaly, and has its own training and test parts; the counts are of both.
 # The 27 files over 4 MiB have no known checksum or counts, and are only checked to open.
+# `source` is given where datasets share their rows (Deng, arXiv 2609.29580).
 oddbench:
   url: https://huggingface.co/datasets/MacrOData-CMU/OddBench/resolve/main/public/
   file: "{member}.npz"
@@ -43,7 +44,7 @@ oddbench:
     BackupSession: {rows: 29498, features: 5, outliers: 62, sha256: "d844fb9b354d577ccb86bee519f94c67bc1d89a9f147c45c9c276a099dca3db0"}
     BankTransactions: {rows: 82163, features: 3, outliers: 203, sha256: "0a6aeeb6b64c9f0c2fc9b661d3f6df82f935056d97a5867175d7ee175ff67abb"}
     BankruptcyStatus: {}
-    BarExamPrediction: {rows: 19178, features: 10, outliers: 1038, sha256: "060fdd048acf4935127229d4407ef00254afd27b8df2118f827acb120a78ced0"}
+    BarExamPrediction: {rows: 19178, features: 10, outliers: 1038, sha256: "060fdd048acf4935127229d4407ef00254afd27b8df2118f827acb120a78ced0", source: OddBench law school}
     BaseballBattedBall: {rows: 1787, features: 8, outliers: 95, sha256: "221685352da8db851c9f032ac84a6d00a55c27f444dced06bb0ebc57c7e16d4c"}
     BaseballEvents: {}
     BaseballPitchingAnomalies: {rows: 1576, features: 38, outliers: 272, sha256: "41d650a6c9468475167f1211d4e3a5518814e33e615d406040743df74a8ec669"}
@@ -178,7 +179,7 @@ oddbench:
     DentalConditionAnomaly: {rows: 32046, features: 14, outliers: 7920, sha256: "f68fb5735d06c850d613039bf36fae03b9ad0e7855919ced57aed156b503e1f3"}
     DevCycleAnomalies: {rows: 1257, features: 9, outliers: 329, sha256: "4ecc9070336a15094fd6a51f32b03920b6492208683bb76a70e2403f2388d79f"}
     DeveloperSurvey: {rows: 3366, features: 5, outliers: 119, sha256: "a034bce4a70461f2c5728aeb36a6db9a1b9ced6d3b46c4d837d07e5d04f83016"}
-    DiabetesSpecialty: {rows: 48819, features: 14, outliers: 38, sha256: "b8f9887e965b9b60ddc72c38518603faeee62cfd612bcdb7dbf8672a24c40f8d"}
+    DiabetesSpecialty: {rows: 48819, features: 14, outliers: 38, sha256: "b8f9887e965b9b60ddc72c38518603faeee62cfd612bcdb7dbf8672a24c40f8d", source: OddBench hospital readmissions}
     DialogueIllocution: {rows: 1005, features: 20, outliers: 154, sha256: "c24d764a5384fdbda9b174516941a8c3373f0992c51b075ebfa1827bc7f79637"}
     DiamondClarity: {rows: 18002, features: 10, outliers: 1327, sha256: "4bb5b3aaf6bb3b8c933eac989722016b1650135c5ed2fe5d47f2a5b70cd80b40"}
     DifferentialExpression: {rows: 104014, features: 6, outliers: 5, sha256: "991f6e3b2eb73d0a7a096b71277766925442e77a4e63fccd3b99d2d4ca422c6f"}
@@ -313,7 +314,7 @@ oddbench:
     HomicideCircumstance: {rows: 2488, features: 7, outliers: 45, sha256: "b43269ae9b989290d45e7320203f3397d486bac2ff782fb8aa85991fd463b425"}
     HospitalBedUsage: {rows: 1379, features: 58, outliers: 391, sha256: "6a50dbfb25782e4220b8596b13b4230aabedf2b2e8845b2869d4718a08a127b8"}
     HospitalPayment: {rows: 2403, features: 10, outliers: 100, sha256: "4cdd61a8ccaab8aa6268d396b9e3b07b2fe76631cfc6015198015ae8200386a4"}
-    HospitalReadmissions: {rows: 5571, features: 7, outliers: 41, sha256: "2c5e65b9f13a1c548ef8222d810151dfe202f47bc164201e6254a52183688db3"}
+    HospitalReadmissions: {rows: 5571, features: 7, outliers: 41, sha256: "2c5e65b9f13a1c548ef8222d810151dfe202f47bc164201e6254a52183688db3", source: OddBench hospital readmissions}
     HospitalSeverity: {rows: 109369, features: 9, outliers: 26735, sha256: "300928b410cffbdd583cd2f0b5e820a746b0354fd868c9e76ce6393c1a51ec58"}
     HousePriceSales: {rows: 1299, features: 23, outliers: 101, sha256: "eac0c20eeccf4d3052e8bd9147d4592fe36836a2842704e3912f7d14ec020543"}
     HousePriority: {rows: 16849, features: 3, outliers: 180, sha256: "cfd50bc3a7edff5f7dce137b8d63c42a69d12fbfbd1241975eee5eca88210a2e"}
@@ -361,7 +362,7 @@ oddbench:
     LaunchStatus: {rows: 54573, features: 3, outliers: 2389, sha256: "082526a509f08f0dade208be8bc3b8a3fe7635c748f1dae955174aa02e46ed9f"}
     LearningAnalytics: {rows: 9744, features: 7, outliers: 2813, sha256: "e6e51a2d9b2b873c1e79ed317ed9860c6a4858d3d256c98223acd2b024b6e765"}
     LegalChargeAnomalies: {rows: 23571, features: 5, outliers: 8, sha256: "69bd4a3eb7fd6765565b83db75611b2a16daddb1b6d707719b2646eb1d8870ad"}
-    LegalEducation: {rows: 27472, features: 6, outliers: 5576, sha256: "0eedfddf51d4615816a6106ef62fe68f85e8888e2753b19c8d2c0e24c04912f8"}
+    LegalEducation: {rows: 27472, features: 6, outliers: 5576, sha256: "0eedfddf51d4615816a6106ef62fe68f85e8888e2753b19c8d2c0e24c04912f8", source: OddBench law school}
     LegalPleaAnomalies: {rows: 11920, features: 9, outliers: 53, sha256: "fe2295228910813df4a99bb019fc1d60f75eb8714a2908a730b233fd78db8966"}
     LineSystemSensors: {rows: 11944, features: 8, outliers: 24, sha256: "66e1a5dda73247e5aae5bd0e1fc09d78fdd7b5f3c66387968f1a01309f9c2937"}
     LiverpoolFollowSurvey: {rows: 6210, features: 6, outliers: 54, sha256: "860e2de3cd8ef6c5b7b318ba23220fa05bd6ee5ba19b3ab57566a01d731307a6"}
@@ -450,7 +451,7 @@ oddbench:
     PTENPhosphatase: {rows: 6546, features: 18, outliers: 442, sha256: "3c0cd6bdff6f682e7f53727b20dbb785cf2e1dde937c92262bbfc751638cef7d"}
     PTSDOutcomes: {rows: 1118, features: 7, outliers: 67, sha256: "167396401981a2928fdd098e603c24d46abba133391de7496630368c7c3f0423"}
     ParkingAdvisor: {rows: 2579, features: 4, outliers: 13, sha256: "a2ab18dee661f646e6af476e17970a787b3c0df316b389907c7ea618de752d41"}
-    PatientReadmission: {rows: 78887, features: 11, outliers: 6981, sha256: "46e9a115c496ed536badc547274c55062d3ac18b7e6d61154033d7de4f7d8fae"}
+    PatientReadmission: {rows: 78887, features: 11, outliers: 6981, sha256: "46e9a115c496ed536badc547274c55062d3ac18b7e6d61154033d7de4f7d8fae", source: OddBench hospital readmissions}
     PatientStatusTracking: {rows: 3437, features: 6, outliers: 31, sha256: "6388153d46de313df4ed5afc4201ac0445393e83596169443afb63309745ad24"}
     PerformanceResult: {rows: 1000, features: 5, outliers: 30, sha256: "d9c318e475d1f71a80ddb551227e1eba251b52865d25b2d0cd27565af9a7b7a9"}
     PhotoAnomalyDetection: {rows: 12952, features: 3, outliers: 295, sha256: "cc2ad331995957665b03320221023b78a61dd00ef524053ef7e70be365d90401"}

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from runner.anonymity import anonymous
+
 _PARAMS_WITHOUT_EFFECT = {"verbose", "verbosity", "n_jobs", "thread_count", "allow_writing_files"}
 
 
@@ -55,4 +57,4 @@ def parameter_text(value: Any) -> str:
     if isinstance(value, dict) and value.keys() >= {"detector", "scaler"}:  # an ensemble's member
         keys = (f"{key} {value[key]}" for key in ("scaler", "folds") if key in value)
         return f"{parameter_text(value['detector'])} with {' and '.join(keys)}"
-    return str(value)
+    return anonymous(str(value))

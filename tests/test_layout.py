@@ -9,7 +9,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FLOW = [
-    *["errors", "wording", "arrays", "versions", "progress", "interrupts", "randomness"],  # shared
+    *[
+        "anonymity",
+        "errors",
+        "wording",
+        "arrays",
+        "versions",
+        "progress",
+        "interrupts",
+        "randomness",
+    ],  # shared
     *["status", "source_files", "fingerprints", "file_names"],
     *["config", "data", "protocols", "studies", "metrics", "execution", "results", "analysis"],
     *["detectors", "run", "report", "api", "cli", "__main__"],

@@ -180,7 +180,10 @@ def test_only_the_new_method_is_fitted_on_the_datasets_at_hand(run, shared, tmp_
 @pytest.mark.slow
 def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path):
     datasets = ["oddbench_BirdMoult", "oddbench_TreeUsage", "oddbench_FireCause"]
-    mine = {"target": "pyod.models.hbos.HBOS", "grid": {"n_bins": [7, 30]}}
+    mine = {
+        "target": "pyod.models.hbos.HBOS",
+        "grid": board("oddbench_tuned").detectors["hbos"].grid,
+    }
     result = benchmark(
         {"mine": mine},
         datasets,
@@ -188,11 +191,10 @@ def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path
         **{"data_dir": shared / "data", "offline": True},
     )
     assert re.search(r"mine is [\w ]+ of 22", repr(result))
-    assert "13 detectors with 2 to 8 settings" in " ".join(repr(result).split())
-    # Narrowing changes no baseline's setting, and so none of its numbers.
-    narrow, whole = result.table("roc_auc"), load("oddbench_tuned").table("roc_auc")
-    rivals = list(board("oddbench_tuned").detectors)
-    pd.testing.assert_frame_equal(narrow.loc[datasets, rivals], whole.loc[datasets, rivals])
+    assert "13 detectors with 3 to 8 settings" in " ".join(repr(result).split())
+    # Tuned on the same three datasets, a copy of a baseline is its equal.
+    table = result.table("roc_auc")
+    assert list(table["mine"]) == pytest.approx(list(table["hbos"]), abs=1e-3)
     names = [text.get_text() for text in result.figure(f"roc/{datasets[0]}").legends[0].texts]
     assert len(names) == 6
 

@@ -45,13 +45,7 @@ def load_published(settings: Settings) -> list[Published]:
     stated = settings.report.compare_metric
     tables = [_read(expand_home(file), stated, metrics) for file in settings.report.compare_to]
     for table in tables:
-        if settings.reading.scores is None and _columns_for(table, detectors).columns.empty:
-            raise UserError(
-                f"compare_to: '{table.name}' has no column for any of the detectors "
-                f"{', '.join(detectors)}. Its columns are {', '.join(table.values)}. It needs a "
-                "row for each dataset, and a column for each detector, headed by the detector's "
-                "card name or display name."
-            )
+        _as_fractions(table, detectors)  # which refuses a table of anything else
     return tables
 
 
@@ -110,6 +104,7 @@ class Agreement:
     unmatched: list[str]  # datasets of the run that the table lacks
     namesakes: list[str]  # matched by name, but built by a recipe of their own
     missing: MissingFits  # in the cells
+    reported: pd.DataFrame  # the run's datasets by the table's methods that were not run
 
     @property
     def looser_tolerances(self) -> list[float]:
@@ -146,19 +141,20 @@ def _within(cells: pd.DataFrame, tolerance: float) -> pd.Series:
 
 def agreement(analysis: Analysis, table: Published) -> Agreement:
     results, ours = analysis.results, analysis.matrix(table.metric)
-    values = _columns_for(table, results.detectors)
+    values, others = _as_fractions(table, results.detectors)
     digits = _decimal_places(values.to_numpy(dtype=float))
     tolerance = results.settings.report.compare_tolerance or float(f"1.5e-{digits}")
 
     their_names = {_plain(name): name for name in values.index}
     their_names = {_plain(_unnumbered(name)): name for name in values.index} | their_names
-    rows, unmatched = [], []
+    rows, unmatched, matched = [], [], {}
     for at, dataset in enumerate(ours.datasets):
         member = dataset.removeprefix(f"{results.datasets[dataset].collection}_")
         name = _first_match((dataset, member, _unnumbered(member)), their_names)
         if name is None:
             unmatched.append(dataset)
             continue
+        matched[dataset] = name
         for detector, value in values.loc[name].dropna().items():
             cell = at, ours.detectors.index(detector)
             if ours.undefined[cell] or ours.skipped[cell] == ours.fits[cell]:
@@ -169,31 +165,42 @@ def agreement(analysis: Analysis, table: Published) -> Agreement:
     cells = pd.DataFrame(rows, columns=["dataset", "detector", "published", "ours", "missing_fits"])
     cells.insert(4, "difference", (cells["ours"] - cells["published"]).astype(float))
     cells["matches"] = _within(cells, tolerance)
-    profiles = [results.datasets[name] for name in cells["dataset"].unique()]
+    profiles = [results.datasets[name] for name in matched]
     namesakes = [profile.name for profile in profiles if profile.recipe and not profile.collection]
     shown = {row[:2] for row in rows}
     missing = MissingFits(fit for fit in ours.missing_fits if (fit.dataset, fit.detector) in shown)
+    reported = others.loc[list(matched.values())].set_axis(list(matched))
+    reported = reported.dropna(how="all").dropna(axis="columns", how="all")
     return Agreement(
-        table.name, table.metric, tolerance, digits, cells, unmatched, namesakes, missing
+        table.name, table.metric, tolerance, digits, cells, unmatched, namesakes, missing, reported
     )
 
 
-def _columns_for(table: Published, detectors: Mapping[str, DetectorCard]) -> pd.DataFrame:
-    """Select these detectors' columns, under their card names and as fractions."""
-    columns = {_plain(column): column for column in table.values}
+def _as_fractions(
+    table: Published, detectors: Mapping[str, DetectorCard]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return these detectors' columns, under their card names, and those of other methods.
+
+    A column beyond the range of the results, such as the number of rows, is no method's.
+    """
+    printed = pd.DataFrame(table.values, dtype=float)
+    columns = {_plain(column): column for column in printed}
     found = {}
     for key, card in detectors.items():
         names = (key, card.name or key, _DETECTOR_ALIASES.get(key, key))
         if (column := _first_match(names, columns)) is not None:
-            found[key] = table.values[column]
-    printed = pd.DataFrame(table.values, dtype=float)[[]].join(pd.DataFrame(found, dtype=float))
-    largest = printed.abs().max().max()
+            found[key] = column
+    extremes = printed.abs().max()
+    largest = extremes[list(found.values())].max() if found else extremes.quantile(0.5, "lower")
     if largest > 100:
         raise UserError(
             f"compare_to: '{table.name}' holds {largest:g}, which is neither a fraction nor a "
             f"percentage. Give a table of {table.metric} values."
         )
-    return printed / 100 if largest > 1 else printed
+    scale = 100 if largest > 1 else 1
+    others = [name for name in printed if name not in found.values() and extremes[name] <= scale]
+    ours = printed[list(found.values())].set_axis(list(found), axis="columns")
+    return ours / scale, printed[others] / scale
 
 
 def _plain(name: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
-from runner.analysis.effects import means_by_source, percentile_interval, resampled_means
+from runner.analysis.effects import jackknife_interval, means_by_source, means_without_each_source
 from runner.analysis.matrix import DIGITS
 from runner.analysis.overview import Analysis
 from runner.analysis.verdict import duels
@@ -141,7 +141,8 @@ def _differences(
     if table.empty:
         return table
     source_of = pd.factorize(table.index.map(matrices[0].sources))[0]
-    low, high = percentile_interval(resampled_means(table.to_numpy(), source_of)[0], alpha)
+    replicates, _ = means_without_each_source(table.to_numpy(), source_of)
+    low, high = jackknife_interval(table.mean().to_numpy(), replicates, alpha)
     leads = matrices[0].merit(table.to_numpy())
     by_source = means_by_source(leads, source_of).round(DIGITS)
     means = pd.DataFrame({"detector": table.columns, "difference": table.mean().to_numpy()})

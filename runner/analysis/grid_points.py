@@ -10,10 +10,11 @@ import pandas as pd
 from runner.analysis.matrix import MetricMatrix, source_numbers
 from runner.analysis.scenario import ScenarioRows
 from runner.config.experiment import ExperimentSettings
-from runner.config.tuning import TUNINGS, Tuning, ranks_elsewhere, settled_column
+from runner.config.tuning import TUNINGS, Tuning, ranks_on_other_half
 from runner.data.profile import DatasetProfile
 from runner.errors import UserError
-from runner.results.model import Results
+from runner.execution.store import key_of
+from runner.results.model import Results, TuningBasis
 from runner.wording import parameter_text
 
 
@@ -55,23 +56,35 @@ def choices(results: Results, frame: pd.DataFrame, tuning: Tuning) -> pd.DataFra
 
 def _tuned_rows(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
     rows = frame[frame["detector"].isin(results.tuned_detectors)]
-    return rows.assign(source=rows["dataset"].map(source_numbers(results.datasets)))
+    return rows.assign(half=rows["dataset"].isin(first_half(results.datasets)))
 
 
-def with_settled_choices(results: Results, metric: str) -> Results:
-    """Record what `other_datasets` chooses by, so that narrowing the results changes no choice."""
-    if not (results.tuned_detectors and metric in results.metrics):
+def first_half(datasets: Mapping[str, DatasetProfile]) -> set[str]:
+    """Return the datasets of half of the sources, which a hash of their names decides."""
+    numbers = source_numbers(datasets)
+    hashes = {numbers[name]: key_of(each.source or name) for name, each in datasets.items()}
+    chosen = set(sorted(hashes, key=hashes.__getitem__)[: len(hashes) // 2])
+    return {name for name in datasets if numbers[name] in chosen}
+
+
+def with_settled_choices(results: Results) -> Results:
+    """Record what `other_datasets` chooses by in every metric, so that narrowing changes none."""
+    can_choose = _has_enough_sources(TUNINGS["other_datasets"], results.datasets)
+    if results.tuning_basis or not (results.tuned_detectors and can_choose):
         return results
-    case, frame, card = case_columns(results), results.frame, results.metrics[metric]
-    rows = _tuned_rows(results, frame)
-    ranks = ranks_elsewhere(rows, case, metric, higher_is_better=bool(card.higher_is_better))
-    frame = frame.drop(columns=settled_column(metric), errors="ignore")
-    return replace(results, frame=frame.merge(ranks, on=[*case, "params"], how="left"))
-
-
-def is_settled(results: Results) -> bool:
-    """Tell whether no grid needs the datasets of these results to be tuned on."""
-    return results.settled_detectors == results.tuned_detectors
+    directions = {
+        name: bool(card.higher_is_better)
+        for name, card in results.metrics.items()
+        if not card.uses_threshold
+    }
+    case, frame = case_columns(results), results.frame
+    ranks = ranks_on_other_half(_tuned_rows(results, frame), case, directions)
+    splits = sorted(set(zip(frame["dataset"], frame["seed"], strict=True)))
+    return replace(
+        results,
+        frame=frame.merge(ranks, on=[*case, "params"], how="left"),
+        tuning_basis=TuningBasis(len(results.datasets), frame["seed"].nunique(), key_of(splits)),
+    )
 
 
 def matrices_by_tuning(results: Results, rows: pd.DataFrame) -> dict[str, MetricMatrix]:
@@ -83,7 +96,7 @@ def matrices_by_tuning(results: Results, rows: pd.DataFrame) -> dict[str, Metric
     counted = {"default": rows[is_default | ~rows["detector"].isin(results.tuned_detectors)]}
     metric, measured = results.experiment.tuning_metric, results.frame.loc[rows.index]
     for name, tuning in TUNINGS.items():
-        has_guidance = is_settled(results) or _has_enough_sources(tuning, results.datasets)
+        has_guidance = results.is_settled or _has_enough_sources(tuning, results.datasets)
         if tuning.criterion(metric) in rows and has_guidance:
             counted[name] = counted_rows(results, rows, choices(results, measured, tuning))
     return {name: ScenarioRows(each, results).matrix(metric) for name, each in counted.items()}

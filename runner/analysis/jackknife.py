@@ -5,7 +5,8 @@ several seeds score is no further evidence.
 """
 
 from collections.abc import Iterator, Mapping
-from functools import reduce
+from enum import Enum, auto
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,24 @@ from runner.results.model import Results
 from runner.status import Status
 
 GROUPS = 20
+# An extreme quantile and a maximum, whose intervals hold the truth too seldom.
+_UNRELIABLE_METRICS = {"fpr_at_95_recall", "max_f1"}
+# The metrics in which an outlier weighs no more than an inlier.
+_DECIDED_BY_INLIERS = {"accuracy", "flagged_share", "fpr", "majority_accuracy", "specificity"}
+# Under any other protocol, rows come in groups or in order, or may do so.
+_PROTOCOLS_OF_SINGLE_ROWS = (
+    "runner.protocols.drawn.",
+    "runner.protocols.papers.",
+    "runner.protocols.recorded.Given",
+)
+
+
+class Obstacle(Enum):
+    """Why a metric has no interval on one dataset."""
+
+    DEPENDENT_ROWS = auto()
+    METRIC = auto()
+    NO_SCORES = auto()
 
 
 class Jackknife:
@@ -32,13 +51,27 @@ class Jackknife:
             reduce(np.union1d, (s.rows[s.labels == label] for s in splits), np.arange(0))
             for label in (False, True)
         )
-        self.outliers = len(outliers)
+        self.inliers, self.outliers = len(inliers), len(outliers)
         # Each class is dealt out evenly.
         self._group_of = np.zeros(max(np.r_[0, inliers, outliers]) + 1, dtype=np.intp)
         for each in (inliers, outliers):
             self._group_of[each] = np.random.default_rng(0).permutation(len(each)) % GROUPS
+
+    def obstacle(self, metric: str) -> Obstacle | None:
+        if not self._results.experiment.protocol.target.startswith(_PROTOCOLS_OF_SINGLE_ROWS):
+            return Obstacle.DEPENDENT_ROWS
+        if metric not in self._functions:
+            return Obstacle.METRIC
+        return None if self.outliers and self.inliers else Obstacle.NO_SCORES
+
+    def deciding_rows(self, metric: str) -> int:
+        """Count the rows of the class of which one row can move the metric most."""
+        return self.inliers if metric in _DECIDED_BY_INLIERS else min(self.inliers, self.outliers)
+
+    @cached_property
+    def _changes(self) -> dict[int, dict[str, Floats]]:
         fits = self._fits[["fit", "threshold"]].itertuples(index=False)
-        self._changes = {fit: dict(self._of_fit(results.scores[fit], at)) for fit, at in fits}
+        return {fit: dict(self._of_fit(self._results.scores[fit], at)) for fit, at in fits}
 
     def changes(self, metric: str) -> pd.DataFrame:
         """Return groups by detectors, with NaN for a detector whose scores were not saved."""
@@ -61,9 +94,9 @@ class Jackknife:
             for fp, tp in self._counts(scored, np.searchsorted(-cuts, -scored.scores), len(cuts))
         ]
         flags = (scored.scores > threshold).astype(np.intp)
-        counts = [
-            Confusion(tp, fp, fn, tn) for (tn, fp), (fn, tp) in self._counts(scored, flags, 2)
-        ]
+        # As Python's integers, whose products cannot overflow.
+        tables = self._counts(scored, flags, 2).tolist()
+        counts = [Confusion(tp, fp, fn, tn) for (tn, fp), (fn, tp) in tables]
         for name, function in self._functions.items():
             if isinstance(function, ConfusionMetric):
                 values = np.array(list(map(function.of_confusion, counts)))
@@ -88,4 +121,5 @@ class Jackknife:
             name: getattr(runner.metrics, name)
             for name in self._results.experiment.metrics
             if cards[name].target.startswith("runner.metrics.") and hasattr(runner.metrics, name)
+            if name not in _UNRELIABLE_METRICS
         }

@@ -65,17 +65,21 @@ class Analysis:
 
     def effects(self, metric: str) -> Effects:
         """Return the headline scenario's means, with intervals over datasets or else over rows."""
-        effects = Effects.of(self.matrix(metric), self.results.settings.report.alpha)
-        if len(self.scenarios[self.headline].datasets) != 1:
+        card, alpha = self.results.metrics[metric], self.results.settings.report.alpha
+        bounds = (-inf, inf)
+        if card.target.startswith("runner.metrics.") and not card.decimals:  # so not a cost
+            bounds = (-inf if card.chance == 0 else 0, 1)
+        effects, rows = Effects.of(self.matrix(metric), alpha, bounds), self.jackknife
+        if rows is None or rows.obstacle(metric):
             return effects
-        changes = self._jackknife.changes(metric)[effects.means.index].to_numpy()
-        lowest = -inf if self.results.metrics[metric].chance == 0 else 0
-        return EffectsOverRows(
-            effects.means, changes, effects.alpha, self._jackknife.outliers, lowest
-        )
+        changes = rows.changes(metric)[effects.means.index].to_numpy()
+        return EffectsOverRows(effects.means, changes, alpha, bounds, rows.deciding_rows(metric))
 
     @cached_property
-    def _jackknife(self) -> Jackknife:
+    def jackknife(self) -> Jackknife | None:
+        """The jackknife over the scored rows, where the headline scenario has one dataset."""
+        if len(self.scenarios[self.headline].datasets) != 1:
+            return None
         return Jackknife(self.results, self.scenarios[self.headline].rows)
 
     def series(self, column: str, **fixed: str) -> ScenarioSeries:

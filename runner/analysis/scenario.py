@@ -11,6 +11,7 @@ import pandas as pd
 
 from runner.analysis.failures import MissingFits
 from runner.analysis.matrix import MetricMatrix, mean_of_known, source_numbers
+from runner.anonymity import anonymous
 from runner.arrays import Flags, Floats
 from runner.config.axes import AXES
 from runner.metrics.thresholds import threshold_rules
@@ -66,7 +67,7 @@ def split_by_scenario(results: Results, frame: pd.DataFrame) -> dict[Scenario, p
 def as_text(value: object) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+    return f"{value:.12g}" if isinstance(value, float) else anonymous(str(value))
 
 
 class ScenarioRows:

@@ -19,18 +19,22 @@ class RunTimes:
     by_detector: pd.DataFrame  # the `TIMES`, and counts of what they rest on
     timings: pd.DataFrame  # the rows that were averaged
     missing: MissingFits  # the fits on the same datasets that have no time
+    timed_elsewhere: list[str]  # the detectors that have times from other machines alone
 
 
 def run_times(analysis: Analysis) -> RunTimes | None:
     """Average the headline scenario's times over each dataset's fits, and then over datasets.
 
     Only datasets on which every detector has a time count, if there are any, so that declining a
-    large one never helps. Return None where nothing was timed.
+    large one never helps. Only one machine's times count. Return None where nothing was timed.
     """
     timings, rows = analysis.results.timings, analysis.whole_grids
     rows = rows[~rows["counts_for_nobody"]]
     if timings.empty or (timings := timings[timings["fit"].isin(rows["fit"])]).empty:
         return None
+    all_timed = set(timings["detector"])
+    rows = _of_one_machine(rows, timings["fit"], analysis.results)
+    timings = timings[timings["fit"].isin(rows["fit"])]
     timed = timings.groupby("dataset")["detector"].transform("nunique")
     if not (common := timings[timed == timings["detector"].nunique()]).empty:
         timings = common
@@ -48,7 +52,31 @@ def run_times(analysis: Analysis) -> RunTimes | None:
     seconds = timings.groupby(["detector", "dataset"])[TIMES].mean().groupby("detector").mean()
     table = seconds.reindex(detectors).join(counts.reindex(detectors, fill_value=0))
     missing = _untimed(rows[rows["dataset"].isin(timings["dataset"])], timings)
-    return RunTimes(table.assign(missing_fits=missing.counts(detectors)), timings, missing)
+    elsewhere = [name for name in detectors if name in all_timed - set(rows["detector"])]
+    table = table.assign(missing_fits=missing.counts(detectors))
+    return RunTimes(table, timings, missing, elsewhere)
+
+
+def machines(results: Results) -> list[str]:
+    """Name the machine of each origin. A board's is never the user's, whatever their ids say."""
+    return [
+        f"board {origin.name}" if origin.is_shipped else origin.machine or f"unknown {at}"
+        for at, origin in enumerate(results.origins)
+    ]
+
+
+def _of_one_machine(rows: pd.DataFrame, timed_fits: pd.Series, results: Results) -> pd.DataFrame:
+    """Keep the rows of the machine that is most likely the user's, or else that has the most."""
+    machine = rows["origin"].map(dict(enumerate(machines(results))))
+
+    def precedence(own: pd.DataFrame) -> tuple[bool, bool, bool, int]:
+        origins = [results.origins[at] for at in own["origin"].unique()]
+        is_this_run = any(not origin.name for origin in origins)
+        has_baseline = results.settings.report.baseline in set(own["detector"])
+        return is_this_run, not origins[0].is_shipped, has_baseline, len(own)
+
+    timed = dict(list(rows[rows["fit"].isin(timed_fits)].groupby(machine, sort=False)))
+    return rows[machine == max(timed, key=lambda name: precedence(timed[name]))]
 
 
 def untimed_in_series(results: Results, series: str) -> MissingFits:

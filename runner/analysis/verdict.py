@@ -9,20 +9,18 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from runner.analysis import significance
-from runner.analysis.effects import means_by_source, percentile_interval, resampled_means
+from runner.analysis.effects import jackknife_interval, means_by_source, means_without_each_source
 from runner.analysis.elo import elo_ratings
 from runner.analysis.matrix import DIGITS, MetricMatrix, mean_of_known
 from runner.arrays import Flags, Floats, Indices
 from runner.config.settings import SignificanceSettings
-
-_MANY_DETECTORS, _FEWER_RESAMPLES = 100, 400
 
 
 class Verdict:
     """Ranks, ratings and counts of wins over datasets, and significance tests over sources.
 
     Datasets of one source are not independent, so tests take one value for each source, the mean
-    over its datasets, and intervals resample whole sources.
+    over its datasets, and intervals leave out whole sources.
     """
 
     def __init__(self, matrix: MetricMatrix, settings: SignificanceSettings) -> None:
@@ -66,12 +64,9 @@ class Verdict:
 
     @cached_property
     def elo(self) -> pd.DataFrame:
-        """The ratings, with intervals from the same resamples as those of the ranks."""
-        ranks, datasets = resampled_means(self._ranks, self._source_of)
-        # A fit's time grows with the cube of the number of detectors.
-        kept = len(ranks) if len(self.detectors) <= _MANY_DETECTORS else _FEWER_RESAMPLES
-        rated = self._rated(ranks[:kept], datasets[:kept])
-        low, high = percentile_interval(rated, self._settings.alpha)
+        """The ratings, with their intervals."""
+        replicates = self._rated(*means_without_each_source(self._ranks, self._source_of))
+        low, high = jackknife_interval(self.ratings.to_numpy(), replicates, self._settings.alpha)
         return pd.DataFrame({"elo": self.ratings, "elo_low": low, "elo_high": high})
 
     def _rated(self, average_ranks: Floats, datasets: Indices) -> Floats:
@@ -80,11 +75,12 @@ class Verdict:
         return np.full(average_ranks.shape, np.nan)
 
     def _rank_table(self, ranks: Floats, source_of: Indices) -> pd.DataFrame:
-        low, high = percentile_interval(resampled_means(ranks, source_of)[0], self._settings.alpha)
+        average = mean_of_known(ranks, axis=0)
+        replicates, _ = means_without_each_source(ranks, source_of)
+        ends = jackknife_interval(average, replicates, self._settings.alpha)
+        low, high = ends.clip(1, len(self.detectors))
         table = pd.DataFrame({"detector": pd.Series(self.detectors, dtype="str")})
-        table = table.assign(
-            average_rank=mean_of_known(ranks, axis=0), rank_low=low, rank_high=high
-        )
+        table = table.assign(average_rank=average, rank_low=low, rank_high=high)
         return table.sort_values("average_rank", kind="stable", ignore_index=True)
 
     @cached_property

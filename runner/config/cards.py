@@ -122,6 +122,8 @@ class DetectorCard(Section):
     effort: PositiveFloat = 10  # rough cost beside PCA's 1, so that long fits start first
     warm_up: bool = False  # compiles code in its first fit
     check_stored: bool = True  # a user's code repeats one stored fit before any is served
+    # Patterns of the files that a user's code reads unwatched. With them, its scores are stored.
+    depends_on: OneOrMore[Text] | None = None
     # Where a card does not say, these two are taken from the built-in card of the same class.
     shares_neighbours: bool | None = None  # one search serves every n_neighbors of a grid
     takes_any_gpu: bool | None = None  # has no `device` argument, and asks torch for a GPU

@@ -1,7 +1,8 @@
 """The ways in which the points of a parameter grid come to count as one detector."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf, nan
+from math import inf
 from typing import TYPE_CHECKING
 
 from runner.status import Status
@@ -12,9 +13,9 @@ if TYPE_CHECKING:  # the settings are read before pandas is imported
 VALIDATION_SCORE = "validation_score"
 
 
-def settled_column(metric: str) -> str:
-    """Name the detail that keeps a point's rank on other sources when results are narrowed."""
-    return f"rank_elsewhere_{metric}"
+def rank_column(metric: str) -> str:
+    """Name the detail that keeps a point's rank on the other half when results are narrowed."""
+    return f"rank_on_other_half_{metric}"
 
 
 @dataclass(frozen=True)
@@ -45,41 +46,36 @@ class _ByOtherDatasets(Tuning):
     def choose(
         self, rows: "pd.DataFrame", split: list[str], metric: str, *, higher_is_better: bool
     ) -> "pd.DataFrame":
-        """Return, for each split, the point that ran there and ranks best on the other sources."""
-        ranks = ranks_elsewhere(rows, split, metric, higher_is_better=higher_is_better)
-        return super().choose(ranks, split, settled_column(metric), higher_is_better=False)
+        """Return, for each split, the point that ran there and ranks best on the other half."""
+        if rank_column(metric) not in rows:
+            rows = ranks_on_other_half(rows, split, {metric: higher_is_better})
+        return super().choose(rows, split, rank_column(metric), higher_is_better=False)
 
 
-def ranks_elsewhere(
-    rows: "pd.DataFrame", split: list[str], metric: str, *, higher_is_better: bool
+def ranks_on_other_half(
+    rows: "pd.DataFrame", split: list[str], higher_is_better: Mapping[str, bool]
 ) -> "pd.DataFrame":
-    """Give each point that ran on a split its average rank on the datasets of the other sources.
+    """Give each point that ran on a split its average ranks on the other `half` of the datasets.
 
-    A rank that the rows hold already stays.
+    Leaving out only the split's own source would tie each choice to the results of all the others,
+    and tests over sources would then find differences that are not there.
     """
     contest = [column for column in split if column not in ("dataset", "seed", "fold")]
-    point = [*contest, "params"]
-    merit = rows[metric] if higher_is_better else -rows[metric]
-    column = settled_column(metric)
-    fits = rows.assign(merit=merit, ran=rows["status"] == Status.OK, settled=rows.get(column, nan))
-    fits = fits.groupby([*split, "source", "params"], dropna=False, sort=False, as_index=False)
-    fits = fits[["merit", "ran", "settled"]].max()
+    point, metrics = [*contest, "params"], list(higher_is_better)
+    merits = {name: rows[name] * (1 if higher_is_better[name] else -1) for name in metrics}
+    fits = rows.assign(**merits, ran=rows["status"] == Status.OK)
+    fits = fits.groupby([*split, "half", "params"], dropna=False, sort=False, as_index=False)
+    fits = fits[[*metrics, "ran"]].first()
 
     # A point that lacks a value on a split where another has one ranks last on that dataset.
-    is_rated = fits.groupby(split, dropna=False)["merit"].transform("count") > 0
-    rated = fits[is_rated].fillna({"merit": -inf})
-    means = rated.groupby([*point, "source", "dataset"], dropna=False)["merit"].mean()
-    by_dataset = means.fillna(-inf).round(12).groupby([*contest, "dataset"], dropna=False)
-    ranks = by_dataset.rank(ascending=False)
+    is_rated = fits.groupby(split, dropna=False)[metrics].transform("count") > 0
+    rated = fits.assign(**fits[metrics].fillna(-inf).where(is_rated))
+    means = rated.groupby([*point, "half", "dataset"], dropna=False)[metrics].mean()
+    ranks = means.round(12).groupby([*contest, "dataset"], dropna=False).rank(ascending=False)
+    by_half = ranks.groupby([*point, "half"], dropna=False).mean().reset_index()
 
-    def totals(columns: list[str]) -> "pd.DataFrame":
-        sums = ranks.groupby(columns, dropna=False).agg(["sum", "count"]).reset_index()
-        return fits[columns].merge(sums, how="left")[["sum", "count"]].fillna(0)
-
-    # Ranks are multiples of a half, so the subtraction leaves no trace of the own source.
-    others = totals(point) - totals([*point, "source"])
-    fits[column] = fits["settled"].fillna((others["sum"] / others["count"]).where(fits["ran"]))
-    return fits[[*split, "params", column]]
+    other = fits[point].assign(half=~fits["half"]).merge(by_half, how="left")[metrics]
+    return fits[[*split, "params"]].join(other[fits["ran"]].rename(columns=rank_column))
 
 
 _BEST = "the setting that had, on each split, the best {metric}"
@@ -88,10 +84,10 @@ TUNINGS = {
         "the mean over all settings", "the mean over all settings of the grid", chooses=False
     ),
     "other_datasets": _ByOtherDatasets(
-        "the setting with the best average rank in {metric} on the datasets of other sources",
-        "on each dataset the setting that had the best average rank in {metric} over the datasets "
-        "of all other sources, among the settings that ran there, so that no label of a dataset "
-        "or of its source guided its choice",
+        "the setting with the best average rank in {metric} on the other half of the datasets",
+        "on each dataset the setting that had the best average rank in {metric} on the other of "
+        "two fixed halves of the datasets' sources, among the settings that ran there, so that no "
+        "label of a dataset or of its source guided its choice",
         fewest_sources=2,
     ),
     "validation": Tuning(

@@ -28,7 +28,7 @@ _RESERVED_NAMES = frozenset(
     | {"runtime", "embedders", "origins", "average_rank", "missing_fits", "tuning"}
     | {"elo", "n_revealed"}
 )
-_RESERVED_STARTS = ("guess_", "ranks_", "pairs_", "versus_")
+_RESERVED_STARTS = ("guess_", "ranks_", "pairs_", "versus_", "rank_on_other_half_")
 
 
 def keys_of(*schemas: type[Section]) -> dict[str, Any]:

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from runner.arrays import Flags, Floats, Indices
 
+# A category gets an indicator of its own if it holds one in this many of the training rows.
+MOST_COMMON_CATEGORIES = 100
+
 
 class ColumnKind(Enum):
     NUMBERS = "numbers"

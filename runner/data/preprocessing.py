@@ -5,11 +5,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 from runner.arrays import Floats, Indices
+from runner.data.dataset import MOST_COMMON_CATEGORIES
 
 _SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
 # Beyond these, a scaler's squares overflow, or it takes a column's spread for zero.
 _TINY, _HUGE = 1e-9, 1e100
 _FARTHEST = 1e30  # some detectors square their input, and others make float32 of it
+_LEAST_DEVIATION = 0.25  # of an indicator, which so weighs at most 4
 _LARGEST_FLOAT = np.finfo(np.float64).max
 
 
@@ -27,7 +29,8 @@ class Preprocessing:
         )
 
     def fit_transform(self, X: Floats) -> Floats:
-        self._categories = {at: np.unique(X[:, at]) for at in self._categorical}
+        self._categories = {at: common_categories(X[:, at]) for at in self._categorical}
+        numbers = X.shape[1] - len(self._categorical)
         X = self._encoded(X)
         if self._imputer:
             X = self._imputer.fit_transform(X)
@@ -35,6 +38,9 @@ class Preprocessing:
             self._exponents = _exponents_of_extremes(X, also_huge=self._squares)
             with np.errstate(over="ignore"):
                 self._scaler.fit(self._in_ordinary_units(X))
+        if isinstance(self._scaler, StandardScaler):  # the others bound an indicator anyway
+            deviations = np.sqrt(self._scaler.var_[numbers:])
+            self._scaler.scale_[numbers:] = deviations.clip(min=_LEAST_DEVIATION)
         return self._scaled(X)
 
     def transform(self, X: Floats) -> Floats:
@@ -42,13 +48,13 @@ class Preprocessing:
         return self._scaled(self._imputer.transform(X) if self._imputer and has_gaps(X) else X)
 
     def _encoded(self, X: Floats) -> Floats:
-        """Encode one-hot. NaN is a category of its own, and one unseen in training is all zeros."""
+        """Encode one-hot, with a last indicator for every rare or unseen category of a column."""
         if not self._categories:
             return X
-        indicators = [
-            (X[:, [at]] == values) | (np.isnan(X[:, [at]]) & np.isnan(values))
-            for at, values in self._categories.items()
-        ]
+        indicators = []
+        for at, values in self._categories.items():
+            common = (X[:, [at]] == values) | (np.isnan(X[:, [at]]) & np.isnan(values))
+            indicators += [common, ~common.any(axis=1, keepdims=True)]
         return np.hstack([np.delete(X, self._categorical, axis=1), np.hstack(indicators)])
 
     def _in_ordinary_units(self, X: Floats) -> Floats:
@@ -69,6 +75,12 @@ def preprocessed(parts: list[Floats], categorical: tuple[int, ...], scaler: str)
     """Fit the preprocessing on the first part, the training rows, and apply it to all parts."""
     steps = Preprocessing(categorical, scaler, fills_gaps=any(map(has_gaps, parts)))
     return [steps.fit_transform(parts[0]), *map(steps.transform, parts[1:])]
+
+
+def common_categories(column: Floats) -> Floats:
+    """List the categories that get an indicator of their own. NaN is a category too."""
+    values, counts = np.unique(column, return_counts=True)
+    return values[counts >= max(len(column) / MOST_COMMON_CATEGORIES, 2)]
 
 
 def has_gaps(X: Floats) -> bool:

@@ -30,6 +30,7 @@ class DatasetProfile:
     recipe: str | None = None
     file: Path | None = None  # of the user's own data; only the manifest records it
     unlabelled: int | None = None  # training rows that came without labels
+    pools_rare_categories: bool | None = None  # None without categories, and before release 0.4.0
 
     @property
     def outlier_share(self) -> float:
@@ -72,6 +73,7 @@ def profile_of(
         separating_features=_separating_features(dataset),
         file=file,
         unlabelled=len(dataset.y) - len(dataset.y[dataset.labelled_rows]) or None,
+        pools_rare_categories=bool(dataset.categorical) or None,
         **card.model_dump(include={"collection", "source", "citation", "recipe"}),
     )
 

@@ -22,7 +22,7 @@ from runner.errors import UserError, writing_to_scratch
 from runner.execution.processes.pool import Pool
 from runner.execution.processes.process import worker_variables
 from runner.execution.processes.worker import Stopped, Worker
-from runner.execution.recording.inputs import InputStates
+from runner.execution.recording.inputs import InputStates, state_of_files
 from runner.execution.store import key_of
 from runner.interrupts import ends_within, result_of
 from runner.source_files import DETECTOR_LIBRARIES, is_installed, own_files, source_name
@@ -91,9 +91,10 @@ class Checks:
                 (self._pool.scratch / objects_file).write_bytes(self._pickles[name])
         elif all(map(self._is_built_in, {card.target, *targets_in([card.params, card.grid])})):
             source = DetectorSource.BUILT_IN
+        files = _state_of_dependencies(name, card) if source is DetectorSource.MODULE else None
         for point in grid_points({name: card}):
-            blueprint = blueprint_of(point, self._built_in_cards)
-            yield point, replace(blueprint, source=source, objects_file=objects_file)
+            blueprint = replace(blueprint_of(point, self._built_in_cards), source=source)
+            yield point, replace(blueprint, objects_file=objects_file, depends_on=files)
 
     def _checked(
         self, blueprints: Mapping[GridPoint, Blueprint], inspection: Inspection
@@ -142,6 +143,16 @@ class Checks:
         done: Future[Inspection] = Future()
         done.set_result(inspect_here(name, blueprint, self._pickles.get(name), self._pool.scratch))
         return done
+
+
+def _state_of_dependencies(name: str, card: DetectorCard) -> str | None:
+    try:
+        return None if card.depends_on is None else state_of_files(card.depends_on)
+    except FileNotFoundError as pattern:
+        raise UserError(
+            f"The detector '{name}' depends on '{pattern}', which matches no file. A pattern in "
+            "depends_on starts from the working directory."
+        ) from None
 
 
 def blueprint_of(point: GridPoint, built_in: CardsByTarget) -> Blueprint:

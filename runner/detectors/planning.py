@@ -9,6 +9,7 @@ import numpy as np
 
 from runner.config.cards import DetectorCard
 from runner.config.settings import ExecutionSettings
+from runner.data.preprocessing import common_categories
 from runner.data.staging import DerivedMatrices, StagedRows
 from runner.detectors.checking import CheckedDetector
 from runner.detectors.requests import FitJob, FitRequest, store_key
@@ -143,12 +144,12 @@ def _with_shared_search(group: list[PlannedFit]) -> list[PlannedFit]:
 
 @lru_cache(maxsize=1)
 def _encoded_features(rows: StagedRows, derived: DerivedMatrices) -> int:
-    """Count the columns after one-hot encoding, in which a missing value is a category too."""
+    """Count the columns after one-hot encoding."""
     if not rows.categorical:
         return rows.features
     train = np.load(derived.folder / rows.train)
     with derived.present([rows.matrix]):
         X = np.load(derived.folder / rows.matrix, mmap_mode="r")
         chosen = X[np.ix_(train, rows.categorical)]
-    categories = sum(len(np.unique(column)) for column in chosen.T)
+    categories = sum(len(common_categories(column)) + 1 for column in chosen.T)
     return rows.features - len(rows.categorical) + categories

@@ -1,11 +1,11 @@
 """A fit as the run requests it, as a worker receives it, and as the store's key names it."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from runner.anonymity import anonymous_json
 from runner.config.cards import OBJECT_PREFIX, DetectorCard, DetectorSource, targets_in
 from runner.data.staging import StagedRows
 from runner.detectors.methods import VERSIONS
@@ -13,8 +13,8 @@ from runner.execution.recording.inputs import Code
 from runner.execution.store import key_of
 
 # Raise this when a change to data/preprocessing.py, scorer.py, conventions.py or in_worker/ changes
-# any fit's scores or warnings. No score that was stored before is served after that.
-SCORES_VERSION = 1
+# any fit's scores or warnings, or what its times mean. Nothing older is served after that.
+SCORES_VERSION = 2
 
 # Our modules that built-in detectors import. Any other counts by its checksum, as a user's does.
 _OUR_VERSIONS = {
@@ -37,7 +37,7 @@ class GridPoint:
 
     @cached_property
     def params_json(self) -> str:
-        return json.dumps(self.params, sort_keys=True, ensure_ascii=False, default=repr)
+        return anonymous_json(self.params)
 
 
 def grid_points(cards: Mapping[str, DetectorCard]) -> list[GridPoint]:
@@ -70,6 +70,7 @@ class Blueprint:
     takes_any_gpu: bool = False
     objects_file: str | None = None  # in the scratch folder: the caller's objects, by target
     checks_direction: bool = False
+    depends_on: str | None = None  # a checksum of the files that the card lists, if it has the key
 
     @property
     def is_built_in(self) -> bool:
@@ -132,6 +133,7 @@ def store_key(job: FitJob, shown_convention: str | None, processor: str) -> str:
         "warm_up": blueprint.warm_up,
         "takes_any_gpu": blueprint.takes_any_gpu,
         "objects_file": blueprint.objects_file,  # tells two objects of one class apart
+        "depends_on": blueprint.depends_on,
         "code": job.code_digest,
         # These four files are named by checksums of their content.
         "matrix": rows.matrix,

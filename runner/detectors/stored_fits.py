@@ -20,7 +20,7 @@ from runner.config.settings import ExecutionSettings
 from runner.detectors.checking import CheckedDetector
 from runner.detectors.planning import PlannedFit, sharing_groups
 from runner.detectors.requests import SCORES_VERSION, versioned_sources
-from runner.execution.recording.inputs import Code, Inputs, Kind, describe_change
+from runner.execution.recording.inputs import Inputs, Kind, describe_change
 from runner.execution.store import Scores, Store, key_of
 from runner.execution.tasks import Outcome, timed_out
 from runner.status import Failure
@@ -123,7 +123,7 @@ class StoredFits:
             if fit.job.blueprint.source is DetectorSource.MODULE:
                 by_key[key_of("last code", fit.job.blueprint.targets)].append(fit)
         for key, alike in by_key.items():
-            now = _code_states(alike[0].detector.inspection.code)
+            now = _code_states(alike[0].detector)
             before = self._store.get_notes(key) or {}
             changed = [part for part in before if before[part] != now.get(part, before[part])]
             for fit in alike if changed else ():
@@ -167,6 +167,8 @@ class StoredFits:
         return False
 
     def _still_hold(self, inputs: Inputs, fit: PlannedFit) -> bool:
+        if fit.job.blueprint.depends_on is not None:  # the key has what cannot be watched
+            inputs = {k: v for k, v in inputs.items() if not k.startswith(Kind.UNWATCHED.key())}
         if change := fit.detector.input_states.first_change(inputs):
             self._explain(fit, describe_change(change))
         return change is None
@@ -190,11 +192,13 @@ class StoredFits:
             _log.info(f"'{name}' is fitted again, as {reason}.")
 
 
-def _code_states(code: Code) -> dict[str, str]:
-    """Return the state of each module and package that a key covers, named as inputs are."""
+def _code_states(detector: CheckedDetector) -> dict[str, str]:
+    """Return the state of the modules, packages and files in a key, named as inputs are."""
+    code, files = detector.inspection.code, detector.blueprint.depends_on
     versions = code.versions | {"outlierbench": f"scores version {SCORES_VERSION}"}
     modules = {Kind.MODULE.key(file): state for file, state in versioned_sources(code)}
-    return modules | {Kind.PACKAGE.key(name): version for name, version in versions.items()}
+    packages = {Kind.PACKAGE.key(name): version for name, version in versions.items()}
+    return modules | packages | ({"content of depends_on": files} if files else {})
 
 
 def _agree(scores: Scores, result: Scores | Failure) -> bool:

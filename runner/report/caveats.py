@@ -168,7 +168,6 @@ def _other_origins(view: ReportView) -> Iterator[str]:
         yield f"Those runs had different versions of {listed(shown)}"
     if all(origin.name for origin in origins):  # nothing was fitted here
         yield _other_versions_installed(versions)
-    yield view.machine_warning
 
 
 def _mixed_versions(view: ReportView) -> Iterator[str]:
@@ -225,13 +224,6 @@ def _leaks(view: ReportView) -> Iterator[str]:
 def _unchosen(view: ReportView) -> Iterator[str]:
     if not chooses_points(view.results):
         return
-    settled = view.results.settled_detectors
-    newcomers = [view.names[key] for key in view.tuned if key not in settled]
-    if settled and newcomers and view.experiment.tuning_mode.fewest_sources > 1:
-        yield (
-            f"Only the {counted(len(view.dataset_names), 'dataset')} shown guided the tuning of "
-            f"{listed(newcomers)}, but all of the saved results guided that of the others"
-        )
     rows = view.headline_rows.rows
     ran = rows[rows["status"] == Status.OK]
     points_counted = ran.groupby(case_columns(view.results), dropna=False).size()

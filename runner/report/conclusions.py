@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from runner.analysis.effects import EffectsOverRows
+from runner.analysis.jackknife import Obstacle
 from runner.analysis.matrix import DIGITS, MetricMatrix
 from runner.analysis.times import exponents, growth
 from runner.analysis.verdict import Verdict
@@ -14,7 +14,11 @@ from runner.studies import Finding
 from runner.wording import counted, listed
 
 _MOST_NAMED = 30
-_FEW_OUTLIERS, _FEW_SOURCES = 20, 10
+_NO_INTERVAL = {
+    Obstacle.DEPENDENT_ROWS: "this protocol gives no interval, as its rows may not be independent",
+    Obstacle.METRIC: "this metric has no reliable interval",
+    Obstacle.NO_SCORES: "an interval needs the saved scores of both classes",
+}
 _BASELINE_OUTCOMES = {
     -1: "significantly better than",
     1: "significantly worse than",
@@ -87,15 +91,13 @@ def effect(view: ReportView, metric: str, detector: str) -> str:
     """Give the difference between a detector's mean and its best rival's, with its interval."""
     if (rival := view.analysis.matrix(metric).best_rival(detector)) is None:
         return ""
-    effects = view.analysis.effects(metric)
-    values = effects.differences([detector], [rival]).iloc[0]
+    values = view.analysis.effects(metric).differences([detector], [rival]).iloc[0]
     difference, low, high = (view.number(metric, value, "+") for value in values)
     text = (
         f"Its difference from {view.names[rival]}, the best of the others, is "
         f"{difference}{_interval(view, low, high)}."
     )
-    is_weak = view.analysis.verdict(metric).sources < _FEW_SOURCES and values.notna().all()
-    return joined(text, interval_method(view, metric) if is_weak else "")
+    return joined(text, interval_method(view, metric) if view.analysis.jackknife else "")
 
 
 def duel(view: ReportView, metric: str, rival: str) -> str:
@@ -118,20 +120,13 @@ def _interval(view: ReportView, low: str, high: str, form: str = " ({})") -> str
 
 
 def interval_method(view: ReportView, metric: str) -> str:
-    """Say what the intervals of means and differences are over, and warn where those are few."""
-    effects = view.analysis.effects(metric)
-    if not isinstance(effects, EffectsOverRows):
-        verdict = view.analysis.verdict(metric)
-        start = f"Intervals are from a bootstrap over {unit_of(verdict)}s"
-        if 1 < verdict.sources < _FEW_SOURCES:
-            return f"{start}, and with only {verdict.sources} they may be much too narrow."
-        return f"{start}."
-    if not effects.outliers:
-        return "With one dataset, an interval needs saved scores."
-    start, outliers = "Intervals are from a jackknife over the scored rows", effects.outliers
-    if outliers < _FEW_OUTLIERS:
-        return f"{start}. They rest on only {counted(outliers, 'outlier')}, and may be too narrow."
-    return f"{start}, which hold {counted(outliers, 'outlier')}."
+    """Say what the intervals of means and differences are over, or why there are none."""
+    if (rows := view.analysis.jackknife) is None:
+        return f"Intervals are from a jackknife over {unit_of(view.analysis.verdict(metric))}s."
+    if obstacle := rows.obstacle(metric):
+        return f"On one dataset, {_NO_INTERVAL[obstacle]}."
+    outliers = counted(rows.outliers, "outlier")
+    return f"Intervals are from a jackknife over the scored rows, which hold {outliers}."
 
 
 def _merits(matrix: MetricMatrix) -> pd.Series:
@@ -264,7 +259,8 @@ def _changes(view: ReportView) -> Iterator[str]:
         if ends:
             yield (
                 f"From {series.levels[0]} to {series.levels[-1]} in {spoken(name)}, the mean "
-                f"{view.title(metric)} changes by {' to '.join(ends)}."
+                f"{view.title(metric)} on {counted(len(series.datasets), 'dataset')} changes by "
+                f"{' to '.join(ends)}."
             )
 
 

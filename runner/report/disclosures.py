@@ -5,10 +5,13 @@
 
 from collections.abc import Mapping
 
+from runner.analysis.times import machines
+from runner.anonymity import anonymous
 from runner.config.axes import LABELLED
 from runner.config.catalog import Catalog, read_yaml
+from runner.report.phrases import joined
 from runner.results.model import Results
-from runner.wording import listed, span, stated_parameters
+from runner.wording import counted, listed, span, stated_parameters
 
 Names = Mapping[str, str]
 _MOST_GRIDS_NAMED = 4
@@ -18,13 +21,14 @@ def departures(results: Results) -> list[str]:
     """Name the settings that are not the default and are no part of a scenario."""
     settings, embedders = results.experiment, results.settings.reading.embedders
     scaling = "features not scaled" if settings.scaler == "none" else f"{settings.scaler} scaling"
+    models = listed(map(anonymous, embedders))
     applies = {
         scaling: settings.scaler != "standard",
         f"at most {settings.max_rows or 0:,} rows": settings.max_rows,
         "repeated rows dropped": settings.duplicates == "drop",
         f"N = {settings.top_n}": settings.top_n,
         f"validation share {settings.validation_size:g}": settings.validation_size != 0.5,
-        f"embedded by {listed(embedders)}": embedders and "embedder" not in results.frame,
+        f"embedded by {models}": embedders and "embedder" not in results.frame,
         results.study.caption_text if results.study else "": True,
     }
     return [words for words in applies if words and applies[words]]
@@ -61,8 +65,18 @@ def tuning(results: Results, names: Names, metric_title: str) -> str:
         grids = f"{len(tuned)} detectors with {sizes} settings"
     how = results.experiment.tuning_mode.caption.format(metric=metric_title)
     others = [name for key, name in names.items() if key not in tuned]
-    untuned = f" At one setting: {listed(others, 15)}." if others else ""
-    return f"Parameter grids ({grids}): {how}.{untuned}"
+    untuned = f"At one setting: {listed(others, 15)}." if others else ""
+    return joined(f"Parameter grids ({grids}): {how}.", tuning_basis(results), untuned)
+
+
+def tuning_basis(results: Results) -> str:
+    """Say what the grids were tuned on, where that is more than the report shows."""
+    if not (results.is_settled and results.experiment.tuning_mode.fewest_sources > 1):
+        return ""
+    whole = "all datasets"
+    if basis := results.tuning_basis:
+        whole = f"all {basis.datasets:,} datasets and {counted(basis.seeds, 'seed')}"
+    return f"The settings were chosen with {whole} of the saved results, of which this is a part."
 
 
 def who_saw_labels(results: Results, names: Names) -> str:
@@ -82,17 +96,13 @@ def label_counts(results: Results) -> str:
 
 
 def machine_warning(results: Results, names: Names) -> str:
-    """Name the detectors that were not timed on the machine of most others."""
-    by_machine: dict[str | int, set[str]] = {}
-    for at, (origin, detectors) in enumerate(results.detectors_by_origin()):
-        by_machine.setdefault(origin.machine or at, set()).update(detectors)
-    _, *rest = sorted(by_machine.values(), key=len, reverse=True)
-    apart = [name for key, name in names.items() if any(key in each for each in rest)]
-    if len(apart) == len(names):
-        return "The times come from runs on different or unknown machines, and are not comparable."
-    if not apart:
+    """Say whose times come from which machine, if there are several."""
+    by_machine = results.frame.groupby(
+        results.frame["origin"].map(dict(enumerate(machines(results)))), sort=False
+    )["detector"].agg(set)
+    if len(by_machine) < 2:
         return ""
+    groups = (listed(name for key, name in names.items() if key in each) for each in by_machine)
     return (
-        f"The times of {listed(apart, 12)} come from another or an unknown machine, and are not "
-        "comparable with the rest."
+        f"Times from different machines are not comparable. One timed {'; another '.join(groups)}."
     )

@@ -1,6 +1,6 @@
 """Tables and figures before they have a format: what each shows, and where it belongs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -107,6 +107,7 @@ class TableExhibit(Exhibit):
     footer: Sequence[Row] = ()
     text_columns: int = 1  # these come first, are aligned left, and name the row
     prose_columns: int = 0  # these come last, and are aligned left too
+    attached_columns: Collection[int] = ()  # each explains the one before it, and stays beside it
     legend: str = ""  # above the cells on the page, where they need one
     is_unfolded: bool = False  # on the page, even where it is not the first of its section
     files: Sequence[str] = ()  # that hold all of it, for the page's links

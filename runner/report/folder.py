@@ -15,6 +15,7 @@ from runner.report.drafts import files_in, new_draft, recover_drafts, refuse_to_
 from runner.results.manifest import MANIFEST, read_manifest, settings_checksum
 from runner.results.model import Results
 from runner.results.prediction import PREDICTIONS
+from runner.results.recorded_paths import recorded_config
 from runner.results.records import csv_bytes, read_records
 from runner.results.saving import saves_scores
 from runner.status import Status
@@ -57,7 +58,7 @@ def bare_folder(config: dict[str, Any], key: str, settings: Settings, parent: Pa
 
     def is_alike(folder: Path) -> bool:
         with suppress(UserError):
-            return read_manifest(folder).config == config
+            return read_manifest(folder).config == recorded_config(config, folder)
         return False
 
     if out is None:
@@ -73,7 +74,7 @@ def _first_free(parent: Path, name: str, may_replace: Callable[[Path], bool]) ->
     return next(each for each in folders if not each.exists() or may_replace(each))
 
 
-def publish(choose_folder: Callable[[], Path], write_into: Callable[[Path], None]) -> Path:
+def publish(choose_folder: Callable[[], Path], write_into: Callable[[Path, Path], None]) -> Path:
     """Write a report aside, and put it in its folder once it is whole."""
     folder = choose_folder()
     target = folder.resolve()
@@ -83,7 +84,7 @@ def publish(choose_folder: Callable[[], Path], write_into: Callable[[Path], None
         is_pinned = os.path.ismount(target) or Path.cwd().is_relative_to(target)
         can_swap = not is_pinned and os.access(target.parent, os.W_OK)
         with new_draft(target.parent if can_swap else target) as draft:
-            write_into(draft.new)
+            write_into(draft.new, target)
             folder = choose_folder()  # again: another run may have taken it meanwhile
             refuse_to_overwrite(folder, files_in(draft.new))
             draft.put_in(folder.resolve(), can_swap=can_swap)

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from runner.analysis.failures import failed_rows
 from runner.analysis.scenario import as_text
-from runner.report.disclosures import grid_sizes, label_counts
+from runner.report.disclosures import grid_sizes, label_counts, tuning_basis
 from runner.report.formats.latex_text import escaped
 from runner.report.phrases import sentence, spoken
 from runner.report.references import Bibliography, Reference, reference
@@ -253,11 +253,7 @@ class Methods:
         if view.tuned:
             grids = grid_sizes(view.results, view.names)
             yield f"For {grids}, we report {tuning.method.format(metric=metric)}"
-            if tuning.fewest_sources > 1 and (settled := view.results.settled_detectors):
-                yield (
-                    f"The settings of {self._names(settled)} were chosen with all datasets and "
-                    "seeds of their saved results, of which we report a part"
-                )
+            yield tuning_basis(view.results)
             if untuned := [key for key in view.names if key not in view.tuned]:
                 yield f"We ran {self._names(untuned)} at one setting"
         if tuning.needs_validation_rows:
@@ -346,7 +342,7 @@ class Methods:
         yield (
             f"The {counted(datasets, 'dataset')} come from {counted(sources, 'source')}, and those "
             f"of one source ({'; '.join(groups)}) counted as one: tests took their mean, and "
-            "bootstrap intervals resampled them together"
+            "jackknife intervals left them out together"
         )
 
     def _software(self) -> Iterator[str]:

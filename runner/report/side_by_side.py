@@ -9,6 +9,7 @@ import pandas as pd
 
 from runner.analysis import contrasts
 from runner.analysis.matrix import missing_from
+from runner.anonymity import anonymous, with_texts
 from runner.config.settings import Settings
 from runner.report.exhibits import Cell, FigureExhibit, Section, TableExhibit
 from runner.report.figures.charts import Key, Line, LineChart, Panel, Scale, Tag
@@ -31,7 +32,8 @@ class SideBySide:
         names = contrasts.run_names({folder: view.analysis for folder, view in views.items()})
         chosen = {folder: first.options.names.get(folder) or names[folder] for folder in views}
         self.run_names = chosen if len(set(chosen.values())) == len(chosen) else names
-        self._views = {self.run_names[folder]: view for folder, view in views.items()}
+        self.run_names = with_texts(self.run_names, anonymous)
+        self._views = dict(zip(self.run_names.values(), views.values(), strict=True))
         self._analyses = {run: view.analysis for run, view in self._views.items()}
         every = list(views.values())
         self.metrics = [
@@ -107,6 +109,7 @@ class SideBySide:
             section=Section.LEADERBOARD,
             picked_by=metric,
             description="Detectors by runs",
+            attached_columns=range(2, len(header), 2),
             statement=f"Mean {first.title_with_unit(metric)} in each run"
             f"{means.spread_phrase(first, rows.values())}, with the average rank over its datasets "
             f"and the place by that rank. {means.best_sentence(first)}",
@@ -148,7 +151,7 @@ class SideBySide:
             statement=f"Mean {first.title_with_unit(metric)} with {a} minus that with {b}, on the "
             f"datasets that both split alike, and on how many of those {a} wins/ties/loses.",
             notes=[
-                "Intervals are from a bootstrap over the datasets' sources. Bold: the runs differ "
+                "Intervals are from a jackknife over the datasets' sources. Bold: the runs differ "
                 "by Wilcoxon's signed-rank test over sources, Holm-corrected for the number of "
                 f"detectors, at level {first.settings.alpha:g}."
             ],
@@ -161,6 +164,7 @@ class SideBySide:
             rows=rows,
             records=records,
             text_columns=len(names),
+            attached_columns=[len(names) + 1],
         )
 
     def _agreement_table(self, metric: str) -> TableExhibit:

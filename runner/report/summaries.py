@@ -10,7 +10,7 @@ from runner.report.conclusions import baseline_placing, lead
 from runner.report.exhibits import Cell, Exhibit, FigureExhibit, Row, TableExhibit
 from runner.report.formats.markdown import escaped, markdown, plain_text
 from runner.report.methods_paragraph import Methods
-from runner.report.phrases import shortened
+from runner.report.phrases import joined, shortened
 from runner.report.review_list import prediction_in_words
 from runner.report.side_by_side import SideBySide
 from runner.report.tables.by_level import study_tables
@@ -152,7 +152,7 @@ def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
         _section("Failed or skipped", failures, _MOST_LINES),
         _brief(summary),
         _wrapped(summary.caption),
-        *(f"{table.title}:\n{_brief(table)}" for table in across),
+        *(f"{t.title}:\n{_brief(t)}\n{_wrapped(joined(*t.notes))}".rstrip() for t in across),
         _section("Published tables", comparisons, len(comparisons)),
         files,
         verdict_in_words(view),

@@ -75,9 +75,12 @@ def write_review_list(prediction: Prediction, settings: Settings) -> Path:
 
 
 def _write(
-    files: Iterable[tuple[str, Content]], manifest: Callable[[dict[str, str]], bytes], draft: Path
+    files: Iterable[tuple[str, Content]],
+    manifest: Callable[[Path, dict[str, str]], bytes],
+    draft: Path,
+    folder: Path,
 ) -> None:
-    """Write the files, and then the manifest that is made from their checksums."""
+    """Write the files, and then the manifest with their checksums, into the draft of a folder."""
     checksums = {}
     for name, content in files:
         (draft / name).parent.mkdir(parents=True, exist_ok=True)
@@ -88,7 +91,7 @@ def _write(
                 content(file)
             file.seek(0)
             checksums[name] = file_checksum(file)
-    (draft / MANIFEST).write_bytes(manifest(checksums))
+    (draft / MANIFEST).write_bytes(manifest(folder, checksums))
 
 
 def _files(report: Report, results: Results, pool: Pool) -> Files:

@@ -11,6 +11,7 @@ import pandas as pd
 from runner.config.axes import SHARE_COLUMNS
 from runner.config.cards import OBJECT_PREFIX
 from runner.config.experiment import ExperimentSettings
+from runner.config.tuning import rank_column
 from runner.errors import UserError
 from runner.metrics.metric import TEXT_CHECKSUM_LENGTH
 from runner.results.model import ROWS_CHECKSUM_LENGTH, Results, is_detail, numbers_first
@@ -20,6 +21,10 @@ from runner.wording import listed
 COLUMN_OF_KEY = {"seeds": "seed"} | {column: column for column in SHARE_COLUMNS}
 _TOLERANCE = 1e-9
 _RENAME = "Give one of them another name"
+_TUNED_ANEW = (
+    "Some grids ran on only these datasets and seeds, so all are tuned on these alone. The saved "
+    "detectors may therefore have other settings than in the whole of their results."
+)
 
 
 def narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
@@ -82,6 +87,7 @@ def check_joinable(first: Results, second: Results) -> None:
 
 def _joined_pair(first: Results, second: Results) -> Results:
     check_joinable(first, second)
+    first, second = _on_one_tuning_basis(first, second)
     offset = int(first.frame["fit"].max()) + 1
     later = second.frame.assign(
         fit=second.frame["fit"] + offset, origin=second.frame["origin"] + len(first.origins)
@@ -131,8 +137,29 @@ def _joined_pair(first: Results, second: Results) -> Results:
         surfaces=list(_first_wins(*surfaces).values()),
         notes=list(dict.fromkeys([*first.notes, *second.notes])),
         default_points=_first_wins(first.default_points, second.default_points),
+        tuning_basis=with_grids.tuning_basis,
         detector_sources=_first_wins(first.detector_sources, second.detector_sources),
     )
+
+
+def _on_one_tuning_basis(first: Results, second: Results) -> tuple[Results, Results]:
+    """Give up the choices that narrowing kept, unless both parts' grids had the same datasets."""
+    ranks = [set(part.frame.filter(like=rank_column(""))) for part in (first, second)]
+    if not (first.tuned_detectors and second.tuned_detectors and any(ranks)):
+        return first, second
+    basis = first.tuning_basis if first.tuning_basis == second.tuning_basis else None
+    kept = ranks[0] & ranks[1] if basis else set()
+    notes = [_TUNED_ANEW] if first.experiment.tuning_mode.fewest_sources > 1 and not basis else []
+    first, second = (
+        replace(
+            part,
+            frame=part.frame.drop(columns=list(own - kept)),
+            notes=[*part.notes, *notes],
+            tuning_basis=basis,
+        )
+        for part, own in zip((first, second), ranks, strict=True)
+    )
+    return first, second
 
 
 def _first_wins(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
@@ -174,6 +201,11 @@ def _other_settings(first: Results, second: Results) -> Iterator[str]:
     for name in first.datasets.keys() & second.datasets.keys():
         if first.datasets[name].checksum != second.datasets[name].checksum:
             yield f"the dataset '{name}' has another checksum in each"
+        if len({part.datasets[name].pools_rare_categories for part in (first, second)}) > 1:
+            yield (
+                f"releases before 0.4.0 encoded the categories of '{name}' otherwise. Fit the "
+                "earlier detectors again"
+            )
     for name in first.detectors.keys() & second.detectors.keys():
         a, b = first.detectors[name], second.detectors[name]
         if a.target != b.target or first.grid_points[name] != second.grid_points[name]:

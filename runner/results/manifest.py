@@ -17,7 +17,8 @@ from runner.config.settings import LOCAL_KEYS
 from runner.data.profile import DatasetProfile
 from runner.errors import UserError
 from runner.execution.store import key_of
-from runner.results.model import Origin, Published, Results
+from runner.results.model import Origin, Published, Results, TuningBasis
+from runner.results.recorded_paths import recorded, recorded_config, without_inputs
 from runner.studies.study import StudyOutline
 
 MANIFEST = "manifest.json"
@@ -40,6 +41,11 @@ class Manifest(BaseModel):
     files: dict[str, str]
     results: dict[str, Any] = {}  # a `Description`, from format 2 on
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether the config fails its checksum, which covered its paths before release 0.4.0."""
+        return self.config_checksum not in map(key_of, (self.config, without_inputs(self.config)))
+
 
 class Description(BaseModel):
     """The part of `Results` that is neither a setting nor a table."""
@@ -51,6 +57,7 @@ class Description(BaseModel):
     published: list[Published]
     notes: list[str]
     default_points: dict[str, str] = {}
+    tuning_basis: TuningBasis | None = None
 
 
 def file_checksum(file: BufferedReader | BufferedRandom | BytesIO) -> str:
@@ -94,19 +101,19 @@ def settings_checksum(results: Results) -> str:
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 
 
-def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
-    config = results.settings.as_config()
-    if results.settings.report.results_only:  # meant for sharing, so without local paths
-        config |= dict.fromkeys(("out", "store", "data_dir", "predict"))
+def manifest_json(results: Results, folder: Path, files: Mapping[str, str]) -> bytes:
+    config = recorded_config(results.settings.as_config(), folder)
+    if results.settings.report.results_only:  # which has no predictions
+        config["predict"] = None
     description = Description(**{name: getattr(results, name) for name in Description.model_fields})
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         config=config,
-        config_checksum=key_of(config),
+        config_checksum=key_of(without_inputs(config)),
         settings_checksum=settings_checksum(results),
         versions=results.origins[0].versions,
         processor=results.origins[0].processor,
-        datasets={name: _entry(profile) for name, profile in results.datasets.items()},
+        datasets={name: _entry(profile, folder) for name, profile in results.datasets.items()},
         detector_sources=results.detector_sources,
         files=dict(sorted(files.items())),
         results=description.model_dump(exclude_defaults=True),
@@ -114,9 +121,10 @@ def manifest_json(results: Results, files: Mapping[str, str]) -> bytes:
     return _as_json(manifest)
 
 
-def bare_manifest(config: dict[str, Any], files: Mapping[str, str]) -> bytes:
+def bare_manifest(config: dict[str, Any], folder: Path, files: Mapping[str, str]) -> bytes:
     """Describe a folder that holds no results: runs side by side, or rows scored without labels."""
     empty: dict[str, Any] = {"versions": {}, "datasets": {}, "detector_sources": {}}
+    config = recorded_config(config, folder)
     return _as_json(
         Manifest(format_version=FORMAT_VERSION, config=config, files=dict(files), **empty)
     )
@@ -126,9 +134,11 @@ def _as_json(manifest: Manifest) -> bytes:
     return (json.dumps(dict(manifest), indent=2, default=repr) + "\n").encode()
 
 
-def _entry(profile: DatasetProfile) -> dict[str, Any]:
+def _entry(profile: DatasetProfile, folder: Path) -> dict[str, Any]:
     entry = {key: value for key, value in asdict(profile).items() if value is not None}
-    return entry | ({"file": str(profile.file.absolute())} if profile.file else {})
+    return entry | (
+        {"file": recorded(str(profile.file.absolute()), folder)} if profile.file else {}
+    )
 
 
 def profiles_in(entries: Mapping[str, Mapping[str, Any]]) -> dict[str, DatasetProfile]:

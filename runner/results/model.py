@@ -12,7 +12,7 @@ from runner.config.cards import DetectorCard
 from runner.config.catalog import Catalog
 from runner.config.experiment import ExperimentSettings, MetricCard, ProtocolCard
 from runner.config.settings import Settings
-from runner.config.tuning import settled_column
+from runner.config.tuning import rank_column
 from runner.data.profile import DatasetProfile
 from runner.results.fit_scores import FitScores
 from runner.results.prediction import Prediction
@@ -38,7 +38,7 @@ def guess_column(metric: str) -> str:
 
 
 def is_detail(column: str) -> bool:
-    return column in DETAILS or column.startswith((guess_column(""), settled_column("")))
+    return column in DETAILS or column.startswith((guess_column(""), rank_column("")))
 
 
 def numbers_first(text: str) -> tuple[float, str]:
@@ -58,6 +58,15 @@ class Origin:
     processor: str
     machine: str  # an anonymous id; empty where it was not recorded
     is_shipped: bool = False  # with outlierbench, as reference results
+
+
+@dataclass(frozen=True)
+class TuningBasis:
+    """The datasets and seeds on which grids were tuned, before the results were narrowed."""
+
+    datasets: int
+    seeds: int
+    checksum: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +109,7 @@ class Results:
     - `warnings`: the fit's, one on each line.
     - `traceback`: in the first row of each distinct failure.
     - `guess_<metric>`: what a guess scores, in the rows that are not "ok". Absent without any.
-    - `rank_elsewhere_<metric>`: in narrowed results, what `tuning=other_datasets` had chosen by.
+    - `rank_on_other_half_<metric>`: with a `tuning_basis`, what `other_datasets` chooses by.
 
     `timings` has one row per fit that gave scores: `fit`, the columns that name it, `fit_seconds`,
     `score_seconds`, `from_store`, `shared` (which work it shared with other fits, or "") and, in a
@@ -123,6 +132,7 @@ class Results:
     default_points: dict[str, str] = field(default_factory=dict)
     # By detector: checksums of the user's own modules by file, or of objects and their classes.
     detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
+    tuning_basis: TuningBasis | None = None  # the same for all grids
     prediction: Prediction | None = None
 
     @property
@@ -144,11 +154,9 @@ class Results:
         return [name for name in self.detectors if len(self.grid_points.get(name, ())) > 1]
 
     @property
-    def settled_detectors(self) -> list[str]:
-        """The tuned detectors whose choices rest on datasets or seeds that were left out since."""
-        ranks = self.frame.get(settled_column(self.experiment.tuning_metric))
-        settled = set() if ranks is None else set(self.frame.loc[ranks.notna(), "detector"])
-        return [name for name in self.tuned_detectors if name in settled]
+    def is_settled(self) -> bool:
+        """Whether `other_datasets` chooses by datasets or seeds that were left out since."""
+        return rank_column(self.experiment.tuning_metric) in self.frame
 
     @property
     def study_columns(self) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ import pandas as pd
 from runner.config.cards import DatasetCard, DetectorCard, ReadOptions
 from runner.config.catalog import Catalog
 from runner.config.settings import Settings
+from runner.config.tuning import rank_column
 from runner.file_names import file_names
 from runner.metrics.metric import metrics_of
 from runner.metrics.thresholds import TrueShare
@@ -188,3 +189,15 @@ def with_descriptions(study: StudyOutline, settings: Settings) -> StudyOutline:
         return study
     today = load_study(card).outline()
     return replace(study, caption_text=today.caption_text, methods_text=today.methods_text)
+
+
+def without_old_choices(results: Results) -> Results:
+    """Drop the ranks by which narrowed results of release 0.3.0 chose on all other sources.
+
+    A single source keeps them: it has no other half, and no test that they could mislead.
+    """
+    frame, old = results.frame, "rank_elsewhere_"
+    names = {name: rank_column(name.removeprefix(old)) for name in frame if name.startswith(old)}
+    if len({each.source or name for name, each in results.datasets.items()}) > 1:
+        return replace(results, frame=frame.drop(columns=list(names)))
+    return replace(results, frame=frame.rename(columns=names))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from runner.config.catalog import Catalog
 from runner.config.experiment import ExperimentSettings
+from runner.config.tuning import rank_column
 from runner.errors import UserError
 from runner.metrics.confusion import Confusion
 from runner.metrics.metric import Metric, MetricSet
@@ -46,6 +47,8 @@ def with_metrics(results: Results, metrics: MetricSet) -> Results:
                     "or give this one another name."
                 )
             card = card.model_copy(update={"checksum": saved_card.checksum})
+        if saved_card and card.checksum != saved_card.checksum:  # tuning ranked by the old one
+            frame = frame.drop(columns=rank_column(name), errors="ignore")
         kept_cards[name] = card
         if saved_card and not wanted.any():
             continue

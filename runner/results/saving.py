@@ -18,7 +18,6 @@ from runner.config.compose import default_config, merged
 from runner.config.settings import Settings
 from runner.config.validation import parsed
 from runner.errors import UserError
-from runner.execution.store import key_of
 from runner.file_names import file_names
 from runner.results import old_formats
 from runner.results.manifest import (
@@ -30,6 +29,7 @@ from runner.results.manifest import (
     profiles_in,
 )
 from runner.results.model import Results, Surface, is_detail
+from runner.results.recorded_paths import restored, with_anonymous_texts
 from runner.results.records import read_records, results_csv
 
 MOST_SAVED_SCORES = 50_000_000  # about 0.4 GB
@@ -46,7 +46,7 @@ def result_files(results: Results) -> Iterator[tuple[str, Content]]:
     yield "results.csv", results_csv(frame)
     yield "timings.csv", results_csv(results.timings)
     details = frame[list(filter(is_detail, frame.columns))]
-    if results.settings.report.results_only:  # meant for sharing, and tracebacks hold local paths
+    if results.settings.report.results_only:  # meant for sharing, and tracebacks quote code
         details = details.assign(traceback="")
     yield _DETAILS, _parquet(pa.Table.from_pandas(details, preserve_index=False))
     if results.surfaces:
@@ -86,10 +86,10 @@ def _as_lists(surface: Surface) -> dict[str, Any]:
     return {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in fields}
 
 
-def saved_settings(manifest: Manifest) -> Settings:
+def saved_settings(manifest: Manifest, folder: Path) -> Settings:
     """Parse the manifest's config. Keys that its release lacked take their defaults."""
     config = old_formats.config_of(manifest) if manifest.format_version == 1 else manifest.config
-    defaults = default_config()
+    config, defaults = restored(config, folder), default_config()
     whole = {key: config[key] for key in ("detectors", "metrics", "protocol") if key in config}
     return parsed(merged(defaults, config) | whole)
 
@@ -97,7 +97,7 @@ def saved_settings(manifest: Manifest) -> Settings:
 def load_results(folder: Path) -> Results:
     manifest = manifest_of_run(folder)
     try:
-        if key_of(manifest.config) != manifest.config_checksum:
+        if manifest.is_edited:
             raise UserError("the config in its manifest was edited.")
         return _loaded(manifest, folder)
     except UserError as error:
@@ -134,7 +134,7 @@ def _loaded(manifest: Manifest, folder: Path) -> Results:
         with _checked_file(folder, manifest, name) as file:
             return file.read()
 
-    settings = saved_settings(manifest)
+    settings = saved_settings(manifest, folder)
     if manifest.format_version == 1:
         settings = old_formats.as_run(settings, read)
         description = old_formats.description_of(manifest, settings, read)
@@ -151,7 +151,7 @@ def _loaded(manifest: Manifest, folder: Path) -> Results:
         settings,
         read_records(read("results.csv"), texts),
         read_records(read("timings.csv"), texts),
-        profiles_in(entries),
+        profiles_in(restored(entries, folder)),
         detector_sources={
             name: old_formats.versioned_sources(each)
             for name, each in manifest.detector_sources.items()
@@ -176,7 +176,8 @@ def _loaded(manifest: Manifest, folder: Path) -> Results:
     if _CURVES in manifest.files:
         results.scores.add_curves(pq.read_table(BytesIO(read(_CURVES))))
     surfaces = _surfaces_in(read(_SURFACES)) if _SURFACES in manifest.files else []
-    return replace(results, frame=frame, timings=timings, surfaces=surfaces)
+    results = replace(results, frame=frame, timings=timings, surfaces=surfaces)
+    return with_anonymous_texts(old_formats.without_old_choices(results))
 
 
 def _check_names(results: Results, frame: pd.DataFrame) -> None:

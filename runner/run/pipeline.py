@@ -36,6 +36,7 @@ from runner.metrics.thresholds import NO_LABELS_TO_CHOOSE_BY, PyThreshRule, thre
 from runner.protocols.splitters import load_protocol
 from runner.results.joining import check_joinable
 from runner.results.model import SCORES_PROTOCOL, Origin, Results
+from runner.results.recorded_paths import with_anonymous_texts
 from runner.run.cases import Case, CaseMaker
 from runner.run.design import Design
 from runner.run.ledger import Ledger
@@ -89,7 +90,7 @@ class _Run:
         versions = run_versions()
         if self.pythresh.names:
             versions["pythresh"] = version_of("pythresh")
-        return Results(
+        results = Results(
             self.settings,
             *ledger.tables(),
             datasets=self.profiles,
@@ -100,6 +101,7 @@ class _Run:
             study=study,
             notes=self.notes,
         )
+        return with_anonymous_texts(results)
 
 
 def run(

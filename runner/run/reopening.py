@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from runner.analysis.agreement import load_published
-from runner.analysis.grid_points import check_enough_sources, is_settled, with_settled_choices
+from runner.analysis.grid_points import check_enough_sources, with_settled_choices
+from runner.anonymity import anonymous
 from runner.config.cards import OBJECT_PREFIX, ReadOptions
 from runner.config.catalog import Catalog
 from runner.config.compose import fitted_cards, merged
@@ -71,7 +72,7 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     added = asked.experiment.detectors if "detectors" in asked.chosen else {}
     added = fitted_cards(added, catalog, search=results.experiment.search)
     check_detector_choice(whole := results.settings.changed(detectors=results.detectors | added))
-    if not is_settled(results):
+    if results.tuned_detectors and not results.is_settled:
         check_enough_sources(results.experiment, results.datasets)
     if asked.chosen.keys() & {"compare_to", "compare_metric"}:
         results = replace(results, published=load_published(whole))
@@ -81,7 +82,7 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
         settings = settings.changed(detectors=added, metrics=metrics)
         fitted = run(settings, pool, objects, beside=results)
         # Offline, the run leaves out the datasets that are absent, and its notes say so.
-        results = joined([_narrowed(results, "dataset", fitted.datasets, asked), fitted])
+        results = joined([_narrowed(results, "dataset", fitted.datasets), fitted])
 
     options = results.settings.report.options
     if options.detectors and "detectors" not in asked.chosen.get("report", {}):
@@ -144,7 +145,7 @@ def _opened(folders: list[Path], shipped: Mapping[str, Path]) -> list[Results]:
         results = load_results(folder)
         is_shipped = name in shipped and folder.samefile(shipped[name])
         if not is_shipped and (name in shipped or names.count(name) > 1):
-            name = str(folder)
+            name = anonymous(str(folder))
         origins = [
             origin if origin.name else replace(origin, name=name, is_shipped=is_shipped)
             for origin in results.origins
@@ -164,7 +165,7 @@ def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:
                 hint = did_you_mean(wanted, [profile.name for profile in profiles])
                 raise UserError(f"The saved results have no dataset '{wanted}'. {hint}")
             names += found
-        parts = [_narrowed(part, "dataset", names, asked) for part in parts]
+        parts = [_narrowed(part, "dataset", names) for part in parts]
 
     for key in COLUMN_OF_KEY.keys() & asked.chosen.keys():
         wanted_values = getattr(asked.experiment, key)
@@ -180,11 +181,10 @@ def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:
     return parts
 
 
-def _narrowed(results: Results, column: str, values: Collection[Any], asked: Settings) -> Results:
+def _narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
     """Narrow the results, and keep the settings that tuning chose with all of them."""
     if column in ("dataset", "seed") and not results.frame[column].isin(list(values)).all():
-        metric = asked.chosen.get("tuning_metric", results.experiment.tuning_metric)
-        results = with_settled_choices(results, metric)
+        results = with_settled_choices(results)
     return narrowed(results, column, list(values))
 
 
@@ -195,7 +195,7 @@ def _at_levels(results: Results, key: str, asked: Settings) -> Results:
         return results
     unwanted = {str(value) for value in held if value not in wanted}
     kept = [value for value in results.frame[column].unique() if str(value) not in unwanted]
-    results = _narrowed(results, column, kept, asked)
+    results = _narrowed(results, column, kept)
     levels = [value for value in wanted if value in held]
     return replace(results, settings=results.settings.changed(**{key: levels}))
 

@@ -21,10 +21,10 @@ from runner.data.files import find_files
 from runner.data.sources import find_companion_file, find_moved_file, moved_inputs, relocated_cards
 from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
-from runner.execution.store import key_of
 from runner.metrics.confusion import COUNTS
 from runner.results.manifest import MANIFEST, Manifest, file_checksum, manifest_of_run, open_saved
 from runner.results.model import Results
+from runner.results.recorded_paths import anonymous_params, restored
 from runner.results.records import read_records, results_csv
 from runner.results.saving import saved_settings
 from runner.run.pipeline import run
@@ -40,6 +40,7 @@ _FIRST_COLUMNS = ("status", *COUNTS, "roc_auc", "pr_auc", "rank_power", "f1", "g
 # Safe to construct, though no card names them.
 _LIBRARY_DETECTORS = {
     "pyod.models.mcd.MCD",
+    "pyod.models.vae.VAE",
     "sklearn.cluster.KMeans",
     "sklearn.covariance.EllipticEnvelope",
     "sklearn.ensemble.IsolationForest",
@@ -63,7 +64,7 @@ class Verification:
 def verify(folder: Path, options: VerifyOptions, catalog: Catalog) -> Verification:
     manifest = manifest_of_run(folder)
     try:
-        saved = saved_settings(manifest)
+        saved = saved_settings(manifest, folder)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f" {error}" if isinstance(error, UserError) else ""
         raise UserError(
@@ -156,9 +157,8 @@ def refit_settings(
     settings = settings.changed(metrics=metrics)
     if experiment.tuning_metric in experiment.metrics.keys() - metrics.keys():
         return None, left_out
-    files = {
-        name: str(entry["file"]) for name, entry in manifest.datasets.items() if "file" in entry
-    }
+    entries = restored(manifest.datasets, folder)
+    files = {name: str(entry["file"]) for name, entry in entries.items() if "file" in entry}
     if reading.scores is not None:
         recorded = [*list(files.values())[:1], reading.scores]
         left_out += [
@@ -211,7 +211,7 @@ def _chosen(cards: dict[str, Card], names: list[str], noun: str) -> dict[str, Ca
 
 
 def _changed_files(folder: Path, manifest: Manifest) -> Iterator[str]:
-    if key_of(manifest.config) != manifest.config_checksum:
+    if manifest.is_edited:
         yield f"{MANIFEST}: its config was edited"
     summary = "README.md" if manifest.config.get("results_only") else "tables/summary.csv"
     for name in sorted({"results.csv", summary} - manifest.files.keys()):
@@ -253,6 +253,7 @@ def _changed_surroundings(manifest: Manifest, results: Results) -> Iterator[str]
 def read_cells(content: bytes) -> pd.DataFrame:
     """Read results.csv as text, indexed by the columns before `threshold`, which name a row."""
     table = pd.read_csv(BytesIO(content), dtype=str, keep_default_na=False)
+    table["params"] = table["params"].map(anonymous_params)  # as earlier releases did not
     return table.set_index(list(table.columns[: table.columns.get_loc("threshold")]))
 
 

@@ -94,7 +94,6 @@ def test_the_metric_is_the_stated_one_or_that_of_the_file_name(table, name, stat
 @pytest.mark.parametrize(
     ("text", "changes", "message"),
     [
-        ("set,lof,knn\nx,0.5,0.5\n", {}, "no column for any of the detectors a, b, c"),
         ("a,b\n0.5,0.5\n0.1,0.2\n", {}, "no column of dataset names"),
         ("set,a\nx,0.5\nX,0.6\n", {}, "'X' twice"),
         ("set,a\nx,0.5\ny,0.6\n", {"compare_metric": "rocauc"}, "Did you mean 'roc_auc'"),

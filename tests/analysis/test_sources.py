@@ -57,19 +57,22 @@ def test_ranks_ratings_and_wins_stay_over_datasets():
     assert shared.pairs[counts].equals(apart.pairs[counts])
 
 
-def test_intervals_are_a_bootstrap_of_whole_sources():
-    ranks, generator = stats.rankdata(-TABLE, axis=1), np.random.default_rng(5)
-    samples = [
-        np.vstack([ranks[source == SOURCE_OF] for source in generator.integers(12, size=12)])
-        for _ in range(2000)
-    ]
-    means = np.array([sample.mean(axis=0) for sample in samples])
-    ratings = [elo_ratings(sample.mean(axis=0)[None], len(sample))[0] for sample in samples]
-    verdict, ends = verdict_of(), [0.025, 0.975]
+def test_intervals_leave_out_whole_sources():
+    ranks = stats.rankdata(-TABLE, axis=1)
+    verdict = verdict_of()
     found = verdict.ranks.set_index("detector").join(verdict.elo).sort_index()
-    rank_ends, elo_ends = found[["rank_low", "rank_high"]], found[["elo_low", "elo_high"]]
-    assert pytest.approx(np.quantile(means, ends, axis=0), abs=0.06) == rank_ends.to_numpy().T
-    assert pytest.approx(np.quantile(ratings, ends, axis=0), abs=20) == elo_ends.to_numpy().T
+    for columns, bounds, statistic in (
+        (["rank_low", "rank_high"], (1, 4), lambda rows: rows.mean(axis=0)),
+        (
+            ["elo_low", "elo_high"],
+            (None, None),
+            lambda rows: elo_ratings(rows.mean(axis=0)[None], len(rows))[0],
+        ),
+    ):
+        left_out = np.array([statistic(ranks[source != SOURCE_OF]) for source in range(12)])
+        error = np.sqrt(11 / 12 * ((left_out - left_out.mean(axis=0)) ** 2).sum(axis=0))
+        expected = stats.t.interval(0.95, 11, statistic(ranks), error)
+        assert pytest.approx(np.clip(expected, *bounds)) == found[columns].to_numpy().T
 
 
 @pytest.mark.parametrize("posthoc", ["wilcoxon", "nemenyi"])

@@ -1,8 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 
 from runner import benchmark
+from runner.analysis.grid_points import first_half
 from runner.analysis.overview import Analysis
+from runner.config.tuning import TUNINGS
+from runner.data.profile import DatasetProfile
 from tests.analysis.synthetic import drawn_results, failing, with_sources
 
 CARDS = {"a": {"grid": {"k": [20, 5], "p": [1, 2]}}, "b": {}}
@@ -98,7 +103,7 @@ def test_the_next_best_setting_serves_where_the_best_fails():
     results = failing(results, f"dataset == 'v' and seed == 0 and params == '{points[0]}'")
     analysis = Analysis(results)
     chosen = analysis.choices.set_index(RUN)["params"]
-    assert [chosen["v", 0], chosen["v", 1], chosen["z", 0]] == [points[1], points[0], points[0]]
+    assert [chosen["v", 0], chosen["v", 1]] == [points[1], points[0]]
     assert analysis.matrix("roc_auc").missing.sum() == 0
 
 
@@ -106,3 +111,29 @@ def test_a_metric_where_lower_is_better_is_minimised():
     results = on_other_datasets(0, tuning_metric="fpr_at_95_recall")
     results.frame["fpr_at_95_recall"] = 1 - results.frame["roc_auc"]
     assert Analysis(results).choices.equals(Analysis(on_other_datasets(0)).choices)
+
+
+def test_the_halves_hold_whole_sources_in_any_order_of_datasets():
+    datasets = on_other_datasets(0).datasets
+    half = first_half(datasets)
+    assert half == first_half(dict(reversed(datasets.items())))
+    assert len(half - {"y"}) == 2
+    assert ("x" in half) == ("y" in half)
+
+
+@pytest.mark.parametrize("sources", [14, 37, 200])
+def test_a_tuned_detector_that_is_no_better_is_seldom_found_to_differ(sources):
+    """Each simulation is a detector with 8 settings, all as good as its rival but for noise."""
+    runs, generator = 500 if sources < 100 else 300, np.random.default_rng(sources)
+    names = ["detector", "dataset", "params"]
+    rows = pd.MultiIndex.from_product(map(range, (runs, sources, 8)), names=names).to_frame(False)
+    profiles = {str(at): DatasetProfile(str(at), 9, 1, 2, "", "y", (), ()) for at in range(sources)}
+    rows = rows.assign(
+        roc_auc=generator.normal(size=len(rows)),
+        status="ok",
+        half=rows["dataset"].isin(map(int, first_half(profiles))),
+    )
+    chosen = TUNINGS["other_datasets"].choose(rows, names[:2], "roc_auc", higher_is_better=True)
+    tuned = rows.merge(chosen)["roc_auc"].to_numpy().reshape(runs, sources)
+    p_values = stats.wilcoxon(tuned - generator.normal(size=tuned.shape), axis=1).pvalue
+    assert (p_values < 0.05).mean() <= 0.08

@@ -32,13 +32,13 @@ def test_win_rate_is_the_share_of_duels_won():
     assert ranks.at["b", "win_rate"] == pytest.approx(won)
 
 
-def test_the_rank_interval_is_a_bootstrap_over_datasets():
+def test_the_rank_interval_is_students_over_datasets():
     values = np.random.default_rng(2).random((40, 3))
     ranks = verdict_of(results_with(pd.DataFrame(values, columns=[*"abc"]), seeds=[0])).ranks
     own = stats.rankdata(-values, axis=1)[:, 0]
-    expected = stats.bootstrap([own], np.mean, method="percentile", rng=0).confidence_interval
+    expected = stats.ttest_1samp(own, 0).confidence_interval()
     interval = ranks.set_index("detector").loc["a", ["rank_low", "rank_high"]]
-    assert list(interval) == pytest.approx(list(expected), abs=0.03)
+    assert list(interval) == pytest.approx(list(expected))
 
 
 def test_one_failure_costs_one_fit():

@@ -11,12 +11,16 @@ from pyod.models.ocsvm import OCSVM
 from scipy.stats import rankdata
 
 from runner import UserError, benchmark, load
+from runner.analysis.grid_points import first_half
 from runner.config.catalog import Catalog, read_yaml
 from runner.detectors.in_worker.construction import built, load_target, offered_arguments
+from runner.detectors.in_worker.fit import seed_global_generators
+from runner.results.saving import load_results
 
 CARDS = {name: read_yaml(path)[name] for name, path in Catalog().files("detectors").items()}
 SEARCHED = [name for name, card in CARDS.items() if "search" in card]
 DEEP = {"autoencoder", "vae", "deep_svdd", "lunar", "dif", "dte_c", "icl"}
+SLOW = {"abod", "cblof", "hbos", "lmdd", "lscp", "sod", "sos", "egmm"}  # to compile or to fit
 QUICK = {"jobs": 1, "verbose": False, "report": {"figures": False}}
 
 
@@ -93,11 +97,14 @@ def test_the_report_uses_the_choices_of_an_independent_computation(searched):
     chosen = pd.read_csv(searched / "tables/tuning/chosen.csv").set_index(["detector", "dataset"])
     shown = pd.read_csv(searched / "tables/roc_auc.csv", index_col=0)
     gain = pd.read_csv(searched / "tables/tuning/gain.csv", index_col=0)
+    half = first_half(load_results(searched).datasets)
+    assert len(half) == 1
     for detector in ("knn", "ocsvm", "lof"):
         own = rows[rows["detector"] == detector]
         table = own.pivot_table("roc_auc", "dataset", "params")
         for dataset in table.index:
-            ranks = rankdata(-table.drop(dataset).round(12), axis=1).mean(axis=0)
+            other_half = table[table.index.isin(half) != (dataset in half)]
+            ranks = rankdata(-other_half.round(12), axis=1).mean(axis=0)
             best = table.columns[ranks.argmin()]
             assert list(chosen["params"].sort_index()[detector, dataset]) == [best, best]
             assert shown.at[dataset, detector] == pytest.approx(table.at[dataset, best])
@@ -153,15 +160,19 @@ def choices_in(result):
     return result.table("tuning/chosen").reset_index().set_index(["dataset", "detector", "seed"])
 
 
-@pytest.mark.parametrize("datasets", [["wine"], ["glass"], ["glass", "ionosphere"]])
-def test_narrowing_changes_no_choice_even_when_it_is_saved(searched, tmp_path, datasets):
-    whole = choices_in(load(searched))["params"]
-    part = load(searched, datasets=datasets, seeds=1)
-    for each in (part, load(part.write_report(tmp_path / "part"))):
-        chosen = choices_in(each)["params"]
+@pytest.mark.parametrize("metric", ["roc_auc", "precision_at_n", "fpr_at_95_recall"])
+@pytest.mark.parametrize("datasets", [["wine"], ["glass", "ionosphere"]])
+def test_narrowing_changes_no_choice_even_when_it_is_saved(searched, tmp_path, datasets, metric):
+    whole = choices_in(load(searched, tuning_metric=metric))["params"]
+    saved = load(searched, datasets=datasets, seeds=1, results_only=True)
+    for part in (
+        load(searched, datasets=datasets, seeds=1, tuning_metric=metric),
+        load(saved.write_report(tmp_path / "part"), tuning_metric=metric),
+    ):
+        chosen = choices_in(part)["params"]
         assert len(chosen) == 3 * len(datasets)
         assert chosen.equals(whole[chosen.index])
-    assert "were chosen with all datasets" in (tmp_path / "part/methods.tex").read_text()
+        assert "chosen with all 3 datasets and 2 seeds" in " ".join(repr(part).split())
 
 
 def test_a_card_beside_tuned_results_is_tuned_by_their_rule(searched, tmp_path):
@@ -171,8 +182,36 @@ def test_a_card_beside_tuned_results_is_tuned_by_their_rule(searched, tmp_path):
     assert table[["twin", "gridded"]].to_numpy() == pytest.approx(table[["knn", "lof"]].to_numpy())
     assert benchmark("pca", search=False, **keys).frame.query("detector == 'pca'").shape[0] == 6
 
-    part = benchmark(cards, ["wine", "glass"], **keys)
-    assert "Only the 2 datasets shown guided the tuning of" in repr(part)
+    for narrowing in ({"datasets": ["wine", "glass"]}, {"datasets": ["ionosphere", "glass"]}):
+        part = benchmark(cards, **narrowing, **keys)
+        for each in (part, load(part.write_report(tmp_path / "part"))):
+            table = each.table("roc_auc")
+            assert table[["twin", "gridded"]].to_numpy() == pytest.approx(table[["knn", "lof"]])
+            assert "all are tuned on these alone" in " ".join(repr(each).split())
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.slow) if n in DEEP | SLOW else n for n in SEARCHED]
+)
+def test_every_parameter_of_a_search_changes_the_scores(name, need):
+    if name in DEEP:
+        need(find_spec("torch"), "torch")
+    card, generator = CARDS[name], np.random.default_rng(0)
+    sizes = {0: 150, 4: 40, -5: 10}
+    X = np.vstack([at + generator.standard_t(4, (size, 4)) for at, size in sizes.items()]) / 3
+    accepted = signature(load_target(card["target"])).parameters
+    brief = {key: 50 for key in ("max_epochs", "max_steps") if key in accepted}
+
+    def scores(**params):
+        params = card.get("params", {}) | brief | params
+        seed_global_generators(0)
+        offered = offered_arguments(shape=X.shape)
+        return (
+            built({"target": card["target"], "params": params}, offered, {}).fit(X).decision_scores_
+        )
+
+    for key, values in card["search"].items():
+        assert not np.allclose(scores(**{key: values[0]}), scores(**{key: values[-1]})), key
 
 
 def test_a_folder_without_grids_has_no_say_in_their_tuning(searched, tmp_path):

@@ -60,10 +60,9 @@ def test_runs_with_the_same_splits_get_paired_differences(runs, other, names):
     assert [row["run_a"], row["run_b"]] == names
     assert row["difference"] == pytest.approx(differences.mean())
     assert (row["wins"], row["losses"]) == ((differences > 0).sum(), (differences < 0).sum())
-    options = {"method": "percentile", "rng": 0}
-    expected = stats.bootstrap([differences], np.mean, **options).confidence_interval
+    expected = stats.ttest_1samp(differences, 0).confidence_interval()
     ends = [row["difference_low"], row["difference_high"]]
-    assert ends == pytest.approx(list(expected), abs=0.1 * np.ptp(differences))
+    assert ends == pytest.approx(list(expected))
 
 
 def test_the_figure_shows_the_tables_places(runs):

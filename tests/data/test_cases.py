@@ -217,7 +217,7 @@ def test_preprocessing_learns_from_training_rows_alone():
     train = np.array([[1, 0], [2, 1], [9, 1], [np.nan, 0]])
     test = np.array([[np.nan, 1], [17, 2]])
     _, scored = preprocessed([train, test], (1,), "minmax")
-    assert scored.tolist() == [[0.125, 0, 1], [2, 0, 0]]
+    assert scored.tolist() == [[0.125, 0, 1, 0], [2, 0, 0, 1]]
 
 
 def test_a_feature_that_gives_the_answer_is_flagged():

@@ -52,7 +52,11 @@ def test_variants_of_one_original_share_their_source(member):
 def test_oddbench_has_the_listed_facts_and_its_board_is_chosen_by_name_alone(shared):
     listed = pd.read_csv(shared / "data/oddbench.csv", index_col="name")
     facts = {name: row.dropna().to_dict() for name, row in listed.drop(columns="role").iterrows()}
-    assert collection("oddbench")["members"] == facts
+    members = collection("oddbench")["members"]
+    shared_rows = {name: card["source"] for name, card in members.items() if "source" in card}
+    assert sorted(pd.Series(shared_rows).value_counts()) == [2, 3]
+    assert shared_rows["BarExamPrediction"] == shared_rows["LegalEducation"]
+    assert members == facts | {name: facts[name] | {"source": s} for name, s in shared_rows.items()}
     assert len(facts) == 690
 
     pinned = sorted(listed["sha256"].dropna().index, key=lambda n: sha256(n.encode()).digest())

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,8 +41,9 @@ def test_warnings_are_kept_whatever_ran_before_and_whatever_was_shared(project, 
 
 def test_too_many_features_after_encoding_are_declined(project):
     card = {"mine": {"target": "pyod.models.knn.KNN", "needs_more_rows_than_features": True}}
-    X = project.X.copy()
-    for categories, is_declined in ((37, False), (38, True)):  # beside two numbers, in 40 rows
+    X = np.random.default_rng(0).normal(size=(60, 20))
+    # In 40 rows: 19 numbers, the categories, and the indicator of rare ones.
+    for categories, is_declined in ((19, False), (20, True)):
         X[:, 0] = np.arange(60) % categories
         [done] = project.fit(card, project.rows(X, categorical=(0,)))
         assert (getattr(done.result, "status", "ok") == "skipped") == is_declined
@@ -110,3 +112,26 @@ def test_a_failure_has_its_traceback_and_debug_raises_it_here(project, monkeypat
     rows = project.rows(revealed=np.arange(40) % 2)
     here, there = (project.values(detectors, rows=rows, debug=debug) for debug in (True, False))
     assert here == there
+
+
+def test_the_time_of_a_fit_leaves_out_the_scoring_of_its_training_rows(project):
+    """The stopwatch's clock is replaced by one that counts the scored rows."""
+    source = """
+        import time
+        import numpy as np
+
+        SCORED = [0]
+        time.perf_counter = lambda: SCORED[0]
+
+        class Idle:
+            def fit(self, X):
+                pass
+
+            def decision_function(self, X):
+                SCORED[0] += len(X)
+                return np.abs(X).sum(axis=1)
+    """
+    project.write("idle.py", source)
+    for rows, scored in ((project.rows(), 20), (replace(project.rows(), test=None), 40)):
+        [done] = project.fit({"idle": {"target": "idle.Idle"}}, rows)
+        assert (done.result.timing.fit_seconds, done.result.timing.score_seconds) == (0, scored)

@@ -248,3 +248,23 @@ def test_the_seed_alone_decides_the_scores(deep):
         )
         assert np.array_equal(first, again), detector
         assert not np.array_equal(first, other), detector
+
+
+@pytest.mark.slow
+def test_the_vae_has_a_prior_and_repeats_its_scores(need):
+    need(find_spec("torch"), "torch")
+    import torch
+
+    from runner.detectors.methods.vae import VariationalAutoencoder
+
+    X = np.random.default_rng(0).normal(size=(300, 1)) * [1, 2, -1, 3, 1, 1]
+    variances = []
+    for beta in (0.01, 1, 100):
+        detector = VariationalAutoencoder(beta=beta, verbose=0, device="cpu").fit(X)
+        assert list(detector.decision_function(X)) == list(detector.decision_scores_)
+        with torch.no_grad():
+            _, log_variance = detector.model.encode(torch.zeros(1, 6))
+        variances.append(float(log_variance.exp().min()))
+    # A stronger prior draws the posterior's variance towards its own, which is 1.
+    assert variances == sorted(variances)
+    assert variances[-1] == pytest.approx(1, abs=0.1)

@@ -36,6 +36,7 @@ COVERED = {
         "warm_up": True,
         "takes_any_gpu": True,
         "objects_file": "objects.pickle",
+        "depends_on": "a checksum",
     },
     StagedRows: {
         "matrix": "other.npy",
@@ -65,12 +66,12 @@ IRRELEVANT = {
 
 # The first training score and the first two test scores, by (SCORES_VERSION, method's version).
 PINNED_SCORES = {
-    "knn": ((1, None), [1.349386, 1.775787, 2.148689]),
-    "lof": ((1, None), [0.9905797, 1.015136, 0.9898554]),
-    "iforest": ((1, None), [-0.07315576, -0.005224177, -0.001077174]),
-    "kde": ((1, 2), [7.804543, 8.648983, 8.495123]),
-    "dte_np": ((1, 1), [0.1813914, 0.4357585, 0.4749455]),
-    "eif": ((1, 1), [0.4432519, 0.5209896, 0.5200216]),
+    "knn": ((2, None), [1.349386, 1.775787, 2.148689]),
+    "lof": ((2, None), [0.9905797, 1.015136, 0.9898554]),
+    "iforest": ((2, None), [-0.0731484, -0.01482997, 0.005179896]),
+    "kde": ((2, 2), [8.723482, 9.567922, 9.414062]),
+    "dte_np": ((2, 1), [0.1554783, 0.3735072, 0.4070961]),
+    "eif": ((2, 1), [0.449344, 0.5149836, 0.4981732]),
 }
 
 
@@ -81,8 +82,8 @@ def key(job=JOB, shown_convention="pyod", processor="x86_64 AVX2"):
 def test_the_key_is_pinned():
     """Another key empties every user's store. Pin a new one only if that is meant."""
     assert (SCORES_VERSION, key()) == (
-        1,
-        "fac1eaa78061574a6852143fca44cf29a28f2f5de3019667239241c4d82078ee",
+        2,
+        "cd1c1d14410f6f67d31ca489a0bce0f94407a7aee7c52236fdd3f1ee4cad3ec6",
     )
 
 

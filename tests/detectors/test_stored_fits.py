@@ -1,6 +1,8 @@
-"""Stored scores of a user's code are served only after one of its fits has been repeated."""
+"""When the stored scores of a user's code are served, and when they are not."""
 
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -8,28 +10,32 @@ import h5py
 import pandas as pd
 import pytest
 
-# Ways to read an input that no recording sees: what a fit runs, and what its module imports.
+from runner.errors import UserError
+
+# Ways to read a file that no recording sees: what a fit runs, and what its module imports.
 UNSEEN = {
-    "hdf5": ("return h5py.File('weight.h5')['w'][()]", "import h5py"),
-    "parquet": ("return pq.ParquetFile(pa.OSFile('w.parquet')).read()[0][0].as_py()", ""),
-    "sqlite": (
-        "return sqlite3.connect(URI, uri=True).execute('SELECT * FROM w').fetchone()[0]",
+    "h5py": ("return h5py.File(f'weights/{seed}.h5')['w'][()]", "import h5py"),
+    "pyarrow": (
+        "import pyarrow as pa, pyarrow.parquet as pq\n"
+        "return pq.ParquetFile(pa.OSFile(f'weights/{seed}.parquet')).read()[0][0].as_py()",
         "",
     ),
-    "access": ("return 2 if os.access('second', os.F_OK) else 1", ""),
+    "sqlite3": (
+        "return helper.connect(f'weights/{seed}.db').execute('SELECT * FROM w').fetchone()[0]",
+        "import helper",
+    ),
 }
-IMPORTS = "import sqlite3, pyarrow as pa, pyarrow.parquet as pq\nURI = 'file:w.db?mode=ro'\n"
-ACCESS = UNSEEN["access"][0]
+SEED = "seed = np.random.get_state()[1][0]\n"
+ACCESS = "return 2 if os.access('second', os.F_OK) else 1"  # which only the check notices
 
 
-def set_weight(weight):
-    with h5py.File("weight.h5", "w") as file:
+def set_weight(seed, weight):
+    Path("weights").mkdir(exist_ok=True)
+    with h5py.File(f"weights/{seed}.h5", "w") as file:
         file["w"] = weight
-    pd.DataFrame({"w": [weight]}).to_parquet("w.parquet")
-    with closing(sqlite3.connect("w.db")) as database:
+    pd.DataFrame({"w": [weight]}).to_parquet(f"weights/{seed}.parquet")
+    with closing(sqlite3.connect(f"weights/{seed}.db")) as database:
         pd.DataFrame({"w": [weight]}).to_sql("w", database, if_exists="replace", index=False)
-    if weight == 2:
-        Path("second").touch()
 
 
 @pytest.fixture
@@ -38,18 +44,71 @@ def said(caplog):
     return caplog
 
 
-def test_an_input_that_no_recording_sees_leaves_nothing_stale(project, said):
-    cards = {}
-    for name, (body, top) in UNSEEN.items():
-        cards |= project.detector(f"reads_{name}", body, IMPORTS + top)
-    set_weight(1)
-    assert project.values(cards, seeds=[0, 1]) == [(1, False)] * 8
-    assert project.values(cards, seeds=[0, 1]) == [(1, True)] * 8
-    set_weight(2)
-    assert project.values(cards, seeds=[0, 1]) == [(2, False)] * 8
-    assert "'reads_access' is fitted again, as a check of its stored scores gave other" in said.text
+@pytest.mark.parametrize("library", UNSEEN)
+def test_a_library_that_reads_unseen_is_stored_only_with_depends_on(project, said, library):
+    body, top = UNSEEN[library]
+    project.write("helper.py", "from sqlite3 import connect")
+    card = project.detector("mine", SEED + body, top)
+    listing = {"mine": card["mine"] | {"depends_on": ["weights/*"]}}
+    for seed in (0, 1):
+        set_weight(seed, 1)
+    for _ in range(2):
+        assert project.values(card, seeds=[0, 1]) == [(1, False)] * 2
+    assert f"as it uses {library}, which may read files unseen" in said.text
+    for is_served in (False, True):
+        assert project.values(listing, seeds=[0, 1]) == [(1, is_served)] * 2
+    set_weight(1, 2)
+    assert project.values(listing, seeds=[0, 1]) == [(1, False), (2, False)]
+    assert "the content of depends_on has changed" in said.text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "import ctypes; return ctypes.CDLL('./own.so').w()",
+        "return np.ctypeslib.load_library('own', '.').w()",
+    ],
+)
+def test_a_compiled_library_of_the_users_is_never_served(project, need, body):
+    need(shutil.which("cc"), "a C compiler")
+    project.write("own.c", "int w() { return 3; }")
+    subprocess.run(["cc", "-shared", "-fPIC", "own.c", "-o", "own.so"], check=True)
+    card = project.detector("mine", body)
+    assert project.values(card) + project.values(card) == [(3, False)] * 2
+
+
+def test_an_empty_depends_on_lets_a_detector_with_workers_be_stored(project):
+    body = "return sum(joblib.Parallel(2)(joblib.delayed(abs)(-n) for n in (1, 2)))"
+    card = project.detector("mine", body, "import joblib")
+    card["mine"] |= {"depends_on": [], "check_stored": False}
+    assert project.values(card) + project.values(card) == [(3, False), (3, True)]
+
+
+def test_a_pattern_that_matches_nothing_is_refused(project):
+    card = project.detector("mine", "return 1")
+    with pytest.raises(UserError, match=r"depends on 'wieghts/\*', which matches no file"):
+        project.fit({"mine": card["mine"] | {"depends_on": "wieghts/*"}})
+
+
+def test_watching_breaks_no_valid_use_of_os_stat(project):
+    body = """
+        import pickle, shutil
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy2(__file__, folder + "/copy", follow_symlinks=False)
+        holder = type("Holder", (), {"stat": pickle.loads(pickle.dumps(os.stat)), "own": os.stat})()
+        return holder.stat(".") == holder.own(path=".") and os.stat in os.supports_fd
+    """
+    assert project.values(project.detector("mine", body)) == [(1, False)]
+
+
+def test_the_check_notices_an_input_that_no_recording_sees(project, said):
+    card = project.detector("mine", ACCESS)
+    for is_served in (False, True):
+        assert project.values(card, seeds=[0, 1]) == [(1, is_served)] * 2
+    Path("second").touch()
+    assert project.values(card, seeds=[0, 1]) == [(2, False)] * 2
+    assert "'mine' is fitted again, as a check of its stored scores gave other" in said.text
     assert "check_stored" not in said.text
-    assert project.values(cards, seeds=[0, 1]) == [(2, True)] * 8
 
 
 def test_the_check_is_one_fit_and_the_cheapest(project):

@@ -1,6 +1,5 @@
 """Detectors as a user might write them, one sound and the rest each with a fault."""
 
-import ctypes
 import itertools
 import multiprocessing
 import os
@@ -36,6 +35,8 @@ class Exits(Sound):
 
 class Segfaults(Sound):
     def fit(self, X):
+        import ctypes  # only here, as no detector that imports it is stored
+
         ctypes.string_at(0)
 
 

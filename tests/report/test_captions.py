@@ -1,7 +1,6 @@
 """Captions and the methods paragraph say what was done, and claim no more than was found."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,9 +12,7 @@ from runner.analysis.curves import stop_at
 from runner.metrics.ranking import Ranking
 from runner.report.assembly import Report
 from runner.report.conclusions import study_finding
-from runner.report.disclosures import machine_warning
 from runner.report.view import ReportView
-from runner.results.model import Origin
 from tests.analysis.synthetic import drawn_results, results_with
 from tests.report.report_files import Files
 
@@ -99,16 +96,6 @@ def test_a_report_from_saved_results_has_figures_and_counts_the_labels(tmp_path)
     assert again._report.figures()
     # Of 7 and 88 training outliers, rounded up.
     assert "is 1 to 9 at 10% and 4 to 44 at 50%" in (saved / "README.md").read_text()
-
-
-def test_only_the_times_from_another_machine_are_doubted():
-    results = drawn_results(detectors=list("abc"))
-    origins = [Origin("board", {}, "", "there"), Origin("", {}, "", "here")]
-    frame = results.frame.assign(origin=(results.frame["detector"] == "b").astype(int))
-    names = {name: name.upper() for name in "abc"}
-    warning = machine_warning(replace(results, frame=frame, origins=origins), names)
-    assert warning.startswith("The times of B come from another")
-    assert machine_warning(results, names) == ""
 
 
 def test_points_are_named_without_overlap():

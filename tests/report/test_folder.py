@@ -43,7 +43,7 @@ def publish(folder, files, *, failure=None, meanwhile=lambda: None, **manifest):
     parts = dict.fromkeys(["config", "versions", "datasets", "detector_sources"], {})  # noqa: RUF024
     manifest = {"format_version": 1, "files": checksums} | parts | manifest
 
-    def write_into(draft):
+    def write_into(draft, _):
         for name, text in (files | {"manifest.json": json.dumps(manifest)}).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_text(text)

@@ -144,13 +144,83 @@ def test_run_times_are_compared_on_the_datasets_that_all_detectors_ran():
         assert fact in files["tables/runtime.md"]
 
 
-def test_times_from_several_machines_say_so_and_have_no_winner():
+def timed_apart(results, **origin):
+    """The results, had the detectors after the first come from another run."""
+    frame = results.frame.assign(origin=(results.frame["detector"] != "a").astype(int))
+    return replace(
+        results, frame=frame, origins=[*results.origins, replace(results.origins[0], **origin)]
+    )
+
+
+@pytest.mark.parametrize("origin", [{"machine": "there"}, {"machine": ""}, {"is_shipped": True}])
+def test_no_time_of_another_machine_or_a_board_stands_beside_the_users(origin):
+    files = Files(timed_apart(drawn_results(), name="saved", **origin))
+    assert list(files.csv("runtime")["total_seconds"].dropna().index) == ["a"]
+    text = files["tables/runtime.md"]
+    assert "not comparable: 2 detectors (b and c)" in text
+    assert "**" not in text
+    assert "| b " not in text
+    assert not [each for each in files.report.all_figures() if "against_time" in each.path]
+
+
+def test_the_times_of_two_runs_on_one_machine_are_compared():
+    files = Files(timed_apart(drawn_results(), name="saved"))
+    assert files.csv("runtime")["total_seconds"].notna().all()
+
+
+def test_exponents_from_several_machines_say_who_was_timed_where():
     results = drawn_results(["x"], scaling={"rows": [100, 200]}, seeds=[0])
-    results.frame.loc[results.frame["detector"] == "b", "origin"] = 1
-    results.origins.append(replace(results.origins[0], machine="there"))
+    files = Files(timed_apart(results, machine="there"))
+    assert "One timed a; another b and c." in files["tables/scaling/rows.md"]
+
+
+def test_the_figure_of_times_leaves_out_as_many_fits_as_their_table():
+    results = drawn_results(detectors={"a": {"grid": {"k": [1, 2]}}, "b": {}}, tuning="oracle")
+    files = Files(failing(results, "params.str.contains('1') and dataset != 'z'"))
+    [figure] = [each for each in files.report.all_figures() if "against_time" in each.path]
+    for text in (figure.caption, figure.drawing.footer, files["tables/runtime.md"]):
+        assert "times leave out 4 failed or declined fits" in text
+
+
+def test_the_terminal_names_the_datasets_that_a_level_takes_out_of_a_study():
+    results = drawn_results(corruptions={"polluted_training": [0.05, 0.2]})
+    results = failing(results, "dataset == 'y' and corruption_level == 0.2", "skipped")
     files = Files(results)
-    assert all("not comparable" in files[f"tables/{t}.md"] for t in ("runtime", "scaling/rows"))
-    assert "**" not in files["tables/runtime.md"]
+    for text in (
+        " ".join(files.report.terminal_summary().split()),
+        files["tables/by_corruption/polluted_training_roc_auc.md"],
+    ):
+        assert "the same 2 datasets, without y, which could not run at 0.2" in text
+
+
+@pytest.mark.parametrize("width", [2.2, 3.3, 4, None])
+def test_latex_never_parts_a_value_from_its_interval(width):
+    files = Files(drawn_results(baseline="a", report={"width": width}))
+    for name, value, interval in (
+        ("baseline", "PR-AUC", "Difference"),
+        ("baseline", "ROC-AUC", "Difference"),
+        ("ranks_roc_auc", "Elo", "interval"),
+        ("ranks_roc_auc", "Average rank", "interval"),
+    ):
+        headers = re.findall(r"\\toprule\n(.*)", files[f"tables/{name}.tex"])
+        [cells] = [header.split(" & ") for header in headers if value in header]
+        at = next(at for at, cell in enumerate(cells) if value in cell)
+        assert interval in cells[at + 1]
+
+
+@pytest.mark.parametrize("run_too", [True, False])
+def test_published_methods_that_were_not_run_are_shown_outside_the_ranks(tmp_path, run_too):
+    column = "a" if run_too else "Other"
+    (file := tmp_path / "paper.csv").write_text(
+        f"set,#Samples,{column},DAGMM,GOAD\nd0,500,90,99,50\nd1,200,80,97,\nd9,300,70,1,1\n"
+    )
+    files = Files(results_with({"a": [0.9, 0.8], "b": [0.7, 0.6]}, compare_to=str(file)))
+    table = files.csv("published/paper_reported")
+    assert table.loc["d0", ["a", "DAGMM_reported", "GOAD_reported"]].tolist() == [0.9, 0.99, 0.5]
+    assert not table.filter(like="Samples").size
+    assert files.row("published/paper_reported", "Mean")[-2:] == ["0.980", "n/a"]
+    assert list(files.csv("ranks_roc_auc").index) == ["a", "b"]
+    assert "DAGMM and GOAD" in " ".join(files.report.terminal_summary().split())
 
 
 def test_datasets_are_grouped_by_each_trait_that_parts_them():
@@ -234,7 +304,7 @@ def test_captions_and_methods_name_the_sources_where_datasets_share_one(posthoc)
     files = Files(with_sources(results, ["one", None, "one", "two", "one"]))
     for path in ("tables/ranks_roc_auc.md", "tables/pairs_roc_auc.md", "README.md"):
         assert "5 datasets from 3 sources" in files[path]
-    assert "bootstrap over sources" in files["tables/ranks_roc_auc.md"]
+    assert "jackknife over sources" in files["tables/ranks_roc_auc.md"]
     assert "test over the datasets' sources" in files["tables/summary.md"]
     assert "come from 3 sources, and those of one source (s, u and w)" in files["methods.tex"]
     assert ("With only 3 sources" in files["README.md"]) == (posthoc == "wilcoxon")

@@ -69,3 +69,23 @@ def test_a_guess_flags_the_same_share_whether_it_is_saved_or_measured_again(unpa
     precision, recall = 10 / 70, 10 / 129
     at_oracle = again.loc[again["contamination"] == "oracle", "guess_f1"].dropna()
     assert list(at_oracle) == pytest.approx([2 * precision * recall / (precision + recall)] * 2)
+
+
+def test_folders_of_release_0_3_0_get_the_new_rule_of_tuning(unpacked):
+    """`two` and `one` were narrowed from `whole`, and saved the ranks of the old rule."""
+    old = unpacked("release_0.3.0")
+    whole, two = (load_results(old / name) for name in ("whole", "two"))
+    assert not (whole.is_settled or two.is_settled)
+    merits = two.frame.query("detector == 'knn'").pivot_table("roc_auc", "dataset", "params")
+    chosen = load(old / "two").table("tuning/chosen")["params"]
+    assert merits.at["glass", chosen["wine"]] == merits.loc["glass"].max()
+    assert load(old / "one").leaderboard.at["knn", "roc_auc"] == pytest.approx(0.983, abs=5e-4)
+
+
+def test_categories_of_release_0_3_0_open_whole_but_are_not_joined(run, unpacked):
+    old = unpacked("release_0.3.0")
+    done = run(f"results={old / 'claims'}")
+    assert tables(old / "claims").keys() <= tables(done.out).keys()
+    assert (done.out / "results.csv").read_bytes() == (old / "claims/results.csv").read_bytes()
+    more = run(f"results={old / 'claims'}", "detectors=[pca]", f"data={old / 'claims.csv'}")
+    assert "encoded the categories of 'claims' otherwise" in more.stderr

@@ -227,12 +227,10 @@ def test_a_repeated_result_counts_once_and_further_datasets_are_added():
     assert len(joined([first, drawn_results(["w"])]).timings) == 4 * 3 * 2
 
 
-def test_times_of_two_machines_are_not_compared_silently():
+def test_runs_with_other_versions_say_so():
     first, second = drawn_results(results=["a", "b"]), drawn_results(detectors=["d"])
-    assert "not comparable" not in Report(joined([first, second])).terminal_summary()
-    second.origins[0] = replace(second.origins[0], machine="elsewhere", versions={"python": "4"})
+    second.origins[0] = replace(second.origins[0], versions={"python": "4"})
     summary = " ".join(Report(joined([first, second])).terminal_summary().split())
-    assert "are not comparable" in summary
     assert "different versions of python (3, 4)" in summary
 
 

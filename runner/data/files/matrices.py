@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from runner.arrays import Floats
 from runner.config.cards import ReadOptions
-from runner.data.dataset import Column, ColumnKind, Dataset, Schema
+from runner.data.dataset import MOST_COMMON_CATEGORIES, Column, ColumnKind, Dataset, Schema
 from runner.data.files.array_files import StoredArrays
 from runner.data.files.guards import check_values
 from runner.data.files.labels import NEEDS_LABELS, LabelColumn, NoLabels, label_key, read_labels
@@ -216,7 +216,7 @@ def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
     if not len(names) and not dataset.set_aside:
         raise UserError("; ".join(["it has no features beside the label", *notes]) + ".")
     if is_category.any():
-        extra = np.nanmax(X[:, is_category], axis=0)
+        extra = np.nanmax(X[:, is_category], axis=0).clip(max=MOST_COMMON_CATEGORIES)
         widest = names[is_category][extra.argmax()]
         what = f"with a column for each category (most are in '{widest}'), it"
         check_values(len(X) * (len(names) + int(extra.sum())), what)

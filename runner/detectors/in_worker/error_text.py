@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from runner.anonymity import anonymous
 from runner.source_files import is_installed
 
 _PACKAGE = Path(__file__).parents[2]
@@ -43,7 +44,7 @@ def whole_traceback(error: BaseException) -> str:
     text = "".join(traceback.format_exception(error))
     for folder in sorted([str(_PACKAGE.parent), *filter(None, sys.path)], key=len, reverse=True):
         text = text.replace(f'File "{folder}{os.sep}', 'File "')
-    return _printable(text)
+    return anonymous(_printable(text))
 
 
 class WarningLog:
@@ -83,7 +84,7 @@ def _is_loading() -> bool:
 
 def _line(kind: str, text: str, censor: Callable[[str], str] = str) -> str:
     """Format a message as one line, without memory addresses or folders."""
-    text = " ".join(_printable(text).split())
+    text = " ".join(anonymous(_printable(text)).split())
     text = re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", text)
-    text = re.sub(r"(?<![\w:/.])(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"]+)+[/\\]", "", text)
+    text = re.sub(r"(?<![\w:/.])(?:~|[A-Za-z]:)?(?:[/\\][^\s/\\'\"]+)+[/\\]", "", text)
     return f"{kind}: {censor(text)[:_LONGEST_TEXT]}".removesuffix(": ")

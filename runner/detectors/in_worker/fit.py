@@ -116,9 +116,11 @@ def scores_of(
         with shared.answering() if shared else nullcontext():
             with timed() as fitting:
                 scorer.fit(train(), labels)
-                train_scores = scorer.training_scores(train.shape[0], train)
             with timed() as scoring:
-                test_scores = train_scores if test is None else scorer.scores(test())
+                train_scores = test_scores = scorer.training_scores(train.shape[0], train)
+            if test is not None:  # then the training rows were scored only for the threshold
+                with timed() as scoring:
+                    test_scores = scorer.scores(test())
         timing = Timing(fitting.seconds, scoring.seconds, shared_neighbours=shared is not None)
         return Scores(train_scores, test_scores, timing), scorer
 

@@ -23,6 +23,8 @@ from runner.source_files import is_installed
 class ImportListener(Protocol):
     def imported(self, module: str) -> None: ...
 
+    def imported_by_user(self, module: str) -> None: ...
+
     def compiled(self, module: str, file: str, digest: str) -> None: ...
 
 
@@ -107,7 +109,8 @@ class ImportGraph:
             return
         importer = str(frame.f_globals.get("__name__"))
         # PyOD's imports are followed too, as they tell which detector needs torch, say.
-        if not (importer.startswith("pyod.") or self.is_own(importer, frame.f_code.co_filename)):
+        is_own = self.is_own(importer, frame.f_code.co_filename)
+        if not (is_own or importer.startswith("pyod.")):
             return
         with suppress(ImportError):  # a relative import outside any package
             name = resolve_name(name, package)
@@ -122,6 +125,8 @@ class ImportGraph:
             if self.listener is not None:
                 for module in modules:
                     self.listener.imported(module)
+                    if is_own and not importer.startswith(("runner.", "pyod.", "sklearn.")):
+                        self.listener.imported_by_user(module)
 
 
 GRAPH = ImportGraph()

@@ -8,11 +8,13 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from glob import glob
 from hashlib import file_digest, sha256
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+from runner.config.locations import expand_home
 from runner.source_files import locate
 
 # For each "kind:name", the states of that input in which the task's result holds.
@@ -48,7 +50,7 @@ class Kind(StrEnum):
     PACKAGE = "package"
     WORKING_DIRECTORY = "working directory"
     CODE_LOCATION = "location of the code"
-    PROGRAM = "program"  # what those read is unknown, so this never holds
+    UNWATCHED = "unwatched"  # something that reads where Python cannot see, so this never holds
 
     def key(self, name: str = "") -> str:
         return f"{self}:{name}"
@@ -96,7 +98,7 @@ class InputStates:
                 return _digest(str(Path.cwd()))
             case Kind.CODE_LOCATION:
                 return _digest(*sorted(self.code_files))
-            case Kind.PROGRAM:
+            case Kind.UNWATCHED:
                 return None
 
     def _with_values(self, name: str, inputs: Inputs) -> str:
@@ -184,13 +186,31 @@ def read_journal(journal: Path) -> Inputs:
 def describe_change(change: str) -> str:
     """Return a clause that says why the input with this key forces a refit."""
     kind, _, name = change.partition(":")
-    if kind == Kind.PROGRAM:
-        return "it starts other programs, and what those read cannot be seen"
+    if kind == Kind.UNWATCHED:
+        return (
+            f"it uses {name}, which may read files unseen. To reuse its scores, list those files "
+            "on its card, as in `depends_on: [weights/*.h5]`, or write `depends_on: []`"
+        )
     return f"the {kind} {name!a} has changed" if name else f"the {kind} has changed"
 
 
 def is_session_variable(name: str) -> bool:
     return _SESSION_VARIABLES.fullmatch(name) is not None
+
+
+def state_of_files(patterns: Sequence[str]) -> str:
+    """Return a checksum of the files that match these patterns, and of all in a folder that does.
+
+    Raise FileNotFoundError for a pattern that matches nothing, which would hide every change.
+    """
+    states = []
+    for pattern in patterns:
+        paths = sorted(map(Path, glob(str(expand_home(pattern)), recursive=True)))  # noqa: PTH207
+        if not paths:
+            raise FileNotFoundError(pattern)
+        files = (file for path in paths for file in (path, *sorted(path.rglob("*"))))
+        states += [f"{file} {file_state(str(file))}" for file in files]
+    return _digest(*states)
 
 
 class FileStat(NamedTuple):

@@ -1,7 +1,8 @@
 """Recording, inside a worker, what a task imports and reads, as a build system does.
 
 Imports before `Recording.identify_code` go into the fit's key. Later imports, and the files and
-environment variables that are read at any time, become the result's `Inputs`.
+environment variables that are read at any time, become the result's `Inputs`. Only reads that go
+through Python can be seen, so code that may read otherwise gets an input that never holds.
 """
 
 import os
@@ -9,9 +10,10 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, wraps
+from functools import cache, partialmethod, update_wrapper
 from importlib import metadata
 from pathlib import Path
+from pkgutil import resolve_name
 from types import FrameType
 from typing import Any, ClassVar
 
@@ -35,6 +37,13 @@ from runner.source_files import is_installed, is_standard, source_name
 from runner.versions import numerical_versions, version_of
 
 _ALWAYS_VERSIONED = {"numba", "numpy", "pyod", "scipy", "sklearn"}
+# The libraries that open or look up a file through Python before they read it. pandas is not one:
+# it hands folders to Arrow.
+_WATCHABLE_LIBRARIES = {
+    *("combo", "joblib", "matplotlib", "numba", "numpy", "pyod", "runner", "scipy", "sklearn"),
+    *("threadpoolctl", "torch", "tqdm", "typing_extensions", "yaml"),
+}
+_UNWATCHABLE_STANDARD_MODULES = {"ctypes", "dbm", "shelve", "sqlite3"}
 # These go through the whole environment, and run programs, only to learn about the machine.
 _MACHINE_PROBERS = re.compile(
     r"joblib|matplotlib|numba|numpy|pyod|scipy|sklearn|threadpoolctl|torch|tqdm"
@@ -99,6 +108,10 @@ class Recording:
         for other in list(GRAPH.imports.get(module, ())):
             self.imported(other)
 
+    def imported_by_user(self, module: str) -> None:
+        if self.watch is not None and module in sys.modules and not _is_watchable(module):
+            self.log.note(Kind.UNWATCHED, module.partition(".")[0])
+
     def compiled(self, module: str, file: str, digest: str) -> None:
         if (source := (source_name(module, file), digest)) in self._sources:
             return
@@ -115,6 +128,16 @@ class Recording:
             self._versions[name] = versions[name]
             if self._is_identified:
                 self.log.note(Kind.PACKAGE, name)
+
+
+def _is_watchable(module: str) -> bool:
+    """Tell whether a module is known to read through Python alone. Its imports are asked apart."""
+    package, file = module.partition(".")[0], vars(sys.modules[module]).get("__file__")
+    if package in _WATCHABLE_LIBRARIES:
+        return True
+    if file is None or is_standard(file):  # without a file, it is built in or a mere folder
+        return package not in _UNWATCHABLE_STANDARD_MODULES
+    return GRAPH.is_own(module, file) and file.endswith(".py")
 
 
 @cache
@@ -150,7 +173,7 @@ class Watch:
                 # A cache that the task filled. It holds while nobody puts anything else there.
                 self._log.set(key, [ABSENT, file_state(str(path)) or ABSENT])
         if may_have_children() and psutil.Process().children():
-            self._log.note(Kind.PROGRAM)
+            self._log.note(Kind.UNWATCHED, "other programs")
 
     def opened(self, name: str, flags: int) -> None:
         is_replaced = bool(flags & (os.O_TRUNC | os.O_EXCL))
@@ -205,7 +228,17 @@ class Watch:
 
     def started_program(self) -> None:
         if not _is_probing_machine():
-            self._log.note(Kind.PROGRAM)
+            self._log.note(Kind.UNWATCHED, "other programs")
+
+    def connected(self) -> None:
+        if not _is_loading_library():
+            self._log.note(Kind.UNWATCHED, "the network")
+
+    def loaded_library(self, name: str) -> None:
+        self.looked_for(name)
+        is_users = Path(name).absolute() in self._seen and Path(name).is_file()
+        if is_users and _calling_package() != "threadpoolctl":  # which lists the loaded ones
+            self._log.note(Kind.UNWATCHED, "a compiled library")
 
     def _note_file(self, name: str) -> None:
         path = Path(name).absolute()
@@ -259,10 +292,13 @@ def _is_loading_library() -> bool:
     return False
 
 
-def _is_probing_machine() -> bool:
+def _calling_package() -> str:
     beyond_python = (f for f in _callers() if not is_standard(f.f_code.co_filename))
-    package = next((_module_of(frame).partition(".")[0] for frame in beyond_python), "")
-    return _MACHINE_PROBERS.fullmatch(package) is not None or _is_loading_library()
+    return next((_module_of(frame).partition(".")[0] for frame in beyond_python), "")
+
+
+def _is_probing_machine() -> bool:
+    return _MACHINE_PROBERS.fullmatch(_calling_package()) is not None or _is_loading_library()
 
 
 def _is_copying_environment() -> bool:
@@ -278,8 +314,8 @@ def _notify(notice: Callable[..., None], *args: Any) -> None:
 
 _AUDITED: dict[str, Callable[..., None]] = {
     "open": lambda watch, path, mode, flags: watch.opened(os.fsdecode(path), flags),
-    "sqlite3.connect": lambda watch, path: watch.opened(os.fsdecode(path), os.O_RDWR),
-    "ctypes.dlopen": lambda watch, path: watch.looked_for(os.fsdecode(path)),
+    "ctypes.dlopen": lambda watch, path: watch.loaded_library(os.fsdecode(path)),
+    "socket.connect": lambda watch, *_: watch.connected(),
     "os.listdir": lambda watch, path: watch.listed(os.fsdecode(path or ".")),
     "os.scandir": lambda watch, path: watch.listed(os.fsdecode(path or ".")),
     "os.mkdir": lambda watch, path, *_: watch.made_folder(os.fsdecode(path)),
@@ -289,6 +325,30 @@ _AUDITED: dict[str, Callable[..., None]] = {
 }
 
 
+class _WatchedFunction:
+    """A function that gives notice of its calls, and passes for the original in all else.
+
+    shutil, for one, looks `os.stat` up in sets such as `os.supports_follow_symlinks`.
+    """
+
+    def __init__(self, function: Callable[..., Any], notice: Callable[..., None]) -> None:
+        update_wrapper(self, function)
+        self._function, self._notice = function, notice
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        _notify(self._notice, *args)
+        return self._function(*args, **options)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self._function
+
+    def __hash__(self) -> int:
+        return hash(self._function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve_name, (f"{self._function.__module__}:{self._function.__qualname__}",)
+
+
 @cache
 def _install_hooks() -> None:
     def audit(event: str, args: tuple[Any, ...]) -> None:
@@ -296,14 +356,8 @@ def _install_hooks() -> None:
             _notify(_AUDITED[event], *args)
 
     def intercept(owner: Any, name: str, notice: Callable[..., None]) -> None:
-        function = getattr(owner, name)
-
-        @wraps(function)
-        def wrapper(*args: Any, **options: Any) -> Any:
-            _notify(notice, *args)
-            return function(*args, **options)
-
-        setattr(owner, name, wrapper)
+        watched = _WatchedFunction(getattr(owner, name), notice)
+        setattr(owner, name, partialmethod(watched) if isinstance(owner, type) else watched)
 
     def watch_checkpoints() -> None:  # which native code writes, and Python reads back
         intercept(

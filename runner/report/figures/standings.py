@@ -15,7 +15,7 @@ from runner.report import conclusions
 from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, Tag, named_scale
-from runner.report.phrases import fixed
+from runner.report.phrases import fixed, missing_sentence
 from runner.report.tables.run_times import timing_notes
 from runner.report.view import ReportView
 from runner.wording import counted
@@ -51,7 +51,7 @@ def rating_figures(view: ReportView) -> Iterator[FigureExhibit]:
         path, label, values = "elo", f"Elo rating by {view.title(metric)}", verdict.elo
         reference, decimals = float(MEAN_RATING), 0
         note = f"The mean is {MEAN_RATING}, and a lead of 400 means odds of ten to one."
-    elif verdict.datasets == 1:
+    elif verdict.datasets == 1 and (rows := view.analysis.jackknife) and not rows.obstacle(metric):
         path, label, scale = "intervals", view.axis_label(metric), view.scale(metric)
         values = view.analysis.effects(metric).with_intervals() * scale
         reference, decimals = matrix.overall_chance * scale, view.decimals(metric)
@@ -126,7 +126,7 @@ def _critical_difference(view: ReportView, metric: str) -> FigureExhibit:
     else:
         chart = charts.RankRows(label, keys, ranks, verdict.differ, difference)
         what += (
-            f", with {view.confidence} bootstrap intervals; 1 is best. "
+            f", with {view.confidence} intervals; 1 is best. "
             "In the grid, the two detectors of a grey square's row and column"
         )
     return view.figure(
@@ -265,14 +265,14 @@ def _quality_against_time(view: ReportView, metric: str) -> Iterator[FigureExhib
     yield view.figure(
         "quality_against_time",
         view.ignored_by(metric),
-        view.machine_warning,
         title="Quality against time",
         section=Section.TIME,
         description="Quality against the seconds to fit and score",
         statement=f"The leaderboard's mean {view.title(metric)} against the total time of one "
         "fit, as in the table of run times.",
-        notes=list(timing_notes(view, times.timings)),
-        missing=matrix.missing_fits.of(points),
+        notes=[*timing_notes(view, times), missing_sentence(matrix.missing_fits.of(points))],
+        missing=times.missing,
+        has_stand_ins=False,
         left_out_of="times",
         chart=LineChart([Panel(x, y, lines, tags=tags)], legend, marks="points"),
     )

@@ -12,7 +12,7 @@ from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
 from runner.report.phrases import fixed, short_names, shortened, spoken
-from runner.report.tables.by_level import chance_caveat
+from runner.report.tables.by_level import chance_caveat, unreached_levels
 from runner.report.tables.run_times import MEASURE_NAMES
 from runner.report.view import ReportView
 from runner.results.model import numbers_first
@@ -96,7 +96,14 @@ def _changes(view: ReportView, changed: dict[str, ScenarioSeries], metric: str) 
         section=Section.STUDY,
         description="The change from the study's first level",
         statement=f"{title}: mean over datasets of the difference from the first level.",
-        notes=[chance_caveat(view, metric, changed.values())],
+        notes=[
+            *(
+                f"{spoken(name).capitalize()}: {note}"
+                for name, series in changed.items()
+                if (note := unreached_levels(view, series))
+            ),
+            chance_caveat(view, metric, changed.values()),
+        ],
         missing=missing,
         chart=LineChart(
             [panel._replace(y=y) for panel in panels], view.chart_keys(missing), 4, 0.9

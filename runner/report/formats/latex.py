@@ -242,14 +242,20 @@ class _Layout:
     def _split_columns(self) -> list[list[int]]:
         """Split the columns into as few and as even blocks as fit, each with the rows' names."""
         names = list(range(self._table.text_columns))
+        groups: list[list[int]] = []
+        for column in range(len(names), len(self._columns)):
+            if column not in self._table.attached_columns:
+                groups.append([])
+            groups[-1].append(column)
 
         def blocks_of(most: int) -> list[list[int]]:
             blocks = [names.copy()]
-            for column in range(len(names), len(self._columns)):
-                held = len(blocks[-1]) - len(names)
-                if held and (held == most or self._span([*blocks[-1], column]) > self._width):
+            for group in groups:
+                wider = [*blocks[-1], *group]
+                is_full = len(wider) - len(names) > most or self._span(wider) > self._width
+                if is_full and blocks[-1] != names:
                     blocks.append(names.copy())
-                blocks[-1].append(column)
+                blocks[-1] += group
             return blocks
 
         fewest = len(blocks_of(len(self._columns)))

@@ -109,6 +109,7 @@ def _means_by_level(
         table,
         section=Section.of_axis(series.column),
         notes=[
+            unreached_levels(view, series),
             *view.explained_rules(series),
             label_counts(view.results) if series.column == "labelled" else "",
         ],
@@ -153,7 +154,7 @@ def _changes(view: ReportView, kind: str, series: ScenarioSeries, metric: str) -
         statement=f"{view.title_with_unit(metric)} at the clean level, and its change at each "
         f"further level of {spoken(kind)}: mean over {_common(series)}"
         f"{means.spread_phrase(view, columns)}. {means.best_sentence(view)}",
-        notes=[chance_caveat(view, metric, [series])],
+        notes=[unreached_levels(view, series), chance_caveat(view, metric, [series])],
         context=_context(view, series, metric),
         missing=missing_from(changes),
         header=["Detector", f"Clean ({first})", *further],
@@ -168,6 +169,21 @@ def chance_caveat(view: ReportView, metric: str, shown: Iterable[ScenarioSeries]
         if max(levels) - min(levels) > 0.01:
             return f"The chance level of {view.title(metric)} changes too."
     return ""
+
+
+def unreached_levels(view: ReportView, series: ScenarioSeries) -> str:
+    """Name the datasets that the series leaves out, each with the first level that it lacks."""
+    held = [view.analysis.scenarios[scenario].datasets for scenario in series.scenarios]
+    waiting = [key for key in view.dataset_names if any(key in each for each in held)]
+    clauses = []
+    for level, datasets in zip(series.levels, held, strict=True):
+        if lacking := [key for key in waiting if key not in datasets]:
+            clauses.append(f"{view.listed_datasets(lacking, 6)}, which could not run at {level}")
+            waiting = [key for key in waiting if key in datasets]
+    if not clauses:
+        return ""
+    shown = counted(len(series.datasets), "dataset")
+    return f"Every level shows the same {shown}, without {'; and '.join(clauses)}."
 
 
 def _common(series: ScenarioSeries) -> str:

@@ -9,12 +9,14 @@ import pandas as pd
 from runner.analysis.agreement import Agreement
 from runner.file_names import file_names
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.phrases import fixed
+from runner.report.phrases import fixed, joined
 from runner.report.tables import means
+from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _DESCRIPTION = "This run beside published tables"
+_REPORTED = "§"
 
 
 def published_tables(view: ReportView) -> Iterator[TableExhibit]:
@@ -25,31 +27,47 @@ def published_tables(view: ReportView) -> Iterator[TableExhibit]:
         if not each.cells.empty:
             yield _matches(view, each, f"published/{files[stem]}_matches")
             yield _cells(view, each, f"published/{files[stem]}_cells")
+        if not each.reported.empty:
+            yield _reported(view, each, f"published/{files[stem]}_reported")
 
 
 def agreement_sentence(view: ReportView, agreement: Agreement) -> str:
-    cells, opening = agreement.cells, f"Against {agreement.name} ({view.title(agreement.metric)})"
-    if cells.empty:
-        return f"{opening}: it has no cell for any dataset and detector of this run."
+    opening = f"Against {agreement.name} ({view.title(agreement.metric)}):"
+    if agreement.cells.empty and agreement.reported.empty:
+        return (
+            f"{opening} it has no cell for any dataset of this run. It needs a row for each "
+            "dataset, and a column for each method."
+        )
+    sentences = [opening, _matching(agreement)]
+    if not (others := agreement.reported.columns).empty:
+        sentences.append(
+            f"Not run, and so only shown as their authors report them: {listed(others)}."
+        )
+    if agreement.unmatched:
+        sentences.append(f"Not in that table: {view.listed_datasets(agreement.unmatched, 5)}.")
+    if agreement.namesakes:
+        sentences.append(
+            "Built by their cards' own recipes, and so perhaps not the data of that table: "
+            f"{view.listed_datasets(agreement.namesakes, 5)}."
+        )
+    return joined(*sentences)
+
+
+def _matching(agreement: Agreement) -> str:
+    if (cells := agreement.cells).empty:
+        return "no detector of this run has a cell in it."
     found = agreement.matches()
     counts = [
         f"{found['matches']} of {counted(len(cells), 'cell')} ({found['share']:.0%}) match within "
         f"{_plain(agreement.tolerance)}",
         *(f"{found[f'within_{each}']} within {each}" for each in agreement.looser_tolerances),
     ]
-    text = f"{opening}: {', '.join(counts)}."
+    text = f"for {counted(cells['detector'].nunique(), 'detector')} in both, {', '.join(counts)}."
     of_averages, per_dataset = agreement.rank_correlations()
     if not isnan(of_averages):
         text += (
             f" Rank agreement (Spearman) is {of_averages:.3f} for the average ranks, and "
             f"{fixed(per_dataset, 3)} on average within a dataset."
-        )
-    if agreement.unmatched:
-        text += f" Not in that table: {view.listed_datasets(agreement.unmatched, 5)}."
-    if agreement.namesakes:
-        text += (
-            " Built by their cards' own recipes, and so perhaps not the data of that table: "
-            f"{view.listed_datasets(agreement.namesakes, 5)}."
         )
     return text
 
@@ -100,7 +118,7 @@ def _matches(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
 
 def _cells(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
     digits, ours = agreement.digits, view.analysis.matrix(agreement.metric)
-    shown = dict(zip(ours.datasets, means.NumberStyle(digits).dataset_rows(ours), strict=True))
+    shown = dict(zip(ours.datasets, NumberStyle(digits).dataset_rows(ours), strict=True))
     rows = [
         [
             Cell(view.dataset_names[row.dataset]),
@@ -128,6 +146,45 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
         rows=rows,
         records=agreement.cells.assign(metric=agreement.metric, **view.scenario_columns()),
         text_columns=2,
+    )
+
+
+def _reported(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
+    metric, theirs = agreement.metric, agreement.reported
+    ours = view.analysis.matrix(metric).on(set(theirs.index))
+    style, datasets = NumberStyle.of_metric(view, metric), counted(len(theirs), "dataset")
+    # A mean over fewer datasets than the others' would not compare with them.
+    printed = [*theirs.to_numpy(), theirs.mean(skipna=False)]
+    names = [*(view.dataset_names[key] for key in ours.datasets), "Mean"]
+    rows = [
+        [
+            Cell(name),
+            *(cell._replace(spread="", bold=False, underlined=False) for cell in measured),
+            *map(style.number, values),
+        ]
+        for name, measured, values in zip(
+            names, [*style.dataset_rows(ours), style.overall_cells(ours)], printed, strict=True
+        )
+    ]
+    records = pd.DataFrame(ours.mean, ours.datasets, ours.detectors)
+    records = records.join(theirs.add_suffix("_reported")).reset_index(names="dataset")
+    return TableExhibit(
+        path=path,
+        title=f"Other methods of {agreement.name}",
+        section=Section.PUBLISHED,
+        description=_DESCRIPTION,
+        statement=f"{view.title_with_unit(metric)} on {datasets}: this run, beside the methods of "
+        f"{agreement.name} that it lacks.",
+        notes=[
+            f"{_REPORTED}: as reported by its authors, under their protocol. These are in no rank "
+            "or test."
+        ],
+        context=view.context(*view.ignored_by(metric)),
+        missing=ours.missing_fits,
+        header=["Dataset", *view.labels.values(), *(name + _REPORTED for name in theirs)],
+        rows=rows[:-1],
+        footer=rows[-1:] if len(theirs) > 1 else [],
+        records=records.assign(metric=metric, **view.scenario_columns()),
     )
 
 

@@ -5,7 +5,7 @@ from math import floor, log10
 
 import pandas as pd
 
-from runner.analysis.times import TIMES, exponents, growth, run_times, untimed_in_series
+from runner.analysis.times import TIMES, RunTimes, exponents, growth, run_times, untimed_in_series
 from runner.file_names import file_names
 from runner.report.exhibits import Cell, Section, TableExhibit
 from runner.report.phrases import joined, missing_note
@@ -32,7 +32,8 @@ def runtime_tables(view: ReportView) -> Iterator[TableExhibit]:
     # Enough decimals for two digits of the shortest time, but from 1 to 4.
     decimals = max(1 - floor(log10(max(records[TIMES].min(axis=None), 0.001))), 1)
     style = NumberStyle(decimals, second_best=view.options.second_best)
-    has_best = not view.machine_warning and records["datasets"][records["fits"] > 0].nunique() == 1
+    timed_on = records["datasets"][records["fits"] > 0]
+    has_best = len(timed_on) > 1 and timed_on.nunique() == 1
     columns = [
         style.lowest_first(records[time]) if has_best else [*map(style.number, records[time])]
         for time in TIMES
@@ -51,19 +52,24 @@ def runtime_tables(view: ReportView) -> Iterator[TableExhibit]:
             f"Seconds for one fit and its scoring: mean over {datasets}.",
             means.best_sentence(view, "shortest of each column") if has_best else "",
         ),
-        notes=list(timing_notes(view, times.timings)),
+        notes=list(timing_notes(view, times)),
         context=view.context("contamination"),
         missing=times.missing,
         has_stand_ins=False,
         left_out_of="times",
         header=["Detector", "Fit (s)", "Scoring (s)", "Total (s)"],
-        rows=means.detector_rows(view, columns),
+        rows=[
+            row
+            for key, row in zip(records.index, means.detector_rows(view, columns), strict=True)
+            if key not in times.timed_elsewhere
+        ],
         records=records.reset_index().assign(**view.scenario_columns("contamination")),
     )
 
 
-def timing_notes(view: ReportView, timings: pd.DataFrame) -> Iterator[str]:
-    """Say what the means of these timings leave out, and what makes them less comparable."""
+def timing_notes(view: ReportView, times: RunTimes) -> Iterator[str]:
+    """Say what the mean times leave out, and what makes them less comparable."""
+    timings = times.timings
 
     def who(fits: pd.DataFrame) -> str:
         if len(fits) == len(timings):
@@ -72,7 +78,11 @@ def timing_notes(view: ReportView, timings: pd.DataFrame) -> Iterator[str]:
         names = listed((name for key, name in view.names.items() if key in timed), 6)
         return f"{counted(len(fits), 'fit')} of {names}"
 
-    yield view.machine_warning
+    if elsewhere := [view.names[key] for key in times.timed_elsewhere]:
+        yield (
+            f"Left out, as another machine's times are not comparable: "
+            f"{counted(len(elsewhere), 'detector')} ({listed(elsewhere, 4)})."
+        )
     datasets = set(timings["dataset"])
     if left_out := [key for key in view.headline_rows.datasets if key not in datasets]:
         names = view.listed_datasets(left_out, 4)

@@ -89,6 +89,7 @@ def _ranks_table(view: ReportView, metric: str) -> TableExhibit:
         context=view.context(*view.ignored_by(metric)),
         missing=matrix.missing_fits,
         header=["Detector", *(heading for heading, _ in columns)],
+        attached_columns=[at for at, (name, _) in enumerate(columns, 1) if name == interval],
         rows=list(zip(names, *(cells for _, cells in columns), strict=True)),
         records=records,
     )
@@ -135,6 +136,7 @@ def _pairs_table(view: ReportView, metric: str) -> TableExhibit:
         rows=rows,
         records=pairs.drop(columns="direction"),
         text_columns=2,
+        attached_columns=[3],
     )
 
 
@@ -143,10 +145,11 @@ def baseline_tables(view: ReportView) -> Iterator[TableExhibit]:
         return
     metrics, others = view.headline_metrics, [key for key in view.labels if key != baseline]
     header, rows, duels = ["Detector"], {key: [Cell(view.labels[key])] for key in others}, {}
+    difference = f"Difference ({view.confidence} interval)"
     for metric in metrics:
         verdict, style = view.analysis.verdict(metric), NumberStyle.of_metric(view, metric)
         duels[metric] = _with_differences(view, metric, verdict.against(baseline))
-        headings = [view.title(metric), f"Difference ({view.confidence} interval)"]
+        headings = [view.title(metric), difference]
         header += (headings := headings[: 2 if metric in metrics[:_WITH_DIFFERENCES] else 1])
         marks, cells = means.baseline_marks(view, verdict), {}
         for duel in duels[metric].itertuples():
@@ -178,6 +181,7 @@ def baseline_tables(view: ReportView) -> Iterator[TableExhibit]:
         missing=missing_from(map(view.analysis.matrix, metrics)),
         legend="Datasets that the row's detector won / tied / lost",
         header=header,
+        attached_columns=[at for at, name in enumerate(header) if name == difference],
         rows=list(rows.values()),
         records=pd.concat(duels, names=["metric"]).reset_index("metric"),
     )
