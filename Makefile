@@ -6,7 +6,6 @@ else
 VENV_PYTHON := .venv/bin/python
 endif
 INSTALLED := .venv/installed-$(EXTRAS)
-BOARD = $(VENV_PYTHON) -m runner results_only=true 'out=reports/reference/$${name}' $(ARGS)
 
 .PHONY: run test lint bench example reference install
 
@@ -30,9 +29,7 @@ example: install
 
 reference:
 	$(MAKE) install EXTRAS=test,deep
-	$(BOARD) -m +experiment=reference,reference_tuned protocol=novelty,holdout
-	$(BOARD) -m +experiment=reference_oddbench,reference_oddbench_tuned
-	xz --force -9 reports/reference/*_tuned/*.csv
+	$(VENV_PYTHON) -m benchmarks.boards $(ARGS)
 	$(VENV_PYTHON) -c "import runner; [runner.load(n).figure('elo_roc_auc').savefig(f'docs/images/{n}.png') for n in ('adbench_novelty_tuned', 'oddbench_tuned')]"
 
 install: $(INSTALLED)

@@ -3,9 +3,8 @@ dte_c:
   target: runner.detectors.methods.dte_c.CategoricalDTE
   name: DTE-C
   warm_up: true
-  effort: 5000
+  effort: 2000
   citation: livernoche2024diffusion
-  # Our choice: the default, with less training and with faster training.
+  # Our choice: the default, and faster training.
   search:
-    epochs: [100, 400]
     learning_rate: [0.0001, 0.001]

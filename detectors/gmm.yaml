@@ -8,3 +8,4 @@ gmm:
   search:
     n_components: [1, 2, 6, 14]
     reg_covar: [0.000001, 0.01]
+    threshold_folds: 3  # some of these settings fit their training rows far better than new ones

@@ -2,7 +2,9 @@
 icl:
   target: runner.detectors.methods.icl.ICL
   name: ICL
-  effort: 50000
+  warm_up: true
+  threshold_folds: 2  # it fits its training rows far better than new ones
+  effort: 5000
   citation: shenkar2022anomaly
   # Our choice: the default, scaled up and down.
   search:

@@ -2,7 +2,7 @@
 inne:
   target: pyod.models.inne.INNE
   name: INNE
-  effort: 15
+  effort: 3
   citation: bandaragoda2018isolation
   # Our choice: powers of two around the default. auto is 8.
   search:

@@ -8,3 +8,4 @@ loda:
   search:
     n_bins: [5, 10, 20, 50]
     n_random_cuts: [100, 500]
+    threshold_folds: 3  # some of these settings fit their training rows far better than new ones

@@ -3,7 +3,7 @@ mcd:
   target: runner.detectors.methods.mcd.RegularisedMCD
   name: MCD
   needs_more_rows_than_features: true
-  effort: 100
+  effort: 30
   citation: rousseeuw1999fast
   # Bouman, Bukhsh and Heskes (2024) try 0.6 to 0.9. null is about a half.
   search:

@@ -9,3 +9,4 @@ ocsvm:
   search:
     gamma: [auto, 3 / n_features, 10 / n_features, 30 / n_features]
     nu: [0.1, 0.5]
+    threshold_folds: 3  # some of these settings fit their training rows far better than new ones

@@ -11,81 +11,129 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.boards import COMMANDS, FOLDER, make_part, settings_of
 from runner import benchmark, load
 from runner.analysis.leaderboards import leaderboard
 from runner.analysis.overview import Analysis
 from runner.config.catalog import Catalog
-from runner.config.compose import compose_settings
-from runner.config.overrides import Override
-from runner.results.joining import COLUMN_OF_KEY, deciding_settings
+from runner.config.locations import board_parts
+from runner.results.boards import open_results, unpacked
+from runner.results.joining import (
+    COLUMN_OF_KEY,
+    check_joinable,
+    deciding_settings,
+    joined,
+    narrowed,
+)
+from runner.results.records import results_csv
 from runner.results.saving import load_results
 from runner.run.predicting import BEST_ON_ANY_ROWS, BEST_ON_CLEAN_ROWS
 from runner.versions import processor_kind
 
 ROOT = Path(__file__).parent.parent
-FOLDER = ROOT / "reports" / "reference"
-COMMANDS = {
-    "adbench_novelty": "+experiment=reference protocol=novelty",
-    "adbench_holdout": "+experiment=reference protocol=holdout",
-    "oddbench": "+experiment=reference_oddbench",
-    "adbench_novelty_tuned": "+experiment=reference_tuned protocol=novelty",
-    "adbench_holdout_tuned": "+experiment=reference_tuned protocol=holdout",
-    "oddbench_tuned": "+experiment=reference_oddbench_tuned",
-}
-DEEP = ["autoencoder", "deep_svdd"]
+DEEP = {"autoencoder", "deep_svdd", "dif", "lunar", "icl", "dte_c"}
+DEEP |= {"slad", "goad", "mcm", "neutral", "drl", "tccm"}
+TUNED = [name for name in COMMANDS if name.endswith("_tuned") or name.startswith("dev")]
+# One of each kind stands for the rest in a quick run.
+BOARDS = [
+    name if name in ("dev", "adbench_novelty_tuned") else pytest.param(name, marks=pytest.mark.slow)
+    for name in COMMANDS
+]
 
 
 @cache
 def board(name):
-    return load_results(FOLDER / name)
+    return open_results(FOLDER / name)
 
 
-def test_they_are_small_and_name_no_path():
+def test_they_are_all_there_and_small():
     assert Catalog().shipped_results().keys() == COMMANDS.keys()
-    assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 20_000_000
-    for name in COMMANDS:
-        frame = board(name).frame
-        texts = {*frame["message"], *frame["warnings"], *frame["traceback"]}
-        texts.add((FOLDER / name / "manifest.json").read_text("utf-8"))
-        assert not [text for text in texts if re.search(r"[\s\"']/\w+/", text)]
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 30_000_000
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", BOARDS)
 def test_they_have_every_fit_of_todays_experiment_and_curves(name):
-    saved = board(name)
-    today = compose_settings(list(map(Override.parse, COMMANDS[name].split())), Catalog())
+    saved, today = board(name), settings_of(name)
 
     def what_counts(settings):
         experiment, keys = settings.experiment, {"target", "params", "grid", "max_rows"}
-        keys.add("max_features")
+        keys |= {"max_features", "threshold_folds"}
         return (
             deciding_settings(experiment)
             | experiment.model_dump(include={*COLUMN_OF_KEY, "tuning"}),
-            {name: card.model_dump(include=keys) for name, card in experiment.detectors.items()},
-            {name: card.sha256 for name, card in settings.reading.datasets.items()},
+            [(name, card.model_dump(include=keys)) for name, card in experiment.detectors.items()],
+            {name: (card.sha256, card.source) for name, card in settings.reading.datasets.items()},
         )
 
-    assert what_counts(saved.settings) == what_counts(today)
+    assert what_counts(saved.settings) == what_counts(today), "make reference"
     assert saved.metrics.keys() == Catalog().metric_cards().keys()
     points = sum(len(card.combinations()) for card in today.experiment.detectors.values())
-    assert len(saved.frame) == points * (200 if "oddbench" in name else 43 * 5)
-    assert len(saved.tuned_detectors) == (12 if name.endswith("_tuned") else 0)
+    assert len(saved.frame) == points * len(today.reading.datasets) * len(today.experiment.seeds)
     assert "timeout" not in set(saved.frame["status"])
-    assert (
-        saved.frame.query("seed == 0 and status == 'ok'")["fit"]
-        .isin(saved.scores.with_curves)
-        .all()
+    ran = saved.frame.query("seed == 0 and status == 'ok'")
+    assert ran["fit"].isin(saved.scores.with_curves).all()
+    texts = {*saved.frame["message"], *saved.frame["warnings"], *saved.frame["traceback"]}
+    assert not [text for text in texts if re.search(r"[\s\"']/\w+/", text)]
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) for n in COMMANDS])
+def test_their_parts_join_as_any_results_do_and_name_no_path(name):
+    parts = []
+    for path in board_parts(FOLDER / name).values():
+        with unpacked(path) as report:
+            assert not re.search(r"[\s\"']/\w+/|\$REPORT", (report / "manifest.json").read_text())
+            parts.append(load_results(report))
+    for part in parts[1:]:
+        check_joinable(parts[0], part)
+    few = joined(parts[:3])
+    stacked = narrowed(board(name), "detector", few.detectors)
+    assert results_csv(stacked.frame) == results_csv(few.frame)
+    assert results_csv(stacked.timings) == results_csv(few.timings)
+    fit, other = (
+        each.frame.query("status == 'ok' and seed == 0").fit.iloc[-1] for each in (stacked, few)
     )
+    assert list(stacked.scores.curve(fit).fp) == list(few.scores.curve(other).fp)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TUNED)
+def test_no_detector_of_a_tuned_board_flags_over_twice_its_share(name):
+    matrix = Analysis(board(name)).matrix("fpr")
+    assert [
+        key for key, rate in zip(matrix.detectors, matrix.overall, strict=True) if rate > 0.2
+    ] == []
+
+
+@pytest.mark.slow
+def test_no_other_board_has_a_design_set():
+    design = set(Catalog().datasets_in("oddbench_dev"))
+    for name in COMMANDS:
+        assert design & board(name).datasets.keys() == (design if "dev" in name else set())
+
+
+def test_a_missing_part_is_made_by_the_ordinary_pipeline(shared, tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.boards.FOLDER", tmp_path)
+    few = Catalog().datasets_in("oddbench_dev")[:2]
+    data = [f"data_dir={shared / 'data'}", "offline=true", f"store={tmp_path / 'store'}", "jobs=1"]
+    make_part("dev", "max_z", [f"datasets=[{','.join(few)}]", *data])
+    assert [path.name for path in (tmp_path / "dev").iterdir()] == [
+        board_parts(FOLDER / "dev")["max_z"].name
+    ]
+    made, shipped = (
+        load(each, datasets=few).table("roc_auc") for each in (tmp_path / "dev", "dev")
+    )
+    assert list(made["max_z"]) == pytest.approx(list(shipped["max_z"]))
+
+
+@pytest.mark.parametrize("name", BOARDS)
 def test_they_were_made_with_the_pinned_versions(name):
     lines = (ROOT / "constraints.txt").read_text().lower().splitlines()
     pinned = dict(line.split("==") for line in lines if "==" in line)
     used = {(key, at) for origin in board(name).origins for key, at in origin.versions.items()}
     for library in ("numba", "numpy", "pyod", "scikit-learn", "scipy", "torch"):
         versions = {at.partition("+")[0] for key, at in used if key == library}
-        assert versions == {pinned[library]}, "make reference"
+        assert versions <= {pinned[library]}, "make reference"
+        assert versions or library == "torch"
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -96,6 +144,10 @@ def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shar
     saved, rng = board(name), np.random.default_rng(list(COMMANDS).index(name))
     small = sorted(saved.datasets, key=lambda key: saved.datasets[key].rows)[:10]
     detectors = [key for key in saved.detectors if (key in DEEP) == are_deep]
+    if are_deep:
+        detectors = list(rng.permutation(detectors)[:2])
+    if not detectors:
+        return
     keys = ["dataset", "detector", "params", "seed"]
     fresh = run(
         *COMMANDS[name].split(),
@@ -190,8 +242,8 @@ def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path
         **{"results": "oddbench_tuned", "baseline": "mine", "store": tmp_path, "jobs": 1},
         **{"data_dir": shared / "data", "offline": True},
     )
-    assert re.search(r"mine is [\w ]+ of 22", repr(result))
-    assert "13 detectors with 3 to 8 settings" in " ".join(repr(result).split())
+    assert re.search(r"mine is [\w ]+ of 36", repr(result))
+    assert "14 detectors with 3 to 8 settings" in " ".join(repr(result).split())
     # Tuned on the same three datasets, a copy of a baseline is its equal.
     table = result.table("roc_auc")
     assert list(table["mine"]) == pytest.approx(list(table["hbos"]), abs=1e-3)

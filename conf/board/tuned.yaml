@@ -8,3 +8,13 @@ detectors:
   egmm: {search: null}
   autoencoder: {search: null}
   deep_svdd: {search: null}
+  dif: {search: null}
+  tccm: {search: null}
+  icl: {search: null}
+  dte_c: {search: null}
+  lunar: {search: null}
+  slad: {search: null}
+  goad: {search: null}
+  mcm: {search: null}
+  neutral: {search: null}
+  drl: {search: null}

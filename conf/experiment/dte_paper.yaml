@@ -11,3 +11,8 @@ detectors:
   iforest:
     # The paper drew from the seeded global generator, whose trees differ from random_state's.
     params: {random_state: null}
+  # With detectors=[dte_c,icl], these train as long as the paper did.
+  dte_c:
+    params: {max_steps: null}
+  icl:
+    params: {max_steps: null, batch_size: 3000}

@@ -103,7 +103,7 @@ def rank_agreement(table: pd.DataFrame) -> pd.DataFrame:
 
 def paired_differences(runs: Runs, metric: str, alpha: float) -> Iterator[pd.DataFrame]:
     """Subtract from each run the earliest that has the same splits, detector by detector."""
-    splits = {run: _splits(analysis) for run, analysis in runs.items()}
+    splits = {run: splits_of(analysis) for run, analysis in runs.items()}
     for at, a in enumerate(runs):
         for b in list(runs)[:at]:
             same = [dataset for dataset, own in splits[a].items() if splits[b].get(dataset) == own]
@@ -114,7 +114,7 @@ def paired_differences(runs: Runs, metric: str, alpha: float) -> Iterator[pd.Dat
                 break
 
 
-def _splits(analysis: Analysis) -> dict[str, set[tuple[object, ...]]]:
+def splits_of(analysis: Analysis) -> dict[str, set[tuple[object, ...]]]:
     """Identify each dataset's values and splits, where those were recorded."""
     rows, profiles = analysis.scenarios[analysis.headline].rows, analysis.results.datasets
     rows = rows.assign(split=rows["split"].str[:ROWS_CHECKSUM_LENGTH]).query("split != ''")

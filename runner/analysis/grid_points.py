@@ -9,6 +9,7 @@ import pandas as pd
 
 from runner.analysis.matrix import MetricMatrix, source_numbers
 from runner.analysis.scenario import ScenarioRows
+from runner.analysis.verdict import ranks_within_datasets
 from runner.config.experiment import ExperimentSettings
 from runner.config.tuning import TUNINGS, Tuning, ranks_on_other_half
 from runner.data.profile import DatasetProfile
@@ -138,6 +139,17 @@ def point_matrix(
     by_point = rows.assign(detector=rows["params"].map(names))
     order = list(dict.fromkeys(names.values()))
     return ScenarioRows(by_point, results, order).matrix(results.experiment.tuning_metric)
+
+
+def best_point(results: Results, rows: pd.DataFrame, detector: str) -> str:
+    """Return the `params` with the best average rank over all the datasets of these rows."""
+    rows = rows[rows["detector"] == detector]
+    points = list(rows["params"].unique())
+    by_point = ScenarioRows(rows.assign(detector=rows["params"]), results, points)
+    ranked, merit, _ = by_point.matrix(results.experiment.tuning_metric).contest()
+    if not merit.size:
+        return str(points[0])
+    return ranked[int(ranks_within_datasets(merit).mean(axis=0).argmin())]
 
 
 def _point_name(params: str, grid: dict[str, list[object]]) -> str:

@@ -1,6 +1,4 @@
-"""Means over datasets, side by side: of detectors, of embedders, and of groups of datasets."""
-
-from collections.abc import Mapping
+"""Means over datasets, side by side: of detectors, and of embedders."""
 
 import pandas as pd
 
@@ -11,7 +9,6 @@ from runner.analysis.verdict import Verdict
 from runner.results.model import Results
 
 MAJORITY = "majority_accuracy"
-_SMALLEST_GROUP = 4  # datasets
 
 
 def leaderboard(analysis: Analysis, scenario: Scenario) -> pd.DataFrame:
@@ -72,22 +69,3 @@ def embedder_board(
         missing_fits=first.missing.sum(axis=0),
     )
     return board.sort_values(metric, ascending=first.lower_is_better, kind="stable"), matrices
-
-
-def dataset_groups(values: Mapping[str, float], digits: str) -> dict[str, list[str]]:
-    """Split datasets into thirds by a value, or else halves. Equal values stay together.
-
-    Each group is named by its range of values, in the format `digits`.
-    """
-    series = pd.Series(values)
-    for count in (3, 2):
-        if len(series) < count * _SMALLEST_GROUP:
-            continue
-        quantiles = (series.rank() - 0.5) / len(series)
-        groups = {}
-        for _, group in series.groupby((quantiles * count).astype(int)):
-            ends = dict.fromkeys(format(end, digits) for end in (group.min(), group.max()))
-            groups["–".join(ends)] = list(group.index)
-        if len(groups) == count and min(map(len, groups.values())) >= _SMALLEST_GROUP:
-            return groups
-    return {}

@@ -20,13 +20,15 @@ class RunTimes:
     timings: pd.DataFrame  # the rows that were averaged
     missing: MissingFits  # the fits on the same datasets that have no time
     timed_elsewhere: list[str]  # the detectors that have times from other machines alone
+    are_rough: bool  # as on a board whose parts were made on several machines
 
 
 def run_times(analysis: Analysis) -> RunTimes | None:
     """Average the headline scenario's times over each dataset's fits, and then over datasets.
 
     Only datasets on which every detector has a time count, if there are any, so that declining a
-    large one never helps. Only one machine's times count. Return None where nothing was timed.
+    large one never helps. Only one machine's or board's times count.
+    Return None where nothing was timed.
     """
     timings, rows = analysis.results.timings, analysis.whole_grids
     rows = rows[~rows["counts_for_nobody"]]
@@ -54,7 +56,8 @@ def run_times(analysis: Analysis) -> RunTimes | None:
     missing = _untimed(rows[rows["dataset"].isin(timings["dataset"])], timings)
     elsewhere = [name for name in detectors if name in all_timed - set(rows["detector"])]
     table = table.assign(missing_fits=missing.counts(detectors))
-    return RunTimes(table, timings, missing, elsewhere)
+    ids = {analysis.results.origins[at].machine for at in rows["origin"].unique()}
+    return RunTimes(table, timings, missing, elsewhere, are_rough=len(ids) > 1)
 
 
 def machines(results: Results) -> list[str]:

@@ -1,13 +1,14 @@
 """The text of `--help` and `list=`."""
 
 import json
+import tarfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from runner.config.catalog import Catalog, read_yaml, target_of
-from runner.config.locations import RESOURCES
+from runner.config.locations import RESOURCES, board_parts
 from runner.errors import UserError, did_you_mean
 from runner.wording import counted
 
@@ -91,6 +92,8 @@ def _datasets(catalog: Catalog) -> Rows:
         if members := catalog.members(name):
             collections.append((name, f"collection: the {len(members)} below, downloaded once"))
             collections += [(f"  {member}", _counts(card)) for member, card in members.items()]
+        elif selection := card.get("selection"):
+            collections.append((name, f"selection: {len(selection)} of a collection's members"))
         else:
             yield name, f"{_counts(card)}, bundled" if "bundled" in card else _counts(card)
     yield from collections
@@ -120,8 +123,11 @@ def _metrics(catalog: Catalog) -> Rows:
 
 def _results(catalog: Catalog) -> Rows:
     for name, folder in catalog.shipped_results().items():
-        config = json.loads((folder / "manifest.json").read_bytes())["config"]
-        counts = [counted(len(config[f"{key}s"]), key) for key in ("detector", "dataset", "seed")]
+        parts = board_parts(folder)
+        with tarfile.open(next(iter(parts.values()))) as archive:
+            config = json.load(archive.extractfile("manifest.json"))["config"]  # type: ignore[arg-type]
+        sizes = len(parts), len(config["datasets"]), len(config["seeds"])
+        counts = map(counted, sizes, ("detector", "dataset", "seed"))
         yield name, f"{', '.join(counts)}, protocol {config['protocol']['name']}"
 
 

@@ -2,11 +2,12 @@
 
 from enum import StrEnum
 from itertools import product
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from runner.config.fields import OneOrMore, Section, Text
+from runner.errors import UserError
 
 
 def _as_line_number(value: Any) -> Any:
@@ -119,6 +120,8 @@ class DetectorCard(Section):
     max_features: PositiveInt | None = None
     needs_more_rows_than_features: bool = False
     needs_labels: bool = False  # gets fit(X, y), with the labels that `labelled=` reveals
+    # The training scores, and so the threshold, come from models that did not see those rows.
+    threshold_folds: Annotated[int, Field(ge=2)] | None = None
     effort: PositiveFloat = 10  # rough cost beside PCA's 1, so that long fits start first
     warm_up: bool = False  # compiles code in its first fit
     check_stored: bool = True  # a user's code repeats one stored fit before any is served
@@ -127,6 +130,14 @@ class DetectorCard(Section):
     # Where a card does not say, these two are taken from the built-in card of the same class.
     shares_neighbours: bool | None = None  # one search serves every n_neighbors of a grid
     takes_any_gpu: bool | None = None  # has no `device` argument, and asks torch for a GPU
+
+    def as_fitted(self, *, search: bool) -> Self:
+        """Leave one grid in the card. Any `threshold_folds` in that grid becomes the card's."""
+        grid = dict(self.grid or (search and self.search) or {})
+        folds, *others = grid.pop("threshold_folds", [self.threshold_folds])
+        if others or not (folds is None or (type(folds) is int and folds > 1)):
+            raise UserError("threshold_folds takes one whole number above 1, and cannot be tuned.")
+        return self.model_copy(update={"grid": grid, "search": {}, "threshold_folds": folds})
 
     def combinations(self) -> list[dict[str, Any]]:
         """Return the parameters of each point of the grid."""

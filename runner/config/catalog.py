@@ -11,7 +11,7 @@ import yaml
 from runner.config.cards import ARGUMENT_KEYS, DatasetCard, DetectorCard
 from runner.config.experiment import MetricCard, ProtocolCard, StudyCard
 from runner.config.fields import Section
-from runner.config.locations import RESOURCES, expand_home
+from runner.config.locations import RESOURCES, board_parts, expand_home
 from runner.config.settings import CARD_GROUPS
 from runner.errors import UserError, did_you_mean
 
@@ -95,8 +95,8 @@ class Catalog:
             )
 
     def shipped_results(self) -> dict[str, Path]:
-        manifests = sorted(RESOURCES.glob("reports/reference/*/manifest.json"))
-        return {path.parent.name: path.parent for path in manifests}
+        folders = sorted(RESOURCES.glob("reports/reference/*"))
+        return {folder.name: folder for folder in folders if board_parts(folder)}
 
     def results_folder(self, name: str) -> Path:
         """Find a report folder by its path, or shipped results by their name."""
@@ -116,6 +116,13 @@ class Catalog:
             if collection in (None, name) and b"members" in path.read_bytes():
                 cards |= member_cards(name, read_yaml(path).get(name, {}))
         return cards
+
+    def datasets_in(self, name: str) -> list[str]:
+        """List the datasets of a collection or of a selection. Any other name stands for itself."""
+        path = self.files("datasets").get(name)
+        card = read_yaml(path).get(name) if path else None
+        selection = card.get("selection") if isinstance(card, dict) else None
+        return list(selection or (self.members(name) if path else ()) or [name])
 
     def require(self, group: str, name: str) -> None:
         """Refuse a choice that is absent or malformed. Hydra's own errors suggest no fix."""

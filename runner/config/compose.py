@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +15,7 @@ from runner.config.members import with_resolved_members
 from runner.config.overrides import GROUPS, Override, quoted, typed_keys
 from runner.config.settings import CARD_GROUPS, Settings
 from runner.config.validation import check_key, validated
-from runner.errors import UserError
+from runner.errors import UserError, did_you_mean
 
 _TUNED_KEYS = {*ARGUMENT_KEYS, "name", "max_rows", "max_features"}
 
@@ -79,12 +81,10 @@ def fitted_cards(
     cards: Mapping[str, DetectorCard], catalog: Catalog, *, search: bool
 ) -> dict[str, DetectorCard]:
     """Leave in each detector's card only what is fitted: its grid, and any members spelt out."""
-    fitted = {}
-    for name, card in cards.items():
-        grid = card.grid or (search and card.search) or {}
-        card = card.model_copy(update={"grid": grid, "search": {}})
-        fitted[name] = with_resolved_members(card, catalog)
-    return fitted
+    return {
+        name: with_resolved_members(card.as_fitted(search=search), catalog)
+        for name, card in cards.items()
+    }
 
 
 def _own_split(config: Mapping[str, Any], typed: set[str]) -> Literal["as_chosen", "keep", "ask"]:
@@ -98,6 +98,11 @@ def _own_split(config: Mapping[str, Any], typed: set[str]) -> Literal["as_chosen
 
 
 def default_config() -> dict[str, Any]:
+    return deepcopy(_default_config())
+
+
+@cache
+def _default_config() -> dict[str, Any]:
     return _resolved(composed_config([], Catalog()), Catalog())
 
 
@@ -148,7 +153,9 @@ def job_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any
     without_hydra = _saved_names(checked, catalog)
     if any(each.key == "study" and each.items == ["null"] for each in checked):
         without_hydra["study"] = None  # Hydra takes no null for a group
-    config = _with_cards([each for each in checked if each.key not in without_hydra], catalog)
+    removals = [e for e in checked if (e.prefix, e.key) == ("~", "datasets") and e.text]
+    for_hydra = [each for each in checked if each.key not in without_hydra and each not in removals]
+    config = _with_cards(for_hydra, catalog)
     if "experiment" in config:
         raise UserError("An experiment's file must start with the line `# @package _global_`.")
     for override in checked:
@@ -169,7 +176,7 @@ def job_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any
         config[group] = config.get(group) or {}
     _complete_protocol_and_study(config)
     config["detectors"] = _without_stubs(config["detectors"], checked, catalog)
-    config["datasets"] = _with_members(config["datasets"])
+    config["datasets"] = _without(_with_members(config["datasets"], catalog), removals, catalog)
     _record_command(config["hydra"], overrides)
     return config
 
@@ -300,10 +307,8 @@ def _checked(override: Override, catalog: Catalog) -> Override:
 def _without_stubs(
     cards: dict[str, Any], overrides: Sequence[Override], catalog: Catalog
 ) -> dict[str, Any]:
-    """Drop the stubs that an experiment's tuning leaves of cards that the command deselects."""
+    """Drop the stubs that an experiment's tuning leaves of cards that are not selected."""
     selection = [override for override in overrides if override.key == "detectors"]
-    if not selection:
-        return cards
     mentioned = {name for override in selection for name in override.items}
     mentioned |= {each.path[1] for each in overrides if each.key.startswith("detectors.")}
     is_replaced = any(not override.prefix for override in selection)
@@ -311,17 +316,36 @@ def _without_stubs(
     def is_stub(name: str) -> bool:
         if is_replaced and name in catalog.files("detectors"):
             return True
-        return isinstance(cards[name], dict) and set(cards[name]) <= _TUNED_KEYS
+        may_be_stub = bool(selection) or name in Catalog().files("detectors")
+        return may_be_stub and isinstance(cards[name], dict) and set(cards[name]) <= _TUNED_KEYS
 
     return {name: cards[name] for name in cards if name in mentioned or not is_stub(name)}
 
 
-def _with_members(cards: dict[str, Any]) -> dict[str, Any]:
-    """Replace each collection's card with those of its members."""
+def _without(
+    cards: dict[str, Any], removals: Sequence[Override], catalog: Catalog
+) -> dict[str, Any]:
+    """Leave out the datasets, collections and selections that `~datasets=` names."""
+    for name in (name for each in removals for name in each.items):
+        if cards.keys().isdisjoint(unwanted := catalog.datasets_in(name)):
+            raise UserError(f"~datasets: this run has no '{name}'. {did_you_mean(name, cards)}")
+        cards = {key: card for key, card in cards.items() if key not in unwanted}
+    return cards
+
+
+def _with_members(cards: dict[str, Any], catalog: Catalog) -> dict[str, Any]:
+    """Replace the card of each collection, or of a selection from one, with its members' cards."""
     expanded: dict[str, Any] = {}
     for name, card in cards.items():
-        is_collection = isinstance(card, dict) and "members" in card
-        expanded = merged(expanded, member_cards(name, card) if is_collection else {name: card})
+        own = {name: card}
+        if isinstance(card, dict) and "members" in card:
+            own = member_cards(name, card)
+        elif isinstance(card, dict) and "selection" in card:
+            members = catalog.members()
+            for key in set(card["selection"]) - members.keys():
+                raise UserError(f"The selection '{name}' lists '{key}', which no collection has.")
+            own = {key: members[key] for key in card["selection"]}
+        expanded = merged(expanded, own)
     return expanded
 
 

@@ -20,3 +20,9 @@ def chosen_or_cached(chosen: str | None, name: str) -> Path:
     if chosen is not None:
         return expand_home(chosen).absolute()
     return user_cache_path("outlierbench", appauthor=False) / name
+
+
+def board_parts(folder: Path) -> dict[str, Path]:
+    """Find a board's archives by their detector, in order. One is named as in "03_knn.tar.xz"."""
+    paths = sorted(folder.glob("[0-9][0-9]_*.tar.xz"))
+    return {path.name[3:].removesuffix(".tar.xz"): path for path in paths}

@@ -1,6 +1,7 @@
 """A detector fitted in this process to be used: it scores rows, and says why they score high."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import cloudpickle
@@ -20,7 +21,7 @@ from runner.detectors.in_worker.fit import check_direction, seed_global_generato
 from runner.detectors.in_worker.loading import check_detector
 from runner.detectors.planning import exceeded_limit
 from runner.detectors.requests import GridPoint
-from runner.detectors.scorer import Scorer
+from runner.detectors.scorer import Scorer, held_out_scores
 from runner.errors import UserError
 from runner.randomness import global_seed
 
@@ -52,16 +53,25 @@ class Model:
             )
         blueprint = blueprint_of(point, Catalog().detector_cards())
         seed = 0 if card.deterministic else settings.experiment.seeds[0]
+
+        def new_scorer(shape: tuple[int, ...]) -> Scorer:
+            seed_global_generators(seed)
+            offered = offered_arguments(seed, shape, settings.execution.device)
+            return Scorer(construct(blueprint, offered, deepcopy(objects)), blueprint.convention)
+
         # One thread, as in a benchmark's worker, for the same sums.
         with self._reporting_errors(), global_seed(seed), threadpool_limits(1):
             for target in blueprint.targets:
                 forget_earlier_imports(target.rpartition(".")[0])
             check_detector(point.name, blueprint, objects)
-            seed_global_generators(seed)
-            offered = offered_arguments(seed, train.shape, settings.execution.device)
-            self.scorer = Scorer(construct(blueprint, offered, objects), blueprint.convention)
-            self.scorer.fit(train.copy(), None if revealed is None else revealed.astype(int))
+            labels = None if revealed is None else revealed.astype(int)
+            self.scorer = new_scorer(train.shape)
+            self.scorer.fit(train.copy(), labels)
             self.training_scores = self.scorer.training_scores(rows, train.copy)
+            if folds := card.threshold_folds:
+                self.training_scores = held_out_scores(
+                    self.scorer, new_scorer, train, labels, folds
+                )
             if blueprint.checks_direction:
                 check_direction(self.scorer, train, blueprint.target)
 

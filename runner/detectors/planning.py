@@ -20,6 +20,7 @@ from runner.versions import processor_kind
 
 # The work from which a fit takes about a second, and must not be the last to start.
 _LONG_FIT = 5e6
+_INNE = "pyod.models.inne.INNE"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -99,6 +100,7 @@ def planned_fit(
         seed,
         device,
         request.is_timed,
+        batches_inne=shares_work and detector.blueprint.is_built_in and point.card.target == _INNE,
     )
     label = f"{point.name} on {request.dataset}, seed {request.seed}"
     return PlannedFit(store_key(job, convention, processor_kind()), detector, job, label)

@@ -70,6 +70,7 @@ class Blueprint:
     takes_any_gpu: bool = False
     objects_file: str | None = None  # in the scratch folder: the caller's objects, by target
     checks_direction: bool = False
+    threshold_folds: int | None = None
     depends_on: str | None = None  # a checksum of the files that the card lists, if it has the key
 
     @property
@@ -104,6 +105,7 @@ class FitJob:
     device: str
     measure_memory: bool
     most_neighbours: int | None = None  # set where one neighbour search serves several fits
+    batches_inne: bool = False
 
 
 def versioned_sources(code: Code) -> list[tuple[str, str]]:
@@ -133,6 +135,7 @@ def store_key(job: FitJob, shown_convention: str | None, processor: str) -> str:
         "warm_up": blueprint.warm_up,
         "takes_any_gpu": blueprint.takes_any_gpu,
         "objects_file": blueprint.objects_file,  # tells two objects of one class apart
+        "threshold_folds": blueprint.threshold_folds,
         "depends_on": blueprint.depends_on,
         "code": job.code_digest,
         # These four files are named by checksums of their content.

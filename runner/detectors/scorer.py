@@ -1,13 +1,15 @@
 """Fitting and scoring a detector of any convention."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.model_selection import KFold
 from sklearn.neighbors import LocalOutlierFactor
+from sklearn.svm import OneClassSVM
 
-from runner.arrays import Floats
+from runner.arrays import Floats, Indices
 from runner.detectors import conventions
 from runner.detectors.conventions import Convention
 
@@ -62,6 +64,12 @@ class Scorer:
             scores = getattr(self.detector, next(iter(methods), "decision_function"))(X)
         return self._oriented(_checked(scores, len(X)))
 
+    @property
+    def unit(self) -> float:
+        """The unit of the scores: 1, or a one-class SVM's offset, which grows with its rows."""
+        model = getattr(self.core, "detector_", self.core)  # which PyOD's class wraps
+        return float(abs(model.offset_[0])) or 1.0 if isinstance(model, OneClassSVM) else 1.0
+
     def _probability_of_outlier(self, X: Floats) -> Floats:
         classes = list(getattr(self.core, "classes_", [0, 1]))
         if 1 not in classes:  # it was shown no outlier
@@ -70,6 +78,27 @@ class Scorer:
 
     def _oriented(self, scores: Floats) -> Floats:
         return -scores if self.convention is Convention.SKLEARN else scores
+
+
+def folds_of(X: Floats, count: int) -> Iterator[tuple[Indices, Indices]]:
+    """Yield the rows to fit on and the rows to score, for each of some fixed, shuffled folds."""
+    yield from KFold(count, shuffle=True, random_state=0).split(X)
+
+
+def held_out_scores(
+    fitted: Scorer,
+    new_scorer: Callable[[tuple[int, ...]], Scorer],
+    X: Floats,
+    y: NDArray[Any] | None,
+    folds: int,
+) -> Floats:
+    """Score each training row of a `fitted` detector by a new one, which is fitted without it."""
+    scores = np.empty(len(X))
+    for seen, unseen in folds_of(X, folds):
+        scorer = new_scorer((len(seen), X.shape[1]))
+        scorer.fit(X[seen], None if y is None else y[seen])
+        scores[unseen] = scorer.scores(X[unseen]) / scorer.unit * fitted.unit
+    return scores
 
 
 def _checked(values: Any, rows: int) -> Floats:

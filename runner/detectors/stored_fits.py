@@ -139,7 +139,7 @@ class StoredFits:
         for processor in self._processors:
             if entry := self._store.get_scores(fit.key_on(processor)):
                 scores, inputs = entry
-                is_wanted = self._settings.share_work or not scores.timing.shared_neighbours
+                is_wanted = self._settings.share_work or not scores.timing.took_shortcut
                 if is_wanted and self._still_hold(inputs, fit) and self._is_trusted(scores, fit):
                     return Outcome(fit.key, scores, inputs, processor, from_store=True)
         return None

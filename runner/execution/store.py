@@ -34,10 +34,15 @@ class Timing:
     score_seconds: float
     shared_neighbours: bool = False
     peak_memory_bytes: int | None = None
+    batched_inne: bool = False
 
     @property
     def seconds(self) -> float:
         return self.fit_seconds + self.score_seconds
+
+    @property
+    def took_shortcut(self) -> bool:
+        return self.shared_neighbours or self.batched_inne
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from runner.analysis.grid_points import case_columns, chooses_points
 from runner.config.cards import OBJECT_PREFIX
 from runner.errors import did_you_mean
 from runner.report.conclusions import power_caveat
+from runner.report.developing import design_set_note
 from runner.report.phrases import sentence
 from runner.report.references import broken_entry_notes
 from runner.report.tables.replication import agreement_sentence
@@ -34,6 +35,7 @@ def notes(view: ReportView) -> list[str]:
         *_other_origins(view),
         *_mixed_versions(view),
         *_oracle_f1(view),
+        design_set_note(view),
         *_leaks(view),
         *_unchosen(view),
         power_caveat(view, view.analysis.widest_verdict),

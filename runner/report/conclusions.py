@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from runner.analysis.dataset_groups import NO_OVERLAP, groups_by_overlap
 from runner.analysis.jackknife import Obstacle
 from runner.analysis.matrix import DIGITS, MetricMatrix
 from runner.analysis.times import exponents, growth
@@ -69,15 +70,15 @@ def baseline_placing(view: ReportView, metric: str) -> str:
     start = f"By {view.title(metric)} on {counted_datasets(verdict)}, {view.names[baseline]} is"
     if verdict.datasets == 1:
         start += f" {place} of {len(ranks)} with {view.number(metric, mean)}"
-        start += f"{_interval(view, *(view.number(metric, end) for end in ends))}."
+        start += f"{interval_text(view, *(view.number(metric, end) for end in ends))}."
     else:
         elo, low, high = (fixed(value, 0) for value in verdict.elo.loc[baseline])
         start += (
             f" {_place(-ranks, baseline)} of {len(ranks)} in average rank "
-            f"({fixed(ranks[baseline], 2)}; Elo {elo}{_interval(view, low, high, ', {}')}) and "
+            f"({fixed(ranks[baseline], 2)}; Elo {elo}{interval_text(view, low, high, ', {}')}) and "
             f"{place} in the mean ({view.number(metric, mean)})."
         )
-    sentences = [start, effect(view, metric, baseline)]
+    sentences = [start, _place_without_overlap(view, metric), effect(view, metric, baseline)]
     if verdict.testable:
         outcomes = verdict.outcomes(baseline)
         for sign, words in _BASELINE_OUTCOMES.items():
@@ -85,6 +86,23 @@ def baseline_placing(view: ReportView, metric: str) -> str:
                 sentences.append(f"It is {words} {listed(rivals, _MOST_NAMED)}.")
         sentences.append(f"({baseline_test_name(view)}.)")
     return joined(*sentences, missing_sentence(matrix.missing_fits))
+
+
+def _place_without_overlap(view: ReportView, metric: str) -> str:
+    """Say whether the baseline's place holds where no scored row occurs in training."""
+    if not (groups := groups_by_overlap(view.analysis)):
+        return ""
+    matrix = view.analysis.matrix(metric).on(groups[NO_OVERLAP])
+    verdicts = view.analysis.verdict(metric), Verdict(matrix, view.settings)
+    baseline = str(view.settings.baseline)
+    if baseline not in verdicts[1].detectors:
+        return ""
+    overall, apart = (_place(-pd.Series(each.average_ranks), baseline) for each in verdicts)
+    datasets, outcome = (
+        counted(verdicts[1].datasets, "dataset"),
+        "too" if apart == overall else "instead",
+    )
+    return f"On the {datasets} where no scored row occurs in training, it is {apart} {outcome}."
 
 
 def effect(view: ReportView, metric: str, detector: str) -> str:
@@ -95,7 +113,7 @@ def effect(view: ReportView, metric: str, detector: str) -> str:
     difference, low, high = (view.number(metric, value, "+") for value in values)
     text = (
         f"Its difference from {view.names[rival]}, the best of the others, is "
-        f"{difference}{_interval(view, low, high)}."
+        f"{difference}{interval_text(view, low, high)}."
     )
     return joined(text, interval_method(view, metric) if view.analysis.jackknife else "")
 
@@ -115,7 +133,7 @@ def duel(view: ReportView, metric: str, rival: str) -> str:
     return f"{text} The difference is {outcome} ({baseline_test_name(view)})."
 
 
-def _interval(view: ReportView, low: str, high: str, form: str = " ({})") -> str:
+def interval_text(view: ReportView, low: str, high: str, form: str = " ({})") -> str:
     return "" if low == "n/a" else form.format(f"{view.confidence} interval {low} to {high}")
 
 

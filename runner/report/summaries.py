@@ -7,6 +7,7 @@ from itertools import takewhile
 from textwrap import fill
 
 from runner.report.conclusions import baseline_placing, lead
+from runner.report.developing import best_settings, edit_sentences
 from runner.report.exhibits import Cell, Exhibit, FigureExhibit, Row, TableExhibit
 from runner.report.formats.markdown import escaped, markdown, plain_text
 from runner.report.methods_paragraph import Methods
@@ -126,7 +127,8 @@ def figure_captions(figures: Sequence[FigureExhibit]) -> str:
 
 def verdict_in_words(view: ReportView) -> str:
     metric = view.headline_metrics[0]
-    return _wrapped(baseline_placing(view, metric) or lead(view, metric))
+    paragraphs = [baseline_placing(view, metric) or lead(view, metric), *edit_sentences(view)]
+    return "\n\n".join(filter(None, map(_wrapped, paragraphs)))
 
 
 def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
@@ -155,6 +157,7 @@ def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
         *(f"{t.title}:\n{_brief(t)}\n{_wrapped(joined(*t.notes))}".rstrip() for t in across),
         _section("Published tables", comparisons, len(comparisons)),
         files,
+        *best_settings(view),
         verdict_in_words(view),
         _wrapped(_on_prediction(view)),
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from runner.analysis.agreement import agreement
 from runner.analysis.curves import Tradeoff, tradeoffs
+from runner.analysis.dataset_groups import groups_by_difficulty
 from runner.analysis.failures import MissingFits, failures, warnings_given
 from runner.analysis.overview import Analysis, ScenarioSeries
 from runner.analysis.scenario import Scenario, as_text
@@ -49,6 +50,7 @@ _SCORING_MARKS = {
 class ReportView:
     def __init__(self, results: Results) -> None:
         self.has_too_many_scores = has_too_many_scores(results)
+        self.groups_by_difficulty = groups_by_difficulty(results)  # even if max_z is not shown
         # What `report.names` may name, even where it is not shown.
         self.nameable = [*results.detectors, *results.datasets, *results.metrics]
         if shown := results.settings.report.options.detectors:

@@ -128,7 +128,7 @@ def _joined_pair(first: Results, second: Results) -> Results:
     return replace(
         first,
         settings=settings,
-        frame=_sorted(frame, first.fit_columns),
+        frame=sorted_rows(frame, first.fit_columns),
         timings=timings.sort_values(first.fit_columns, ignore_index=True),
         datasets=_first_wins(first.datasets, second.datasets),
         metrics=dict(sorted(metrics.items(), key=lambda item: item[1].place)),
@@ -166,7 +166,7 @@ def _first_wins(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]
     return first | {key: value for key, value in second.items() if key not in first}
 
 
-def _sorted(frame: pd.DataFrame, fit_columns: list[str]) -> pd.DataFrame:
+def sorted_rows(frame: pd.DataFrame, fit_columns: list[str]) -> pd.DataFrame:
     place = {
         rule: at for at, rule in enumerate(sorted({*frame["contamination"]}, key=numbers_first))
     }
@@ -210,10 +210,9 @@ def _other_settings(first: Results, second: Results) -> Iterator[str]:
         a, b = first.detectors[name], second.detectors[name]
         if a.target != b.target or first.grid_points[name] != second.grid_points[name]:
             yield f"the detector '{name}' has another target or other parameters in each. {_RENAME}"
-        if a.convention != b.convention:
-            yield f"the detector '{name}' has another convention in each. {_RENAME}"
-        if a.needs_labels != b.needs_labels:
-            yield f"the detector '{name}' has another value of needs_labels in each. {_RENAME}"
+        for key in ("convention", "needs_labels", "threshold_folds"):
+            if getattr(a, key) != getattr(b, key):
+                yield f"the detector '{name}' has another {key} in each. {_RENAME}"
 
 
 def _other_splits(first: Results, second: Results) -> Iterator[str]:

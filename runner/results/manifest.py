@@ -73,7 +73,7 @@ def checksum_of(path: Path) -> str | None:
 
 
 def open_saved(folder: Path, name: str) -> BufferedReader | BytesIO:
-    """Open a file of a report, or its copy compressed by xz, as the largest boards have."""
+    """Open a file of a report, or its copy compressed by xz."""
     plain, packed = folder / name, folder / f"{name}.xz"
     path = packed if packed.exists() and not plain.exists() else plain
     if not (path.resolve().is_relative_to(folder.resolve()) and path.is_file()):

@@ -70,6 +70,16 @@ class TuningBasis:
 
 
 @dataclass(frozen=True, eq=False)
+class Edit:
+    """A detector's results beside those of its last version, on the same splits."""
+
+    detector: str
+    metric: str
+    before: pd.Series  # the mean on each dataset
+    after: pd.Series
+
+
+@dataclass(frozen=True, eq=False)
 class Surface:
     """One detector's scores over a plane, after training on a study's illustration."""
 
@@ -133,6 +143,7 @@ class Results:
     # By detector: checksums of the user's own modules by file, or of objects and their classes.
     detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     tuning_basis: TuningBasis | None = None  # the same for all grids
+    edits: list[Edit] = field(default_factory=list)  # never saved, as they rest on earlier runs
     prediction: Prediction | None = None
 
     @property

@@ -60,7 +60,11 @@ class Ledger:
         self.record_scores(fit, scores.train, scores.test, by_pythresh)
         self._warnings[fit] = "\n".join(scores.warnings)
         timing = scores.timing
-        shared = {"neighbour search": timing.shared_neighbours, "identical fit": reused}
+        shared = {
+            "neighbour search": timing.shared_neighbours,
+            "batched INNE": timing.batched_inne,
+            "identical fit": reused,
+        }
         self._times[fit] = (
             *(timing.fit_seconds, timing.score_seconds, from_store),
             ", ".join(work for work, is_shared in shared.items() if is_shared),

@@ -27,10 +27,11 @@ from runner.data.sources import moved_inputs, relocated_cards
 from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
 from runner.metrics.metric import MetricSet
+from runner.results.boards import open_results
 from runner.results.joining import COLUMN_OF_KEY, deciding_settings, joined, narrowed
 from runner.results.model import Results
 from runner.results.remeasuring import with_metrics
-from runner.results.saving import load_results
+from runner.run.edits import recorded_edit
 from runner.run.pipeline import Objects, run
 
 # Where these are chosen, they say what to do with the saved results, and replace nothing in them.
@@ -61,7 +62,7 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     folders = [catalog.results_folder(name) for name in asked.reading.results]
     opened = zip(_opened(folders, catalog.shipped_results()), asked.reading.results, strict=True)
     parts = [replace(part, settings=part.settings.changed(results=[name])) for part, name in opened]
-    parts = _narrowed_parts(parts, asked)
+    parts = _narrowed_parts(parts, asked, catalog)
     metrics = _runnable_metrics(parts[0], asked, catalog)
     measured = MetricSet(metrics, objects.metrics)
     objects = replace(objects, metric_checksums=measured.checksums)
@@ -83,12 +84,22 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
         fitted = run(settings, pool, objects, beside=results)
         # Offline, the run leaves out the datasets that are absent, and its notes say so.
         results = joined([_narrowed(results, "dataset", fitted.datasets), fitted])
+        edits = [edit for name in added if (edit := recorded_edit(results, name))]
+        results = replace(_with_method_as_baseline(results, list(added), asked), edits=edits)
 
     options = results.settings.report.options
     if options.detectors and "detectors" not in asked.chosen.get("report", {}):
         newcomers = [name for name in results.detectors if name not in parts[0].detectors]
         options = options.model_copy(update={"detectors": [*options.detectors, *newcomers]})
     return replace(results, settings=results.settings.changed(options=options))
+
+
+def _with_method_as_baseline(results: Results, added: list[str], asked: Settings) -> Results:
+    """Take the one detector that is added to a board as the baseline, unless the user chose."""
+    is_board = results.origins[0].is_shipped and results.settings.report.baseline is None
+    if not is_board or len(added) > 1 or "baseline" in asked.chosen:
+        return results
+    return replace(results, settings=results.settings.changed(baseline=added[0]))
 
 
 def opened_apart(asked: Settings, catalog: Catalog, objects: Objects) -> dict[str, Results]:
@@ -142,7 +153,7 @@ def _opened(folders: list[Path], shipped: Mapping[str, Path]) -> list[Results]:
     """Load the folders, and name each one's own run after it."""
     names, parts = [folder.resolve().name for folder in folders], []
     for folder, name in zip(folders, names, strict=True):
-        results = load_results(folder)
+        results = open_results(folder)
         is_shipped = name in shipped and folder.samefile(shipped[name])
         if not is_shipped and (name in shipped or names.count(name) > 1):
             name = anonymous(str(folder))
@@ -154,12 +165,13 @@ def _opened(folders: list[Path], shipped: Mapping[str, Path]) -> list[Results]:
     return parts
 
 
-def _narrowed_parts(parts: list[Results], asked: Settings) -> list[Results]:
+def _narrowed_parts(parts: list[Results], asked: Settings, catalog: Catalog) -> list[Results]:
     if "datasets" in asked.chosen:
         profiles = [profile for part in parts for profile in part.datasets.values()]
         names: list[str] = []
         for wanted in asked.reading.datasets:
-            if not (found := [p.name for p in profiles if wanted in (p.name, p.collection)]):
+            meant = {wanted, *catalog.datasets_in(wanted)}
+            if not (found := [p.name for p in profiles if meant & {p.name, p.collection}]):
                 if asked.reading.datasets[wanted].collection:
                     continue  # a member of a collection that the saved run did not have
                 hint = did_you_mean(wanted, [profile.name for profile in profiles])

@@ -13,6 +13,7 @@ import pandas as pd
 from runner.config.cards import OBJECT_PREFIX, targets_in
 from runner.config.catalog import Catalog
 from runner.config.compose import default_config
+from runner.config.locations import board_parts
 from runner.config.settings import LOCAL_KEYS, Settings, VerifyOptions
 from runner.config.targets import importing_from
 from runner.config.validation import parsed
@@ -22,6 +23,7 @@ from runner.data.sources import find_companion_file, find_moved_file, moved_inpu
 from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
 from runner.metrics.confusion import COUNTS
+from runner.results.boards import unpacked
 from runner.results.manifest import MANIFEST, Manifest, file_checksum, manifest_of_run, open_saved
 from runner.results.model import Results
 from runner.results.recorded_paths import anonymous_params, restored
@@ -62,6 +64,22 @@ class Verification:
 
 
 def verify(folder: Path, options: VerifyOptions, catalog: Catalog) -> Verification:
+    """Verify a report's folder, or each part of a board."""
+    if not (parts := board_parts(folder)):
+        return _verify_report(folder, options, catalog)
+    found, whole_part = [], options.model_copy(update={"detectors": []})
+    for part in _chosen(parts, options.detectors, "detector").values():
+        with unpacked(part) as report:
+            found.append(_verify_report(report, whole_part, catalog))
+    lines = (
+        list(dict.fromkeys(line for each in found for line in getattr(each, kind)))
+        for kind in ("differences", "unverified", "context")
+    )
+    files, rows = sum(each.files for each in found), sum(each.rows for each in found)
+    return Verification(files, found[0].tolerance, rows, *lines)
+
+
+def _verify_report(folder: Path, options: VerifyOptions, catalog: Catalog) -> Verification:
     manifest = manifest_of_run(folder)
     try:
         saved = saved_settings(manifest, folder)

@@ -13,8 +13,8 @@ from runner.analysis.effects import jackknife_interval, means_without_each_sourc
 from runner.analysis.overview import Analysis
 from runner.config.catalog import Catalog
 from runner.metrics import roc_auc
+from runner.results.boards import open_results
 from runner.results.fit_scores import FitScores, ScoredRows
-from runner.results.saving import load_results
 from tests.analysis.synthetic import drawn_results, failing, results_with, with_sources
 
 ENDS = ["difference_low", "difference_high"]
@@ -130,7 +130,7 @@ def test_other_metrics_have_the_jackknife_of_scikit_learns_values(scored):
 @pytest.mark.parametrize("sources", [6, 14, 37])
 def test_the_interval_over_sources_holds_the_true_difference(sources):
     """The population is the board `oddbench`, whose differences are skewed and have long tails."""
-    matrix = Analysis(load_results(Catalog().results_folder("oddbench"))).matrix("roc_auc")
+    matrix = Analysis(open_results(Catalog().results_folder("oddbench"))).matrix("roc_auc")
     a, b = np.triu_indices(len(matrix.detectors), 1)
     population, generator = matrix.mean[:, a] - matrix.mean[:, b], np.random.default_rng(0)
     holds = []

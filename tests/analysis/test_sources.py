@@ -10,7 +10,7 @@ from scipy import stats
 
 from runner.analysis.elo import elo_ratings
 from runner.analysis.overview import Analysis
-from runner.results.saving import load_results
+from runner.results.boards import open_results
 from tests.analysis.synthetic import results_with, with_sources
 
 REFERENCE = Path(__file__).parents[2] / "reports" / "reference"
@@ -114,7 +114,7 @@ def test_a_dataset_without_a_source_is_its_own_whatever_its_name():
 
 @pytest.mark.parametrize(("protocol", "before", "after"), [("holdout", 2, 0), ("novelty", 60, 57)])
 def test_fewer_pairs_of_the_shipped_results_differ_by_source(protocol, before, after):
-    results = load_results(REFERENCE / f"adbench_{protocol}")
+    results = open_results(REFERENCE / f"adbench_{protocol}")
     shared, apart = (
         Analysis(each).verdict("roc_auc") for each in (results, with_sources(results, [None] * 43))
     )

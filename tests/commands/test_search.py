@@ -12,22 +12,28 @@ from scipy.stats import rankdata
 
 from runner import UserError, benchmark, load
 from runner.analysis.grid_points import first_half
+from runner.config.cards import DetectorCard
 from runner.config.catalog import Catalog, read_yaml
 from runner.detectors.in_worker.construction import built, load_target, offered_arguments
 from runner.detectors.in_worker.fit import seed_global_generators
 from runner.results.saving import load_results
 
 CARDS = {name: read_yaml(path)[name] for name, path in Catalog().files("detectors").items()}
-SEARCHED = [name for name, card in CARDS.items() if "search" in card]
+SEARCHED = {
+    name: DetectorCard(**card).as_fitted(search=True).grid
+    for name, card in CARDS.items()
+    if "search" in card
+}
 DEEP = {"autoencoder", "vae", "deep_svdd", "lunar", "dif", "dte_c", "icl"}
+DEEP |= {"slad", "goad", "mcm", "neutral", "drl", "tccm"}
 SLOW = {"abod", "cblof", "hbos", "lmdd", "lscp", "sod", "sos", "egmm"}  # to compile or to fit
 QUICK = {"jobs": 1, "verbose": False, "report": {"figures": False}}
 
 
 def test_every_unsupervised_card_with_a_parameter_that_matters_has_a_small_search():
     lacking = {name for name, card in CARDS.items() if not card.get("needs_labels")} - {*SEARCHED}
-    assert lacking == {"cd", "copod", "ecod", "ensemble", "mad", "rod"}
-    assert all(1 < prod(map(len, CARDS[name]["search"].values())) <= 8 for name in SEARCHED)
+    assert lacking == {"cd", "copod", "ecod", "ensemble", "mad", "max_z", "rod", "trimmed", "trio"}
+    assert all(1 < prod(map(len, grid.values())) <= 8 for grid in SEARCHED.values())
 
 
 @pytest.mark.parametrize(
@@ -38,7 +44,7 @@ def test_a_search_holds_the_default(name, need):
         need(find_spec("torch"), "torch")
     card = CARDS[name]
     accepted = signature(load_target(card["target"])).parameters
-    for key, values in card["search"].items():
+    for key, values in SEARCHED[name].items():
         assert card.get("params", {}).get(key, accepted[key].default) in values
 
 
@@ -200,7 +206,7 @@ def test_every_parameter_of_a_search_changes_the_scores(name, need):
     sizes = {0: 150, 4: 40, -5: 10}
     X = np.vstack([at + generator.standard_t(4, (size, 4)) for at, size in sizes.items()]) / 3
     accepted = signature(load_target(card["target"])).parameters
-    brief = {key: 50 for key in ("max_epochs", "max_steps") if key in accepted}
+    brief = {"max_steps": 20} if "max_steps" in accepted else {}
 
     def scores(**params):
         params = card.get("params", {}) | brief | params
@@ -210,7 +216,7 @@ def test_every_parameter_of_a_search_changes_the_scores(name, need):
             built({"target": card["target"], "params": params}, offered, {}).fit(X).decision_scores_
         )
 
-    for key, values in card["search"].items():
+    for key, values in SEARCHED[name].items():
         assert not np.allclose(scores(**{key: values[0]}), scores(**{key: values[-1]})), key
 
 

@@ -17,6 +17,7 @@ from runner.config.locations import RESOURCES
 
 CARDS = {name: read_yaml(path)[name] for name, path in Catalog().files("detectors").items()}
 DEEP = ["autoencoder", "vae", "deep_svdd", "lunar", "dif", "dte_c", "icl"]
+DEEP += (ON_OUR_LOOP := ["slad", "goad", "mcm", "neutral", "drl", "tccm"])
 NEEDS_LABELS = sorted(name for name, card in CARDS.items() if card.get("needs_labels"))
 HEADLINE = "iforest lof knn ocsvm hbos ecod copod pca cblof loda mcd inne gmm".split()  # noqa: SIM905
 
@@ -77,14 +78,14 @@ def test_deep_detectors_learn_and_two_runs_agree(fitted, need, tmp_path):
         "dif": {"n_ensemble": 4},
         "dte_c": {"epochs": 10, "hidden_sizes": [64], "learning_rate": 0.01},
         "icl": {"max_epochs": 5, "hidden_size": 16},
-    }
+    } | {name: {"max_steps": 30} for name in ON_OUR_LOOP}
     cards = {n: CARDS[n] | {"params": CARDS[n].get("params", {}) | brief[n]} for n in DEEP}
     X, y = np.random.default_rng(0).normal(size=(200, 6)), np.arange(200) < 10
     X[y] *= 6
     first = fitted(cards, (X, y), seeds=[0, 1])
     assert set(first.status) == {"ok"}, first.message
-    # ICL learns how columns depend on each other, and these are independent.
-    assert first.groupby("detector").roc_auc.mean().drop("icl").min() > 0.8
+    # Some learn only how columns depend on each other, and these are independent.
+    assert first.groupby("detector").roc_auc.mean().drop(["icl", "neutral", "goad"]).min() > 0.8
     again = fitted(dict(reversed(cards.items())), (X, y), seeds=[1, 0], store=tmp_path / "other")
     assert again.equals(first)
 

@@ -13,7 +13,8 @@ from runner import UserError, benchmark
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
 from runner.config.overrides import Override
-from runner.detectors.methods.ensemble import Ensemble, surprise
+from runner.detectors.methods.ensemble import Ensemble
+from runner.detectors.methods.surprise import Surprise
 
 RANDOM = np.random.default_rng(0)
 UNITS = np.array([1, 1000, 0.001, 5])
@@ -45,7 +46,7 @@ def test_it_averages_minus_the_log_share_of_training_scores_above():
 
 @pytest.mark.parametrize("reference", [np.arange(20.0), np.zeros(20), np.r_[np.zeros(5), [1] * 15]])
 def test_surprise_keeps_the_order_of_scores_past_the_largest(reference):
-    values = surprise(reference[-1] + np.array([0, 1e-5, 1, 1e3, 1e30]), reference, 1e-6)
+    values = Surprise(reference)(reference[-1] + np.array([0, 1e-5, 1, 1e3, 1e30]))
     assert np.isfinite(values).all()
     assert (np.diff(values) > 0).all()
 

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 from scipy.stats import invgamma, multivariate_normal, norm
 from sklearn.base import clone
+from sklearn.covariance import MinCovDet
 from sklearn.datasets import make_blobs
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -72,6 +73,15 @@ def test_units_do_not_move_mcd(name, columns, train_rows, novelty):
         for X in (X, X * 1.8 + 0.1)
     )
     assert celsius == pytest.approx(fahrenheit, abs=0.005)
+
+
+@pytest.mark.parametrize("rows", [120, 700, 1600])
+@pytest.mark.parametrize("fraction", [None, 0.8])
+def test_the_batched_search_of_mcd_finds_scikit_learns_rows(rows, fraction):
+    X = np.random.default_rng(rows).standard_t(3, (rows, 3))
+    ours = RegularisedMCD(support_fraction=fraction, random_state=1).fit(X)
+    theirs = MinCovDet(support_fraction=fraction, random_state=1).fit(X)
+    assert list(ours.raw_support_) == list(theirs.raw_support_)
 
 
 def test_mcd_is_pyods_where_the_covariance_is_regular():
@@ -162,7 +172,7 @@ def test_dte_c_learns_the_exact_posterior_of_a_single_point(deep):
     assert np.abs(detector.decision_function(rows) - expected_bins).mean() < 0.7
 
 
-def test_icl_finds_rows_whose_columns_disagree_and_its_threshold_carries_over(deep):
+def test_icl_finds_rows_whose_columns_disagree(deep):
     rng = np.random.default_rng(0)
     X = gaussian(500, 2) @ rng.normal(size=(2, 6)) + 0.3 * gaussian(500, 6, seed=1)
     train, new = X[:100], X[100:]
@@ -171,11 +181,6 @@ def test_icl_finds_rows_whose_columns_disagree_and_its_threshold_carries_over(de
     detector = deep("icl").ICL(**params).fit(train)
     scores = detector.decision_function(np.vstack([new, disagreeing]))
     assert roc_auc_score(np.repeat([0, 1], 400), scores) > 0.8
-    assert detector.predict(new).mean() < 0.15
-
-    without_folds = deep("icl").ICL(n_folds=None, **params).fit(train)
-    assert np.array_equal(without_folds.decision_function(new), detector.decision_function(new))
-    assert without_folds.predict(new).mean() > 0.2
 
 
 def test_egmm_finds_the_true_density_and_drops_mixtures_that_are_too_small():

@@ -37,6 +37,7 @@ COVERED = {
         "takes_any_gpu": True,
         "objects_file": "objects.pickle",
         "depends_on": "a checksum",
+        "threshold_folds": 2,
     },
     StagedRows: {
         "matrix": "other.npy",
@@ -61,6 +62,7 @@ IRRELEVANT = {
     FitJob: {
         "versions": "are in code_digest",
         "most_neighbours": "a shared search gives the same scores to the last bit",
+        "batches_inne": "gives the same scores to the last bit",
     },
 }
 
@@ -83,7 +85,7 @@ def test_the_key_is_pinned():
     """Another key empties every user's store. Pin a new one only if that is meant."""
     assert (SCORES_VERSION, key()) == (
         2,
-        "cd1c1d14410f6f67d31ca489a0bce0f94407a7aee7c52236fdd3f1ee4cad3ec6",
+        "e43194058cbbc171be7f333c2f91a67e5f76d6d59d284ecee031ffc26975a434",
     )
 
 

@@ -15,8 +15,8 @@ from runner import UserError, benchmark, load
 from runner.config.catalog import Catalog
 from runner.config.experiment import StudyCard
 from runner.fingerprints import fingerprint
+from runner.results.boards import open_results
 from runner.results.joining import joined
-from runner.results.saving import load_results
 from tests.analysis.synthetic import drawn_results
 
 SETTINGS = {"seeds": 0, "jobs": 1, "store": "store", "verbose": False, "config_dir": "."}
@@ -193,7 +193,7 @@ def test_a_fingerprint_ignores_attribute_names_and_random_state():
 
 
 def test_our_own_methods_join_across_releases_unless_their_scores_changed():
-    saved = load_results(Catalog().results_folder("adbench_novelty")).detector_sources["egmm"]
+    saved = open_results(Catalog().results_folder("adbench_novelty")).detector_sources["egmm"]
     assert saved["runner/detectors/methods/egmm.py"] == "version 1"
     old, new = (drawn_results([dataset], ["a"]) for dataset in "xy")
     old.detector_sources["a"] = {"runner/arrays.py": "version 1", "kde.py": "version 1"}

@@ -15,7 +15,6 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 
 from runner.arrays import OVERFLOW, Floats
 from runner.config.cards import DetectorSource
@@ -29,10 +28,11 @@ from runner.detectors.in_worker.construction import (
     offered_arguments,
 )
 from runner.detectors.in_worker.error_text import WarningLog, error_line, whole_traceback
+from runner.detectors.in_worker.fast_inne import batched_inne
 from runner.detectors.in_worker.neighbours import SharedSearches
 from runner.detectors.in_worker.timing import rehearse, timed
 from runner.detectors.requests import Blueprint, FitJob
-from runner.detectors.scorer import Scorer, UnusableScores
+from runner.detectors.scorer import Scorer, UnusableScores, held_out_scores
 from runner.errors import FatalError, writing_to_scratch
 from runner.execution.recording.import_graph import GRAPH
 from runner.execution.recording.recorder import Recording
@@ -43,9 +43,6 @@ from runner.versions import machine_id, processor_kind
 
 _ORDINARY_ROWS, _FAR_ROWS = 80, 20
 _TAIL = 0.1
-# INNE spends a quarter of its time checking the same arrays, for hundreds of small distances.
-_INNE = "pyod.models.inne.INNE"
-_UNCHECKED = {"assume_finite": True, "skip_parameter_validation": True}
 _MEANING = {Convention.PYOD: "outlying", Convention.SKLEARN: "normal"}
 
 RECORDINGS: dict[str, Recording] = {}  # of the setups that this process has prepared, by name
@@ -108,12 +105,18 @@ def scores_of(
     labels = np.load(scratch / job.rows.revealed).astype(int) if job.rows.revealed else None
     rehearse(*train.shape)
 
-    def fit_and_score() -> tuple[Scores, Scorer]:
+    def new_scorer(shape: tuple[int, ...]) -> Scorer:
         seed_global_generators(job.seed)
-        offered = offered_arguments(job.seed, train.shape, job.device)
-        scorer = Scorer(make_detector(offered), job.blueprint.convention)
+        offered = offered_arguments(job.seed, shape, job.device)
+        return Scorer(make_detector(offered), job.blueprint.convention)
+
+    def fit_and_score() -> tuple[Scores, Scorer]:
+        scorer = new_scorer(train.shape)
         shared = _shared_searches(job.rows, job.blueprint.target, job.most_neighbours)
-        with shared.answering() if shared else nullcontext():
+        with (
+            shared.answering() if shared else nullcontext(),
+            batched_inne() if job.batches_inne else nullcontext(),
+        ):
             with timed() as fitting:
                 scorer.fit(train(), labels)
             with timed() as scoring:
@@ -121,12 +124,15 @@ def scores_of(
             if test is not None:  # then the training rows were scored only for the threshold
                 with timed() as scoring:
                     test_scores = scorer.scores(test())
-        timing = Timing(fitting.seconds, scoring.seconds, shared_neighbours=shared is not None)
+        shortcuts = {"shared_neighbours": shared is not None, "batched_inne": job.batches_inne}
+        timing = Timing(fitting.seconds, scoring.seconds, **shortcuts)
         return Scores(train_scores, test_scores, timing), scorer
 
-    checks = config_context(**_UNCHECKED) if job.blueprint.target == _INNE else nullcontext()
-    with warned.keeping(), np.errstate(all="warn", under="ignore"), checks:
+    with warned.keeping(), np.errstate(all="warn", under="ignore"):
         scores, scorer = fit_and_score()
+        if test is not None and (folds := job.blueprint.threshold_folds):
+            held_out = held_out_scores(scorer, new_scorer, train(), labels, folds)
+            scores = replace(scores, train=held_out)
     # A few overflowed training scores do no harm, unless the threshold falls among them.
     if np.abs(scores.test).max() > OVERFLOW:
         raise UnusableScores("non-finite scores, which the detector wrote as the largest float")

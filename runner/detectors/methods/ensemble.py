@@ -1,7 +1,7 @@
 """A label-free combination of different detectors, each on its own scaling of the columns."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from math import inf
@@ -9,18 +9,15 @@ from typing import Any, Self
 
 import numpy as np
 from pyod.models.base import BaseDetector
-from sklearn import preprocessing
-from sklearn.model_selection import KFold
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from runner.arrays import Floats
-from runner.detectors.scorer import Scorer
+from runner.detectors.methods.surprise import ROUNDING, Surprise
+from runner.detectors.methods.views import SCALERS
+from runner.detectors.scorer import Scorer, folds_of
 
-_TAIL = 0.1  # the share of the training scores that sets the unit beyond the largest
-_ROUNDING = 1e-6  # a repeated row's distance, as matrix products compute it
 _PROBE_ROWS = 64
-_RIDGE = 1e-6  # keeps whitening finite in directions without variance
 
 
 class Ensemble(BaseDetector):  # type: ignore[misc]
@@ -86,7 +83,7 @@ def _is_built(member: Any) -> bool:
     keys = member.keys() if isinstance(member, Mapping) else {"card"}
     return (
         keys <= {field.name for field in fields(_Member)}
-        and member.get("scaler") in _SCALERS
+        and member.get("scaler") in SCALERS
         and hasattr(member.get("detector"), "fit")
     )
 
@@ -112,28 +109,26 @@ class _Member:
         if self.folds:
             # New rows get these models too, as one fitted to all rows may score on another scale.
             self.models, scores = [], np.empty(len(X))
-            for others, fold in KFold(self.folds, shuffle=True, random_state=0).split(X):
+            for others, fold in folds_of(X, self.folds):
                 self.models.append(_Model(self, X[others]))
                 scores[fold] = self.models[-1].scores(X[fold])
         else:
             self.models = [model := _Model(self, X)]
             scores = model.scorer.training_scores(len(X), lambda: model.scaled(X))
-        self.reference = np.sort(scores)
         # Training scores may all be rounding noise, so shifted rows show whether scores are tiny.
         shifted = self.models[0].scores(X[:_PROBE_ROWS] + X.std(axis=0))
-        self.tolerance = _ROUNDING * min(1, np.abs(shifted).max())
-        return surprise(scores, self.reference, self.tolerance)
+        self.surprise = Surprise(scores, ROUNDING * min(1, np.abs(shifted).max()))
+        return self.surprise(scores)
 
     def surprises(self, X: Floats) -> Floats:
-        scores = np.mean([model.scores(X) for model in self.models], axis=0)
-        return surprise(scores, self.reference, self.tolerance)
+        return self.surprise(np.mean([model.scores(X) for model in self.models], axis=0))
 
 
 class _Model:
     """A member's scaler and detector, fitted to some rows."""
 
     def __init__(self, member: _Member, X: Floats) -> None:
-        self._scaling = _SCALERS[member.scaler]().fit(X)
+        self._scaling = SCALERS[member.scaler]().fit(X)
         self.scorer = Scorer(deepcopy(member.detector), member.convention)
         self.scorer.fit(self.scaled(X))
 
@@ -142,49 +137,3 @@ class _Model:
 
     def scores(self, X: Floats) -> Floats:
         return self.scorer.scores(self.scaled(X))
-
-
-def surprise(scores: Floats, reference: Floats, tolerance: float) -> Floats:
-    """Return minus the log of the share of the sorted `reference` that lies above each score.
-
-    Scores within `tolerance` are tied, and count half. Past the largest, the result grows with the
-    log of the excess, so that order is kept.
-    """
-    lower = np.searchsorted(reference, scores - tolerance, "left")
-    not_higher = np.searchsorted(reference, scores + tolerance, "right")
-    share_above = (len(reference) - (lower + not_higher) / 2 + 0.5) / (len(reference) + 1)
-    start = np.quantile(reference, 1 - _TAIL)
-    tail = reference[reference > start + tolerance] - start
-    spread = tail.mean() if len(tail) else reference.std()
-    excess = (scores - reference[-1] - tolerance).clip(0) / (spread if spread > tolerance else 1)
-    return np.asarray(np.log1p(excess) - np.log(share_above))
-
-
-class _Quantiles(preprocessing.QuantileTransformer):  # type: ignore[misc]
-    def fit(self, X: Floats, y: None = None) -> Any:
-        self.set_params(n_quantiles=min(1000, len(X)), subsample=None)
-        return super().fit(X)
-
-
-class _Whitener:
-    """Rotate standardised columns onto their principal axes, each with unit variance."""
-
-    def fit(self, X: Floats) -> Self:
-        self.standardise = preprocessing.StandardScaler().fit(X).transform
-        scaled = self.standardise(X)
-        variances, axes = np.linalg.eigh(scaled.T @ scaled / len(X))
-        self.rotation = axes / np.sqrt(variances.clip(0) + _RIDGE)
-        return self
-
-    def transform(self, X: Floats) -> Floats:
-        return np.asarray(self.standardise(X) @ self.rotation)
-
-
-_SCALERS: dict[str, Callable[[], Any]] = {
-    "standard": preprocessing.StandardScaler,
-    "minmax": preprocessing.MinMaxScaler,
-    "robust": preprocessing.RobustScaler,
-    "quantile": _Quantiles,
-    "whiten": _Whitener,
-    "none": preprocessing.FunctionTransformer,
-}

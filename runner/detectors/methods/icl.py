@@ -1,117 +1,76 @@
 """Internal contrastive learning (Shenkar and Wolf, 2022)."""
 
 from dataclasses import dataclass
-from typing import Self
+from math import inf
 
-import numpy as np
 import torch
-from pyod.models.base import BaseDetector
-from sklearn.model_selection import KFold
-from sklearn.utils import check_array
 from torch import nn
 
-from runner.arrays import Floats
-from runner.detectors.methods.training import (
-    as_tensor,
-    scores_in_batches,
-    seed_torch,
-    shuffled_batches,
-)
+from runner.detectors.methods.training import Network, NetworkDetector
 
 
-@dataclass(eq=False, repr=False)
-class ICL(BaseDetector):  # type: ignore[misc]
+@dataclass(eq=False, repr=False, kw_only=True)
+class ICL(NetworkDetector):
     """Learn to match each window of consecutive columns with the rest of its row.
 
-    The score is the loss of that matching. Training goes on until the loss of the training rows
-    is almost zero, so a threshold from those would flag most new rows. Each training row is
-    therefore scored by networks that did not see it, from `n_folds` further fits; `None` saves
-    their time, and changes no score of a new row.
-
-    `n_estimators` networks are averaged, all but the first with the columns in a random order.
-    `window` and `stop_loss` follow the number of columns by default, as in the authors' code.
+    The score is the loss of that matching. `n_estimators` networks are averaged, all but the first
+    with the columns in a random order. `window` and `stop_loss` follow the number of columns by
+    default, as in the authors' code. That code has batches of 3,000 rows, and no limit on steps.
+    Here a batch has fewer rows where they have many windows, so that it takes about as long.
     """
 
     n_estimators: int = 1
     window: int | None = None
     hidden_size: int = 200
     temperature: float = 0.1
-    max_epochs: int = 2000
     stop_loss: float | None = None
-    batch_size: int = 3000
-    learning_rate: float = 1e-3
-    n_folds: int | None = 2
-    contamination: float = 0.1
-    device: str = "cpu"
-    random_state: int | None = None
+    max_epochs: int = 2000
+    max_steps: int | None = 1200
+    batch_size: int | None = None
 
-    def __post_init__(self) -> None:
-        super().__init__(self.contamination)
+    def _trained(self, rows: torch.Tensor, stop_loss: float = -inf) -> Network:
+        columns = rows.shape[1]
+        stop_loss = _default_stop_loss(columns) if self.stop_loss is None else self.stop_loss
+        orders = [torch.arange(columns)]
+        orders += [torch.randperm(columns) for _ in range(self.n_estimators - 1)]
+        train = super()._trained
+        return _Average([train(rows[:, order], stop_loss) for order in orders], orders)
 
-    def fit(self, X: Floats, y: None = None) -> Self:
-        X = check_array(X)
-        self._set_n_classes(y)
-        n_features = X.shape[1]
-        self.window_ = self.window or _default_window(n_features)
-        if self.window_ >= n_features:
-            raise ValueError(f"ICL needs at least {self.window_ + 1} columns, not {n_features}")
+    def _epochs_and_batch_size(self, columns: int) -> tuple[int, int]:
+        windows = columns - (self.window or _default_window(columns)) + 1
+        return self.max_epochs, self.batch_size or min(max(640 // max(windows, 1), 8), 64)
 
-        seed_torch(self.random_state)
-        orders = [torch.arange(n_features)]
-        orders += [torch.randperm(n_features) for _ in range(self.n_estimators - 1)]
-        self.networks_ = [self._trained(X, order) for order in orders]
-
-        if self.n_folds is None:
-            self.decision_scores_ = self.decision_function(X)
-        else:
-            self.decision_scores_ = np.empty(len(X))
-            folds = KFold(self.n_folds, shuffle=True, random_state=self.random_state)
-            for seen, unseen in folds.split(X):
-                networks = [self._trained(X[seen], order) for order in orders]
-                self.decision_scores_[unseen] = self._mean_loss(networks, X[unseen])
-        self._process_decision_scores()
-        return self
-
-    def decision_function(self, X: Floats) -> Floats:
-        return self._mean_loss(self.networks_, check_array(X))
-
-    def _mean_loss(self, networks: list["WindowMatcher"], X: Floats) -> Floats:
-        rows = as_tensor(X, self.device)
-        return np.asarray(np.mean([scores_in_batches(net, rows) for net in networks], axis=0))
-
-    def _trained(self, X: Floats, order: torch.Tensor) -> "WindowMatcher":
-        rows = as_tensor(X, self.device)
-        network = WindowMatcher(order, self.window_, self.hidden_size, self.temperature)
-        network.to(self.device)
-        optimiser = torch.optim.Adam(network.parameters(), lr=self.learning_rate)
-        stop_loss = _default_stop_loss(len(order)) if self.stop_loss is None else self.stop_loss
-
-        for _ in range(self.max_epochs):
-            losses = []
-            for batch in shuffled_batches(rows, self.batch_size):
-                loss = network(batch).mean()
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                losses.append(loss.item())
-            if np.mean(losses) < stop_loss:
-                break
-        network.eval()
-        return network
+    def _new_network(self, rows: torch.Tensor) -> Network:
+        columns = rows.shape[1]
+        if (window := self.window or _default_window(columns)) >= columns:
+            raise ValueError(f"ICL needs at least {window + 1} columns, not {columns}")
+        return _WindowMatcher(columns, window, self.hidden_size, self.temperature)
 
 
-class WindowMatcher(nn.Module):  # type: ignore[misc]
+class _Average(Network):
+    """The mean score of networks that each take the columns in an order of their own."""
+
+    def __init__(self, networks: list[Network], orders: list[torch.Tensor]) -> None:
+        super().__init__()
+        self.networks, self.orders = nn.ModuleList(networks), orders
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        pairs = zip(self.networks, self.orders, strict=True)
+        return torch.stack([network(rows[:, order]) for network, order in pairs]).mean(dim=0)
+
+
+class _WindowMatcher(Network):
     """A network that returns each row's loss at matching its windows with their remainders."""
 
-    def __init__(self, order: torch.Tensor, window: int, size: int, temperature: float) -> None:
+    def __init__(self, columns: int, window: int, size: int, temperature: float) -> None:
         super().__init__()
-        n_windows = len(order) - window + 1
+        order, n_windows = torch.arange(columns), columns - window + 1
         remainders = [torch.cat([order[:i], order[i + window :]]) for i in range(n_windows)]
         self.register_buffer("window_columns", order.unfold(0, window, 1))
         self.register_buffer("remainder_columns", torch.stack(remainders))
         self.temperature = temperature
         self.embed_remainders = nn.Sequential(
-            nn.Linear(len(order) - window, size),
+            nn.Linear(columns - window, size),
             nn.Tanh(),
             nn.BatchNorm1d(n_windows),
             nn.Linear(size, 2 * size),

@@ -1,17 +1,19 @@
 """PyOD's MCD, with scores that rounding does not decide."""
 
+import warnings
+from math import ceil
 from typing import Self
 
 import numpy as np
 from pyod.models.mcd import MCD
 from scipy.linalg import pinvh
 from sklearn.covariance import MinCovDet
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import validate_data
 
 from runner.arrays import Floats
+from runner.detectors.methods.mcd_search import RIDGE, tightest_rows
 
-# Added to each column's variance, in units of its squared spread.
-RIDGE = 1e-6
 # A deviation this much smaller than the largest one is taken for rounding.
 NEGLIGIBLE = 1e-9
 
@@ -30,7 +32,7 @@ class RegularisedMCD(MCD):  # type: ignore[misc]
     def fit(self, X: Floats, y: None = None) -> Self:
         X = check_array(X, dtype=np.float64)
         self._set_n_classes(y)
-        self.spreads_ = _spreads(X)
+        self.spreads_ = _spreads(X)  # the ridge is in units of these
         self.detector_ = _RidgeMinCovDet(
             store_precision=self.store_precision,
             assume_centered=self.assume_centered,
@@ -46,13 +48,31 @@ class RegularisedMCD(MCD):  # type: ignore[misc]
 
     def _rescaled(self, X: Floats) -> Floats:
         rescaled = X / self.spreads_
-        if X.shape[1] == 1:  # scikit-learn's shortcut for one column would bypass the ridge
+        if X.shape[1] == 1:  # as in earlier releases, whose scores this keeps
             return np.hstack([rescaled, np.zeros_like(rescaled)])
         return rescaled
 
 
 class _RidgeMinCovDet(MinCovDet):  # type: ignore[misc]
-    # scikit-learn calls this in every concentration step, and in the final reweighting.
+    def fit(self, X: Floats, y: None = None) -> Self:
+        self._validate_params()
+        X = validate_data(self, X, ensure_min_samples=2)
+        rows, columns = X.shape
+        if np.linalg.matrix_rank(X.T @ X, tol=1e-8, hermitian=True) < columns:
+            message = "The covariance matrix associated to your dataset is not full rank"
+            warnings.warn(message, stacklevel=2)
+        size = min(ceil((rows + columns + 1) / 2), rows)
+        if self.support_fraction is not None:
+            size = int(self.support_fraction * rows)
+        support = tightest_rows(X, size, check_random_state(self.random_state))
+        self.raw_support_ = self.support_ = np.isin(np.arange(rows), support)
+        self.raw_location_ = np.zeros(columns) if self.assume_centered else X[support].mean(axis=0)
+        self.raw_covariance_ = self._nonrobust_covariance(X[support], self.assume_centered)
+        self.correct_covariance(X)
+        self.reweight_covariance(X)
+        return self
+
+    # scikit-learn calls this in the final reweighting.
     @staticmethod
     def _nonrobust_covariance(X: Floats, assume_centered: bool = False) -> Floats:
         if not assume_centered:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from runner.analysis.leaderboards import chance_column, dataset_groups
+from runner.analysis.dataset_groups import SOLVED, Groups, groups_by_overlap, groups_by_value
+from runner.analysis.leaderboards import chance_column
 from runner.analysis.matrix import MetricMatrix, missing_from
 from runner.analysis.overview import ScenarioSeries
 from runner.config.axes import AXES, axis_of
@@ -49,24 +50,33 @@ def study_tables(view: ReportView, metrics: Iterable[str] = ()) -> Iterator[Tabl
 
 
 def dataset_group_tables(view: ReportView) -> Iterator[TableExhibit]:
-    """Show the leading metrics by the size, the width and the outlier share of the datasets."""
+    """Show the leading metrics by the datasets' size, width, outliers, overlap and difficulty."""
     if view.results.study:  # it fits data that it derives, of other sizes and shares
         return
-    profiles = {key: view.results.datasets[key] for key in view.headline_rows.datasets}
-    for name, field, words, digits in _TRAITS:
-        if name == "outlier_share" and view.headline.columns["outlier_rate"] != "native":
-            continue
-        groups = dataset_groups({key: getattr(p, field) for key, p in profiles.items()}, digits)
+    for name, words, groups, meaning in _dataset_groups(view):
         sizes = {f"{group}_datasets": len(keys) for group, keys in groups.items()}
         for metric in view.leading_metrics if groups else ():
             levels = {each: view.analysis.matrix(metric).on(keys) for each, keys in groups.items()}
             table = _means_table(view, metric, levels, name, words, "each group of datasets")
             yield replace(
                 table,
-                notes=["The groups hold different datasets, so compare detectors within a column."],
+                notes=[meaning, "The groups hold different datasets, so compare within a column."],
                 footer=[*table.footer, [Cell("Datasets"), *map(means.whole, sizes.values())]],
                 records=table.records.assign(**sizes, **view.scenario_columns()),
             )
+
+
+def _dataset_groups(view: ReportView) -> Iterator[tuple[str, str, Groups, str]]:
+    """Yield each trait's folder, its name, its groups, and what their names mean."""
+    profiles = {key: view.results.datasets[key] for key in view.headline_rows.datasets}
+    for name, field, words, digits in _TRAITS:
+        if name != "outlier_share" or view.headline.columns["outlier_rate"] == "native":
+            values = {key: getattr(profile, field) for key, profile in profiles.items()}
+            yield name, words, groups_by_value(values, digits), ""
+    overlap = "Overlap: some scored rows also occur in training."
+    yield "overlap", "overlap with training", groups_by_overlap(view.analysis), overlap
+    solved = f"Solved: a row's largest absolute z-score alone reaches a ROC-AUC of {SOLVED}."
+    yield "difficulty", "difficulty", view.groups_by_difficulty, solved
 
 
 def _means_table(

@@ -21,6 +21,7 @@ MEASURE_NAMES = {
 }
 _SHARED_WORK = {
     "neighbour search": "Fits shared a neighbour search, which lowers their times",
+    "batched INNE": "INNE's loops ran in batches, which gives PyOD's scores in less time",
     "identical fit": "One timed fit stands for several identical ones",
 }
 
@@ -33,7 +34,7 @@ def runtime_tables(view: ReportView) -> Iterator[TableExhibit]:
     decimals = max(1 - floor(log10(max(records[TIMES].min(axis=None), 0.001))), 1)
     style = NumberStyle(decimals, second_best=view.options.second_best)
     timed_on = records["datasets"][records["fits"] > 0]
-    has_best = len(timed_on) > 1 and timed_on.nunique() == 1
+    has_best = len(timed_on) > 1 and timed_on.nunique() == 1 and not times.are_rough
     columns = [
         style.lowest_first(records[time]) if has_best else [*map(style.number, records[time])]
         for time in TIMES
@@ -83,6 +84,8 @@ def timing_notes(view: ReportView, times: RunTimes) -> Iterator[str]:
             f"Left out, as another machine's times are not comparable: "
             f"{counted(len(elsewhere), 'detector')} ({listed(elsewhere, 4)})."
         )
+    if times.are_rough:
+        yield "This board's detectors were timed on several machines, so compare them only roughly."
     datasets = set(timings["dataset"])
     if left_out := [key for key in view.headline_rows.datasets if key not in datasets]:
         names = view.listed_datasets(left_out, 4)

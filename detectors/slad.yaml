@@ -1,0 +1,10 @@
+# Scale learning; our implementation, which needs torch.
+slad:
+  target: runner.detectors.methods.slad.SLAD
+  name: SLAD
+  warm_up: true
+  effort: 2000
+  citation: xu2023fascinating
+  # Our choice: the default, scaled up and down.
+  search:
+    learning_rate: [0.0003, 0.001, 0.003]

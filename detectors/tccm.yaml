@@ -1,0 +1,11 @@
+# Time-conditioned contraction matching; our implementation, which needs torch.
+tccm:
+  target: runner.detectors.methods.tccm.TCCM
+  name: TCCM
+  warm_up: true
+  threshold_folds: 2  # it fits few training rows far better than new ones
+  effort: 2000
+  citation: li2025scalable
+  # Our choice: the default, scaled up and down.
+  search:
+    learning_rate: [0.0003, 0.001, 0.003]
