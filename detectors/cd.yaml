@@ -3,6 +3,7 @@ cd:
   target: pyod.models.cd.CD
   name: CD
   scoring: batch
+  rescales_each_batch: true
   deterministic: true
   effort: 30
   citation: cook1977detection

@@ -3,6 +3,7 @@ dif:
   target: pyod.models.dif.DIF
   name: DIF
   scoring: batch
+  rescales_each_batch: true
   warm_up: true
   effort: 500
   citation: xu2023deep

@@ -3,6 +3,7 @@ rod:
   target: pyod.models.rod.ROD
   name: ROD
   scoring: batch
+  rescales_each_batch: true
   deterministic: true
   warm_up: true
   max_features: 40  # visits every triple of features

@@ -1,8 +1,9 @@
 """Random streams that depend on a seed alone."""
 
 import random
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from zlib import crc32
 
 import numpy as np
@@ -24,3 +25,15 @@ def global_seed(seed: int) -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
+
+
+@contextmanager
+def restoring_generators() -> Iterator[None]:
+    """Restore the global generators afterwards, and with them torch's, if it is imported."""
+    with global_seed(0), ExitStack() as restoring:
+        if torch := sys.modules.get("torch"):
+            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+            restoring.enter_context(torch.random.fork_rng(range(gpus)))
+            restoring.callback(torch.manual_seed, torch.initial_seed())  # for a GPU not yet in use
+            restoring.callback(torch.set_warn_always, torch.is_warn_always_enabled())
+        yield

@@ -21,7 +21,7 @@ FLOW = [
     ],  # shared
     *["status", "source_files", "fingerprints", "file_names"],
     *["config", "data", "protocols", "studies", "metrics", "execution", "results", "analysis"],
-    *["detectors", "run", "report", "api", "cli", "__main__"],
+    *["detectors", "run", "review", "report", "api", "cli", "__main__"],
 ]
 
 

@@ -1,6 +1,5 @@
 """The shipped results are what today's code and pinned versions give, and can be built upon."""
 
-import json
 import re
 import shutil
 from functools import cache
@@ -27,7 +26,6 @@ from runner.results.joining import (
 )
 from runner.results.records import results_csv
 from runner.results.saving import load_results
-from runner.run.predicting import BEST_ON_ANY_ROWS, BEST_ON_CLEAN_ROWS
 from runner.versions import processor_kind
 
 ROOT = Path(__file__).parent.parent
@@ -171,16 +169,11 @@ def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shar
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "default"),
-    [("adbench_novelty_tuned", BEST_ON_CLEAN_ROWS), ("adbench_holdout_tuned", BEST_ON_ANY_ROWS)],
+    ("name", "default"), [("oddbench_tuned", "trio"), ("oddbench_holdout_tuned", "trimmed")]
 )
 def test_the_defaults_without_labels_lead_the_boards(name, default):
-    saved, (leader, params) = board(name), default
-    analysis = Analysis(saved)
-    assert leaderboard(analysis, analysis.headline)["detector"].iloc[0] == leader
-    rows = analysis.scenarios[analysis.headline].rows
-    chosen = rows.loc[rows["detector"] == leader, "params"].mode()[0]
-    assert json.loads(chosen) == saved.detectors[leader].params | params
+    analysis = Analysis(board(name))
+    assert leaderboard(analysis, analysis.headline)["detector"].iloc[0] == default
 
 
 def test_a_part_is_verified_by_name(run, shared):

@@ -14,6 +14,8 @@ from runner.analysis.matrix import MetricMatrix, missing_from, source_numbers
 from runner.analysis.scenario import Scenario, ScenarioRows, split_by_scenario
 from runner.analysis.verdict import Verdict
 from runner.config.axes import axis_of
+from runner.metrics.thresholds import LeastCost
+from runner.results.joining import narrowed
 from runner.results.model import Results, numbers_first
 from runner.studies import Finding
 
@@ -29,6 +31,20 @@ class ScenarioSeries:
     @property
     def levels(self) -> list[str]:
         return [scenario.columns[self.column] for scenario in self.scenarios]
+
+
+def as_shown(results: Results) -> Results:
+    """Keep the detectors of `report.detectors`. Where costs set the threshold, rank by the cost."""
+    report = results.settings.report
+    if names := report.options.detectors:
+        names = list(dict.fromkeys([*names, *filter(None, [report.baseline])]))
+        results = narrowed(results, "detector", names)
+        in_order = {name: results.detectors[name] for name in names}
+        results = replace(results, settings=results.settings.changed(detectors=in_order))
+    if results.headline_threshold == LeastCost.label:
+        metrics = {"cost": results.metrics["cost"], **results.experiment.metrics}
+        results = replace(results, settings=results.settings.changed(metrics=metrics))
+    return results
 
 
 class Analysis:

@@ -46,6 +46,8 @@ def split_by_scenario(results: Results, frame: pd.DataFrame) -> dict[Scenario, p
         column: [*filter(None, [axis.usual]), *results.settings.value_of(column)]
         for column, axis in AXES.items()
     }
+    if label := results.headline_threshold:
+        preferred["contamination"] = [label, *preferred["contamination"]]
     if study := results.study:
         conditions = [study.columns_of(condition) for condition in study.conditions]
         preferred[study.columns[0]] = [columns[study.columns[0]] for columns in conditions]

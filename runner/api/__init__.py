@@ -54,27 +54,39 @@ def benchmark(
     warm_up()
     from runner.api.calls import compose_call
     from runner.api.outcome import Benchmark
+    from runner.config.command_schemas import Compare, Predict
     from runner.progress import printing_to
-    from runner.report.writing import check_report, write_report
-    from runner.results.prediction import Prediction
-    from runner.run.predicting import outcome_of
+    from runner.report.writing import add_review_list, check_report, write_report
+    from runner.review.predicting import Predicting
+    from runner.run.reopening import obtain_results
 
     settings |= {"experiment": experiment, "config_dir": config_dir}
-    checked, catalog, objects = compose_call(detectors, datasets, settings)
-    if checked.report.out is not None:
-        check_report(checked)
+    command, catalog, objects = compose_call(detectors, datasets, settings)
+    if isinstance(command, Compare):
+        raise UserError("side_by_side= makes no benchmark. Call runner.side_by_side([...]).")
+    execution, wanted = command.settings.execution, command.settings.report
+    if wanted.out is not None:
+        check_report(command.settings)
     with (
         printing_to(sys.stderr) if verbose else nullcontext(),
-        Pool(checked.execution.jobs, checked.execution.memory_limit, catalog.import_path) as pool,
+        Pool(execution.jobs, execution.memory_limit, catalog.import_path) as pool,
     ):
-        results = outcome_of(checked, catalog, pool, objects)
-        if isinstance(results, Prediction):
+        predicting = Predicting(command, catalog, objects) if isinstance(command, Predict) else None
+        if predicting and not predicting.dataset.label:
             raise UserError("Without labels there is no benchmark. Call runner.fit() instead.")
-        if checked.report.out is not None:
-            write_report(results, pool)
-    if checked.execution.strict and (problem := results.reason_to_fail()):
+        results = (
+            predicting.benchmark(pool)
+            if predicting
+            else obtain_results(command, catalog, pool, objects)
+        )
+        written, prediction = None if wanted.out is None else write_report(results, pool), None
+        if predicting and not (wanted.results_only or results.reason_to_fail()):
+            prediction = predicting.prediction(results, pool)
+            if written:
+                add_review_list(prediction, *written)
+    if execution.strict and (problem := results.reason_to_fail()):
         raise UserError(problem)
-    return Benchmark(results)
+    return Benchmark(results, prediction)
 
 
 def fit(detector: Detectors | None, data: Any, **settings: Any) -> OutlierDetector:
@@ -88,7 +100,7 @@ def fit(detector: Detectors | None, data: Any, **settings: Any) -> OutlierDetect
     """
     from runner.api.estimator import OutlierDetector
 
-    return OutlierDetector(detector, settings).fit(data)
+    return OutlierDetector(detector, {"verbose": True} | settings).fit(data)
 
 
 def load(
@@ -118,10 +130,10 @@ def load(
     if "detectors" in settings:
         raise UserError("load() fits nothing. To add detectors, call benchmark(results=...).")
     settings |= {"results": results, "config_dir": config_dir}
-    checked, catalog, objects = compose_call(None, datasets, settings)
+    command, catalog, objects = compose_call(None, datasets, settings)
     with importing_from(catalog.import_path):
-        opened = Benchmark(reopened(checked, catalog, objects, pool=None))
-    if checked.report.out is not None:
+        opened = Benchmark(reopened(command, catalog, objects, pool=None))
+    if command.settings.report.out is not None:
         opened.write_report()
     return opened
 
@@ -149,8 +161,9 @@ def side_by_side(
     if "detectors" in settings:
         raise UserError("side_by_side() fits nothing. Choose with report={'detectors': [...]}.")
     settings |= {"side_by_side": runs, "config_dir": config_dir}
-    checked, catalog, objects = compose_call(None, datasets, settings)
-    comparison = Comparison(SideBySide(opened_apart(checked, catalog, objects), checked))
-    if checked.report.out is not None:
+    command, catalog, objects = compose_call(None, datasets, settings)
+    opened = opened_apart(command, catalog, objects)
+    comparison = Comparison(SideBySide(opened, command.settings, command.chosen))
+    if command.settings.report.out is not None:
         comparison.write_report()
     return comparison

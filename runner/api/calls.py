@@ -14,11 +14,11 @@ from runner.api.dataset_cards import Datasets, dataset_cards, is_pair
 from runner.api.detector_cards import Detectors, detector_cards
 from runner.config.cards import OBJECT_PREFIX
 from runner.config.catalog import Catalog
-from runner.config.compose import composed_config, merged, settings_of
+from runner.config.command_schemas import Command, command_of
+from runner.config.compose import composed_config, merged
 from runner.config.hydra_calls import leaves
 from runner.config.locations import expand_home
 from runner.config.overrides import Override
-from runner.config.settings import Settings
 from runner.data.files import find_files
 from runner.data.sources import Reader
 from runner.detectors.conventions import class_of
@@ -29,9 +29,12 @@ from runner.run.pipeline import Objects
 
 
 def compose_call(
-    detectors: Detectors | None, datasets: Datasets | None, keywords: dict[str, Any]
-) -> tuple[Settings, Catalog, Objects]:
-    """Turn a call's arguments into settings, a catalog, and the objects that have no card."""
+    detectors: Detectors | None,
+    datasets: Datasets | None,
+    keywords: dict[str, Any],
+    usual: type[Command] = Command,
+) -> tuple[Command, Catalog, Objects]:
+    """Turn a call's arguments into a command, a catalog, and the objects that have no card."""
     keys = _plain({key: _without_pandas(key, value) for key, value in keywords.items()})
     folder, experiment = keys.pop("config_dir", None), keys.pop("experiment", None)
     catalog = Catalog(None if folder is None else Path(folder))
@@ -65,8 +68,8 @@ def compose_call(
     if "metrics" in keys:
         config["metrics"], functions = _metric_cards(keys.pop("metrics"), catalog, reopens=reopens)
         typed.append("metrics")
-    settings = settings_of(merged(config, keys), typed, catalog)
-    return settings, catalog, Objects(readers, pickles, functions, splitter)
+    command = command_of(merged(config, keys), typed, catalog, usual)
+    return command, catalog, Objects(readers, pickles, functions, splitter)
 
 
 def _named_detectors(detectors: Detectors) -> dict[str, Any]:

@@ -15,10 +15,11 @@ from runner.execution.processes.pool import Pool
 from runner.report.assembly import Report
 from runner.report.figures.rendering import drawn_canvas
 from runner.report.side_by_side import SideBySide
-from runner.report.summaries import side_by_side_summary
-from runner.report.writing import write_report, write_side_by_side
+from runner.report.summaries import review_summary, side_by_side_summary
+from runner.report.writing import add_review_list, write_report, write_side_by_side
 from runner.results.lookup import scored_rows
 from runner.results.model import Results, is_detail
+from runner.review.prediction import Prediction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,8 +69,8 @@ class Comparison(_Exhibits):
 class Benchmark(_Exhibits):
     """The results of a run. Print it to see the leaderboard and any failed fits."""
 
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    def __init__(self, results: Results, prediction: Prediction | None = None) -> None:
+        self._results, self._prediction = results, prediction
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -89,7 +90,7 @@ class Benchmark(_Exhibits):
     @property
     def predictions(self) -> pd.DataFrame | None:
         """The rows of predictions.csv, if the run had `predict`."""
-        return self._results.prediction.rows if self._results.prediction else None
+        return self._prediction.rows if self._prediction else None
 
     def scores(self, dataset: str, detector: str, seed: int = 0, **which: Any) -> pd.DataFrame:
         """Return the rows that one fit scored, with the columns `row`, `label` and `score`.
@@ -104,11 +105,18 @@ class Benchmark(_Exhibits):
         results, execution = self._results, self._results.settings.execution
         if out is not None:
             results = replace(results, settings=results.settings.changed(out=fspath(out)))
+        prediction = self._prediction
         with Pool(execution.jobs, execution.memory_limit) as pool:
-            return write_report(results, pool)[1]
+            report, folder = write_report(
+                results, pool, prediction.rows_checksum if prediction else ""
+            )
+        if prediction:
+            add_review_list(prediction, report, folder)
+        return folder
 
     def __repr__(self) -> str:
-        return self._report.terminal_summary()
+        reviews = [review_summary(self._prediction, has_benchmark=True)] if self._prediction else []
+        return "\n\n".join([self._report.terminal_summary(), *reviews])
 
     @cached_property
     def _report(self) -> Report:  # type: ignore[override]

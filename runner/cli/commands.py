@@ -13,9 +13,9 @@ import yaml
 from runner.cli.guide import help_text, listing
 from runner.cli.jobs import run_jobs
 from runner.config.catalog import Catalog
+from runner.config.command_schemas import VerifyOptions
 from runner.config.hydra_calls import interpolated
 from runner.config.overrides import Override
-from runner.config.settings import VerifyOptions
 from runner.config.sweeps import Job, compose_jobs
 from runner.config.validation import validated_as
 from runner.errors import UserError, did_you_mean
@@ -51,9 +51,9 @@ def carry_out(command: Namespace) -> int:
 
 def _show_jobs(jobs: Sequence[Job], key: str | None) -> int:
     if key in (None, "_global_"):
-        shown = [job.settings.as_config(exclude_defaults=True) for job in jobs]
+        shown = [job.command.settings.as_config(exclude_defaults=True) for job in jobs]
     else:
-        shown = [_selected(job.settings.as_config(), str(key)) for job in jobs]
+        shown = [_selected(job.command.settings.as_config(), str(key)) for job in jobs]
     text = yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True)
     print(text.removesuffix("...\n"), end="")  # YAML's mark after a lone value
     return 0

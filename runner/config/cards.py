@@ -23,6 +23,7 @@ class ReadOptions(Section):
     """Options for reading a file. An empty one is inferred, unless the file is ambiguous."""
 
     expects_labels: ClassVar[bool] = True
+    can_embed: ClassVar[bool] = True
 
     label: Text | None = None
     label_file: Text | None = None  # then `label` is a column of this file
@@ -54,7 +55,7 @@ class ReadOptions(Section):
 class UnlabelledOptions(ReadOptions):
     """Options for rows to score. No label then tells a row from a remark or a total."""
 
-    expects_labels = False
+    expects_labels = can_embed = False
 
     has_several_columns: bool = False  # as the training rows have, so that 12,5 is two numbers
 
@@ -114,6 +115,8 @@ class DetectorCard(Section):
     # What a held-out row's score depends on: the training rows, those and the other scored rows,
     # or the other scored rows alone.
     scoring: Literal["inductive", "batch", "ignores_training"] = "inductive"
+    # A `batch` detector scales its scores within each call, so a threshold holds for one alone.
+    rescales_each_batch: bool = False
     convention: Literal["pyod", "sklearn"] | None = None  # inferred from the class by default
     deterministic: bool = False  # takes no seed, and hardly depends on the order of rows
     max_rows: PositiveInt | None = None
@@ -130,6 +133,11 @@ class DetectorCard(Section):
     # Where a card does not say, these two are taken from the built-in card of the same class.
     shares_neighbours: bool | None = None  # one search serves every n_neighbors of a grid
     takes_any_gpu: bool | None = None  # has no `device` argument, and asks torch for a GPU
+
+    @property
+    def keeps_its_threshold(self) -> bool:
+        """Whether a threshold from the training rows holds for any later batch of rows."""
+        return self.scoring != "ignores_training" and not self.rescales_each_batch
 
     def as_fitted(self, *, search: bool) -> Self:
         """Leave one grid in the card. Any `threshold_folds` in that grid becomes the card's."""
@@ -169,3 +177,9 @@ class DatasetCard(ReadOptions):
     @property
     def is_published(self) -> bool:
         return not self.path and bool(self.url or self.bundled)
+
+
+class TableCard(DatasetCard):
+    """The card of a table that a detector is fitted on for use, whose text cannot be embedded."""
+
+    can_embed = False

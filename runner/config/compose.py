@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from runner.config.cards import ARGUMENT_KEYS, DetectorCard
 from runner.config.catalog import LITERAL_HINT, Catalog, member_cards, with_plain_target
@@ -54,27 +54,11 @@ def settings_of(config: Mapping[str, Any], keys: Iterable[str], catalog: Catalog
         given = merged(values["protocol"] or {}, Catalog().card("protocol", "given"))
         values = _resolved({**config, "protocol": given}, catalog)
     settings = validated(values)
-    if not settings.reading.opens_saved_results:  # which have a say in `search`
-        experiment = settings.experiment
-        cards = fitted_cards(experiment.detectors, catalog, search=experiment.search)
-        return replace(
-            settings.changed(detectors=cards),
-            own_split=_own_split(config, typed),
-            names_detectors=any(key.split(".")[0] in ("detectors", "experiment") for key in typed),
-        )
-    for key in sorted(typed):
-        if key.startswith("detectors.") and "detectors" not in typed:
-            raise UserError(
-                f"With results=, {key} can only change a detector that is fitted now. "
-                f"Choose it with detectors=[{key.split('.')[1]}]."
-            )
-    chosen = _chosen(settings.as_config(), validated(default_config()).as_config(), typed)
-    if chosen.get("search") and "detectors" not in chosen:
-        raise UserError(
-            "With results=, search=true applies to the detectors that are fitted now. Choose some "
-            "with detectors=, or show the saved grids otherwise with tuning=."
-        )
-    return replace(settings, chosen=chosen)
+    if not settings.reading.fits_its_own:  # saved results have a say in `search`
+        return settings
+    experiment = settings.experiment
+    cards = fitted_cards(experiment.detectors, catalog, search=experiment.search)
+    return settings.changed(detectors=cards)
 
 
 def fitted_cards(
@@ -85,16 +69,6 @@ def fitted_cards(
         name: with_resolved_members(card.as_fitted(search=search), catalog)
         for name, card in cards.items()
     }
-
-
-def _own_split(config: Mapping[str, Any], typed: set[str]) -> Literal["as_chosen", "keep", "ask"]:
-    """Decide what happens to data that has its own split."""
-    is_typed = any(key.partition(".")[0] == "protocol" for key in typed)
-    if is_typed or config["test_data"] or config["hydra"]["runtime"]["has_protocol"]:
-        return "as_chosen"
-    # A `${protocol...}` has already been resolved to holdout, as in the report's folder name.
-    values = (str(value) for key, value in leaves(config) if not key.startswith("hydra."))
-    return "ask" if any(re.search(r"\$\{[^}]*\bprotocol\b", each) for each in values) else "keep"
 
 
 def default_config() -> dict[str, Any]:
@@ -127,20 +101,6 @@ def _digits_as_numbers(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_digits_as_numbers, value))
     return int(value) if isinstance(value, str) and value.isdecimal() else value
-
-
-def _chosen(config: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -> dict[str, Any]:
-    """Return the keys that the user typed, or that an experiment changed."""
-    chosen = {}
-    for key, value in config.items():
-        inner = {name.partition(".")[2] for name in typed if name.startswith(f"{key}.")}
-        if key not in typed and not inner and value == defaults.get(key):
-            continue
-        is_section = isinstance(value, dict) and isinstance(defaults.get(key), dict)
-        if is_section and key not in (*CARD_GROUPS, *typed):
-            value = _chosen(value, defaults[key], inner)
-        chosen[key] = value
-    return chosen
 
 
 def job_config(overrides: Sequence[Override], catalog: Catalog) -> dict[str, Any]:

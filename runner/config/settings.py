@@ -1,9 +1,9 @@
 """A run's settings, in one part for each stage. Defaults and meanings are in conf/config.yaml."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from runner.config.cards import DatasetCard, DetectorCard, ReadOptions
 from runner.config.experiment import ExperimentSettings
@@ -86,8 +86,9 @@ class ReadingSettings(ReadOptions):
     offline: bool
 
     @property
-    def opens_saved_results(self) -> bool:
-        return bool(self.results or self.side_by_side)
+    def fits_its_own(self) -> bool:
+        """Whether the run makes its splits and scores, and takes none that were saved."""
+        return not (self.results or self.side_by_side) and self.scores is None
 
 
 PARTS: dict[str, type[Section]] = {
@@ -112,11 +113,6 @@ class Settings:
     experiment: ExperimentSettings
     execution: ExecutionSettings
     report: ReportSettings
-    # With results=, the keys that the user set. All others come from the saved results.
-    chosen: dict[str, Any] = field(default_factory=dict)
-    # For data that has its own split: follow the chosen protocol, keep that split, or ask.
-    own_split: Literal["as_chosen", "keep", "ask"] = "as_chosen"
-    names_detectors: bool = True  # False where they are the default ones
 
     def as_config(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
         """Return all keys with their values. Cards omit the keys that hold their defaults."""
@@ -138,29 +134,10 @@ class Settings:
         return getattr(getattr(self, _PART_OF_KEY[key]), key)
 
     def changed(self, **values: Any) -> Self:
-        """Return a copy with new, unvalidated values. Raise KeyError for an unknown key."""
-        settings = self
+        """Return a copy with new values, which the schema checks. An unknown key is a KeyError."""
+        parts: dict[str, Any] = {}
         for key, value in values.items():
             part = _PART_OF_KEY[key]
-            section = getattr(settings, part).model_copy(update={key: value})
-            settings = replace(settings, **{part: section})
-        return settings
-
-
-class VerifyOptions(Section):
-    """The keys that `verify=` takes. All others come from the report's manifest."""
-
-    verify: Text
-    tolerance: NonNegativeFloat | None = None  # absolute, and relative for values above 1
-    trust_code: bool = False
-    detectors: OneOrMore[Text] = []  # to refit only these
-    datasets: OneOrMore[Text] = []
-    data: OneOrMore[Text] = []  # where the user's own files are now
-    images: OneOrMore[Text] = []
-    data_dir: Text | None = None
-    offline: bool = False
-    jobs: PositiveInt | None = None
-    timeout: PositiveFloat | None = None
-    memory_limit: PositiveFloat | None = None
-    device: str = "cpu"
-    store: Text | None = None  # accepted for scripts that pass it to every command; never read
+            parts.setdefault(part, dict(getattr(self, part)))[key] = value
+        checked = {part: PARTS[part].model_validate(parts[part], by_name=True) for part in parts}
+        return replace(self, **checked)  # type: ignore[arg-type]

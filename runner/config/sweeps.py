@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from runner.config.catalog import Catalog
+from runner.config.command_schemas import Command, command_of
 from runner.config.compose import (
     NeedsMultirun,
-    compose_settings,
+    composed_config,
     job_config,
     place_in_hydras_folder,
-    settings_of,
 )
 from runner.config.hydra_calls import interpolated
 from runner.config.overrides import Override, typed_keys
-from runner.config.settings import Settings
 from runner.errors import UserError
 
 
 @dataclass(frozen=True)
 class Job:
     label: str  # the values that set it apart from the other jobs; empty if there is only one
-    settings: Settings
+    command: Command
 
 
 @dataclass(frozen=True)
@@ -44,18 +43,19 @@ def compose_jobs(overrides: Sequence[Override], catalog: Catalog, *, multirun: b
     """Compose and validate all jobs of a command, so that none starts if one is invalid."""
     if not multirun:
         try:
-            return [Job("", compose_settings(overrides, catalog))]
+            config = composed_config(overrides, catalog)
+            return [Job("", command_of(config, typed_keys(overrides), catalog))]
         except NeedsMultirun:
             if not _mode_is_multirun(overrides, catalog):
                 raise
     drafts = list(_drafts(overrides, catalog))
     _assign_folders(drafts)
     jobs = [
-        Job(draft.label, settings_of(draft.config, typed_keys(draft.overrides), catalog))
+        Job(draft.label, command_of(draft.config, typed_keys(draft.overrides), catalog))
         for draft in drafts
     ]
-    folders = [job.settings.report.out for job in jobs if job.settings.report.out is not None]
-    if not _are_distinct(folders):
+    folders = [job.command.settings.report.out for job in jobs]
+    if not _are_distinct([folder for folder in folders if folder is not None]):
         raise UserError(
             "Several jobs would write their report to one folder. Make hydra.sweep.subdir differ "
             "between them, as ${hydra.job.num} does."

@@ -61,17 +61,10 @@ def validated(config: Mapping[str, Any]) -> Settings:
         raise UserError(f"{key}= is no setting. Give it on the command line.")
     settings = parsed(config)
     _check_engine(settings.execution)
-    if settings.reading.scores is not None:
-        _check_scores_alone(settings)
-    if settings.reading.predict and settings.reading.opens_saved_results:
-        raise UserError(
-            "Saved results hold no fitted detector. Add predict= to the command that made them, "
-            "whose fits are stored."
-        )
-    if not settings.reading.opens_saved_results:  # which are checked once they are open
+    if not (settings.reading.results or settings.reading.side_by_side):  # checked once open
         check_metrics(settings.experiment, Catalog().metric_cards())
-        if settings.reading.scores is None:
-            check_detector_choice(settings)
+    if settings.reading.fits_its_own:
+        check_detector_choice(settings)
     return settings
 
 
@@ -216,23 +209,3 @@ def check_column_name(name: str, owner: str) -> None:
             f"{owner} cannot be called '{name}'. Use letters, digits and underscores, and a name "
             "that no other column or table of the report has."
         )
-
-
-def _check_scores_alone(settings: Settings) -> None:
-    reading, experiment = settings.reading, settings.experiment
-    needs_fits = {
-        "data": reading.data,
-        "test_data": reading.test_data,
-        "predict": reading.predict,
-        "datasets": reading.datasets,
-        "results": reading.results,
-        "side_by_side": reading.side_by_side,
-        "outlier_rate": experiment.outlier_rate != ["native"],
-        "labelled": experiment.labelled,
-        "max_rows": experiment.max_rows,
-        "duplicates": experiment.duplicates == "drop",
-        "a study": experiment.study,
-    }
-    for key, is_set in needs_fits.items():
-        if is_set:
-            raise UserError(f"scores= measures ready-made scores, so it cannot take {key}.")

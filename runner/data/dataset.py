@@ -1,7 +1,7 @@
 """A dataset in memory, and the record of how its columns were read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -43,6 +43,7 @@ class Schema(NamedTuple):
     # For rows that come without names: all the file's columns and, if it has no names either,
     # all but the label.
     orders: tuple[tuple[str, ...], ...] = ()
+    gap_shares: Mapping[str, float] = {}  # by the name of each feature, if any has gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +71,23 @@ class Dataset:
         """Make a dataset that has no labels, and no features yet."""
         return cls(name, np.empty((rows, 0)), np.zeros(rows, np.bool_), label="")
 
+    def without_rows(self) -> "Dataset":
+        """Keep only what is needed to read further rows."""
+        kept = {"label": self.label, "feature_names": self.feature_names, "schema": self.schema}
+        return replace(Dataset.unlabelled(self.name, 0), **kept)  # type: ignore[arg-type]
+
     @property
     def feature_columns(self) -> list[Column]:
         """Return the column behind each feature. A column of lists is behind several."""
         return [self.schema.columns[name] for name in self.feature_names]
+
+    @property
+    def column_of_feature(self) -> Indices:
+        """Number the columns, and return the number of each feature's own."""
+        numbers: dict[str, int] = {}
+        return np.array(
+            [numbers.setdefault(each.name, len(numbers)) for each in self.feature_columns]
+        )
 
     @property
     def places(self) -> Indices:

@@ -71,10 +71,12 @@ class Preprocessing:
         return np.ascontiguousarray(X)
 
 
-def preprocessed(parts: list[Floats], categorical: tuple[int, ...], scaler: str) -> list[Floats]:
+def preprocessed(
+    parts: list[Floats], categorical: tuple[int, ...], scaler: str, *, fills_gaps: bool = False
+) -> tuple[list[Floats], Preprocessing]:
     """Fit the preprocessing on the first part, the training rows, and apply it to all parts."""
-    steps = Preprocessing(categorical, scaler, fills_gaps=any(map(has_gaps, parts)))
-    return [steps.fit_transform(parts[0]), *map(steps.transform, parts[1:])]
+    steps = Preprocessing(categorical, scaler, fills_gaps=fills_gaps or any(map(has_gaps, parts)))
+    return [steps.fit_transform(parts[0]), *map(steps.transform, parts[1:])], steps
 
 
 def common_categories(column: Floats) -> Floats:

@@ -15,6 +15,10 @@ _BLOCK_CELLS = 2**16  # few enough to stay in the processor's cache
 
 def row_identities(X: Floats) -> Indices:
     """Number the distinct rows, so that equal rows get the same number."""
+    return np.asarray(pd.factorize(row_hashes(X))[0], dtype=np.intp)
+
+
+def row_hashes(X: Floats) -> NDArray[np.uint64]:
     # Odd weights lose no bit of a cell's hash, and make it count which column the cell is in.
     weights = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | 1
     hashes = [
@@ -22,7 +26,7 @@ def row_identities(X: Floats) -> Indices:
         pd.util.hash_array((block + 0.0).ravel()).reshape(block.shape) @ weights
         for block in np.array_split(X, X.size // _BLOCK_CELLS + 1)
     ]
-    return np.asarray(pd.factorize(np.concatenate(hashes))[0], dtype=np.intp)
+    return np.concatenate(hashes)
 
 
 def first_occurrences(identities: Indices) -> Indices:

@@ -84,11 +84,9 @@ class Checks:
         return detectors
 
     def _blueprints(self, name: str, card: DetectorCard) -> Iterator[tuple[GridPoint, Blueprint]]:
-        source, objects_file = DetectorSource.MODULE, None
-        if name in self._pickles:
-            source, objects_file = DetectorSource.OBJECT, f"{uuid4().hex}.pickle"
-            with writing_to_scratch():
-                (self._pool.scratch / objects_file).write_bytes(self._pickles[name])
+        source = DetectorSource.MODULE
+        if objects_file := staged_objects(self._pickles.get(name), self._pool.scratch):
+            source = DetectorSource.OBJECT
         elif all(map(self._is_built_in, {card.target, *targets_in([card.params, card.grid])})):
             source = DetectorSource.BUILT_IN
         files = _state_of_dependencies(name, card) if source is DetectorSource.MODULE else None
@@ -143,6 +141,15 @@ class Checks:
         done: Future[Inspection] = Future()
         done.set_result(inspect_here(name, blueprint, self._pickles.get(name), self._pool.scratch))
         return done
+
+
+def staged_objects(pickled: Pickled | None, scratch: Path) -> str | None:
+    """Write any objects of the caller's for the workers, and return the file's name."""
+    if pickled is None:
+        return None
+    with writing_to_scratch():
+        (file := scratch / f"{uuid4().hex}.pickle").write_bytes(pickled)
+    return file.name
 
 
 def _state_of_dependencies(name: str, card: DetectorCard) -> str | None:

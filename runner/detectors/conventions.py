@@ -123,8 +123,10 @@ def _required_by_fit(detector: Any) -> list[str] | None:
 
 
 def _is_pyod(kind: type) -> bool:
+    """Tell whether a class is PyOD's, or our estimator, which has its signs and its tags."""
     # By name, so that a caller's process need not import PyOD.
-    return any(base.__module__ == "pyod.models.base" for base in kind.__mro__)
+    modules = ("pyod.models.base", "runner.api.estimator")
+    return any(base.__module__ in modules for base in kind.__mro__)
 
 
 def class_of(detector: Any) -> type:

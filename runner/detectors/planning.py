@@ -1,7 +1,7 @@
 """From requests to tasks: decline some fits, group those that share work, and order them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -60,28 +60,20 @@ class PlannedFit:
 def reason_to_decline(
     card: DetectorCard, rows: StagedRows, derived: DerivedMatrices
 ) -> Failure | None:
-    reason = exceeded_limit(
-        card,
-        max(rows.train_rows, rows.scored_rows),
-        rows.features,
-        lambda: rows.train_rows <= _encoded_features(rows, derived),
-    )
-    if not reason and card.needs_labels and rows.revealed is None:
-        reason = "it learns from labels, and none are revealed: set labelled="
-    return Failure(Status.SKIPPED, reason) if reason else None
-
-
-def exceeded_limit(
-    card: DetectorCard, rows: int, features: int, is_too_wide: Callable[[], bool]
-) -> str | None:
-    if card.max_rows and rows > card.max_rows:
-        return f"more rows than its card's max_rows={card.max_rows}: memory or time grows too fast"
-    if card.max_features and features > card.max_features:
+    if card.max_rows and max(rows.train_rows, rows.scored_rows) > card.max_rows:
+        reason = (
+            f"more rows than its card's max_rows={card.max_rows}: memory or time grows too fast"
+        )
+    elif card.max_features and rows.features > card.max_features:
         limit = f"max_features={card.max_features}"
-        return f"more features than its card's {limit}: the method suits no more"
-    if card.needs_more_rows_than_features and is_too_wide():
-        return "no more training rows than features: the method is undefined there"
-    return None
+        reason = f"more features than its card's {limit}: the method suits no more"
+    elif card.needs_more_rows_than_features and rows.train_rows <= _encoded_features(rows, derived):
+        reason = "no more training rows than features: the method is undefined there"
+    elif card.needs_labels and rows.revealed is None:
+        reason = "it learns from labels, and none are revealed: set labelled="
+    else:
+        return None
+    return Failure(Status.SKIPPED, reason)
 
 
 def planned_fit(
@@ -94,11 +86,11 @@ def planned_fit(
     device = settings.device if uses_device else "cpu"
     job = FitJob(
         detector.blueprint,
-        detector.code_digest,
-        code.versions,
         rows,
         seed,
         device,
+        detector.code_digest,
+        code.versions,
         request.is_timed,
         batches_inne=shares_work and detector.blueprint.is_built_in and point.card.target == _INNE,
     )

@@ -1,7 +1,7 @@
 """A fit as the run requests it, as a worker receives it, and as the store's key names it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -98,14 +98,16 @@ class FitJob:
     """All that a worker is told about one fit."""
 
     blueprint: Blueprint
-    code_digest: str
-    versions: dict[str, str]  # behind that digest, to name a package that a worker has otherwise
     rows: StagedRows
     seed: int
     device: str
-    measure_memory: bool
+    code_digest: str = ""
+    # Those behind that digest, to name a package that a worker has otherwise.
+    versions: dict[str, str] = field(default_factory=dict)
+    measure_memory: bool = False
     most_neighbours: int | None = None  # set where one neighbour search serves several fits
     batches_inne: bool = False
+    is_for_use: bool = False  # it will score rows that are not staged. Such a fit is never stored
 
 
 def versioned_sources(code: Code) -> list[tuple[str, str]]:

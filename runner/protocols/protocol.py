@@ -54,6 +54,12 @@ class Protocol(ABC):
         """Flag the rows that train under every seed, and that `outlier_rate` leaves alone."""
         return np.zeros_like(dataset.y)
 
+    def trainable(self, dataset: Dataset, rows: Indices) -> Indices:
+        """Select the `rows` that some split could train on."""
+        if self.keeps_files_split:
+            rows = rows[self.fixed_training(dataset)[rows]]
+        return rows if self.trains_on_outliers else rows[~dataset.y[rows]]
+
     def validation_rows(self, dataset: Dataset, split: Split, share: float, seed: int) -> Indices:
         """Choose a share of the scored rows as the split chose: by time, by group or by class."""
         rows = np.unique(split.scored)  # so that no copy of a validation row is counted

@@ -20,9 +20,9 @@ from runner.report.side_by_side import SideBySide
 from runner.report.summaries import figure_captions, readme, side_by_side_readme, terminal_summary
 from runner.report.view import ReportView
 from runner.results.model import Results
-from runner.results.prediction import PREDICTIONS
 from runner.results.records import csv_bytes
 from runner.results.saving import Content, result_files
+from runner.review.prediction import PREDICTIONS, Prediction
 from runner.wording import one_line
 
 Files = Iterator[tuple[str, Content]]  # each file's path and content
@@ -30,7 +30,7 @@ Files = Iterator[tuple[str, Content]]  # each file's path and content
 
 class Report:
     def __init__(self, results: Results) -> None:
-        self._results = results  # whole, even where the report shows only some detectors
+        self.results = results  # whole, even where the report shows only some detectors
         self.view = ReportView(results)
 
     def all_tables(self) -> Iterator[TableExhibit]:
@@ -46,33 +46,40 @@ class Report:
 
     def files(self, images: Iterable[tuple[FigureExhibit, Mapping[str, bytes]]]) -> Files:
         """Yield every file. The figures' `images`, by format, are read only after the tables."""
-        view, page, methods = self.view, Page(self.view), Methods(self.view)
-        for path, content in self._other_files(methods):
+        self._page = page = Page(self.view)
+        for path, content in self._other_files(self._methods):
             page.files.append(path)
             yield path, content
         for table in self.all_tables():
-            files = _table_files(table, view.typesetting)
+            files = _table_files(table, self.view.typesetting)
             page.add(table, list(files))
             yield from files.items()
-        paths, exhibits = ["index.html", *page.files], [*page.tables.values(), *self._figures]
-        yield "README.md", readme(view, self._notes, methods, paths, exhibits).encode()
         for figure, forms in images:
             page.pictures.append(Picture(figure, forms["png"]))
             yield from ((f"{figure.path}.{form}", image) for form, image in forms.items())
-        yield "index.html", page.html(self._notes, methods)
+        yield from self.pages(None)
+
+    def pages(self, prediction: Prediction | None) -> Files:
+        """Yield the README and the page, once `files` has been read, and any rows to review."""
+        page, methods = self._page, self._methods
+        if prediction:
+            page.files.append(PREDICTIONS)
+            yield PREDICTIONS, prediction.csv
+        paths, exhibits = ["index.html", *page.files], [*page.tables.values(), *self._figures]
+        text = readme(self.view, self._notes, methods, paths, exhibits, prediction)
+        yield "README.md", text.encode()
+        yield "index.html", page.html(self._notes, methods, prediction)
 
     def results_alone(self) -> Files:
         """Yield the files that `results=` needs, and a README with the leaderboard."""
         paths = []
-        for path, content in result_files(self._results):
+        for path, content in result_files(self.results):
             paths.append(path)
             yield path, content
-        yield "README.md", readme(self.view, self._notes, Methods(self.view), paths).encode()
+        yield "README.md", readme(self.view, self._notes, self._methods, paths).encode()
 
     def _other_files(self, methods: Methods) -> Files:
-        yield from result_files(self._results)
-        if prediction := self._results.prediction:
-            yield PREDICTIONS, prediction.csv
+        yield from result_files(self.results)
         yield "methods.tex", methods.latex.encode(errors="replace")
         yield "references.bib", methods.bibliography.bibtex.encode(errors="replace")
         if text := _tracebacks(self.view):
@@ -88,6 +95,10 @@ class Report:
 
     def terminal_summary(self, files: str = "") -> str:
         return terminal_summary(self.view, self._notes, files)
+
+    @cached_property
+    def _methods(self) -> Methods:
+        return Methods(self.view)
 
     @cached_property
     def _notes(self) -> list[str]:

@@ -53,9 +53,7 @@ def best_settings(view: ReportView) -> Iterator[str]:
 
     Only on the design sets, as choosing on datasets that are reported would be tuning on the test.
     """
-    added = [
-        name for name in view.tuned if name in view.results.settings.chosen.get("detectors", ())
-    ]
+    added = [name for name in view.tuned if name in view.results.added]
     if not added or not view.dataset_names.keys() <= set(Catalog().datasets_in(DESIGN_SETS)):
         return
     for name in added:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,10 @@ from runner.file_names import file_names
 from runner.report.drafts import files_in, new_draft, recover_drafts, refuse_to_overwrite
 from runner.results.manifest import MANIFEST, read_manifest, settings_checksum
 from runner.results.model import Results
-from runner.results.prediction import PREDICTIONS
 from runner.results.recorded_paths import recorded_config
 from runner.results.records import csv_bytes, read_records
 from runner.results.saving import saves_scores
+from runner.review.prediction import PREDICTIONS
 from runner.status import Status
 
 _ALWAYS_WRITTEN = (MANIFEST, "README.md", "results.csv", "timings.csv", "index.html")
@@ -34,14 +35,18 @@ def check_writable(settings: ReportSettings) -> None:
         raise UserError(f"Cannot write the report to {folder}: {nearest} is no writable folder.")
 
 
-def report_folder(results: Results) -> Path:
-    """Choose `out`, or the first of reports/NAME, reports/NAME-2, ... that loses no result."""
+def report_folder(results: Results, rows_checksum: str = "") -> Path:
+    """Choose `out`, or the first of reports/NAME, reports/NAME-2, ... that loses no result.
+
+    A list of rows to review is replaced only by one that has the same `rows_checksum`.
+    """
     settings = results.settings.report
     if settings.out is None:
-        return _first_free(Path("reports"), settings.name, lambda each: _is_rerun_of(each, results))
+        is_rerun = partial(_is_rerun_of, results=results, rows_checksum=rows_checksum)
+        return _first_free(Path("reports"), settings.name, is_rerun)
     folder = expand_home(settings.out)
     sources = [expand_home(name).resolve() for name in results.settings.reading.results]
-    if folder.resolve() in sources and not _holds_all_of(folder, results):
+    if folder.resolve() in sources and not _holds_all_of(folder, results, rows_checksum):
         raise UserError(
             f"{folder} holds the results that were opened, and the new report would have less of "
             "them. Choose another out=."
@@ -98,14 +103,14 @@ def _recover_around(folder: Path) -> None:
             recover_drafts(place)
 
 
-def _is_rerun_of(folder: Path, results: Results) -> bool:
+def _is_rerun_of(folder: Path, results: Results, rows_checksum: str) -> bool:
     with suppress(UserError):
         is_same = read_manifest(folder).settings_checksum == settings_checksum(results)
-        return is_same and _holds_all_of(folder, results)
+        return is_same and _holds_all_of(folder, results, rows_checksum)
     return False
 
 
-def _holds_all_of(folder: Path, results: Results) -> bool:
+def _holds_all_of(folder: Path, results: Results, rows_checksum: str) -> bool:
     """Tell whether these results include every successful one in the folder's report."""
     keys = [*results.fit_columns, "contamination", "status"]
     try:
@@ -114,8 +119,9 @@ def _holds_all_of(folder: Path, results: Results) -> bool:
     except (OSError, ValueError, KeyError):
         return False
     has_scores = any(name.startswith("scores/") for name in manifest.files)
-    prediction = results.prediction
-    if manifest.files.get(PREDICTIONS) not in (None, prediction and prediction.checksum):
+    if PREDICTIONS in manifest.files and not (
+        rows_checksum and rows_checksum == manifest.rows_checksum
+    ):
         return False
     if manifest.format_version == 1 or (has_scores and not saves_scores(results)):
         return False  # its scores, or the curves that were drawn from them, would go

@@ -1,6 +1,8 @@
 """The scored rows of `predict=` in a report: what was done, and the rows to review first."""
 
-from math import isfinite, isnan
+import re
+from math import isfinite
+from typing import Any
 
 import pandas as pd
 
@@ -9,20 +11,22 @@ from runner.report.exhibits import Cell, Section, TableExhibit
 from runner.report.formats.latex import Typesetting
 from runner.report.page.templating import filled
 from runner.report.phrases import joined, sentence
-from runner.results.prediction import EXPLAINED_ROWS, PREDICTIONS, REASONS, Prediction
+from runner.review.choice import Ground
+from runner.review.prediction import PREDICTIONS, REASONS, Prediction
 from runner.wording import counted, stated_parameters
 
-_CHOSEN_BY = {
-    "user": "",
-    "benchmark": " leads the benchmark, and",
-    "boards": " is the default without labels, as it leads the shipped board for such data. It",
+_GROUNDS = {
+    Ground.NAMED: "",
+    Ground.DEFAULT: " is the default without labels. It",
+    Ground.LEADS: " leads the benchmark, and",
+    Ground.LEADS_THE_USABLE: " leads the detectors whose threshold carries over to new rows, and",
 }
 
 
 def prediction_in_words(prediction: Prediction, *, has_benchmark: bool) -> str:
     """Say which detector and threshold were used, and what is known of their quality."""
-    choice, flagged = prediction.choice, prediction.rows["flagged"]
-    tuned = {key: value for key, value in choice.params.items() if key in choice.card.grid}
+    (point, ground), flagged = prediction.choice, prediction.rows["flagged"]
+    tuned = {key: value for key, value in point.params.items() if key in point.card.grid}
     training = counted(prediction.training_rows, "inlier" if prediction.on_inliers else "row")
     # A detector that centres its scores on the threshold leaves a rounding error there.
     is_zero = abs(prediction.threshold) < 1e-12 * prediction.rows["score"].abs().median()
@@ -31,28 +35,30 @@ def prediction_in_words(prediction: Prediction, *, has_benchmark: bool) -> str:
         cut = "no row" if prediction.threshold > 0 else "every row"
     rule = prediction.rule.description
     if isinstance(costs := prediction.rule, LeastCost):
-        rule = f"threshold of least cost on the labelled rows ({costs.in_words})"
+        rule = f"the threshold of least cost on the labelled rows, where {costs.in_words}"
     return joined(
-        f"{choice.card.name or choice.name}{stated_parameters(tuned)}{_CHOSEN_BY[choice.made_by]} "
+        f"{point.card.name or point.name}{stated_parameters(tuned)}{_GROUNDS[ground]} "
         f"was fitted on {training} of {prediction.trained_on or 'the file itself'}.",
-        f"It flags {flagged.sum():,} of the {counted(len(flagged), 'row')} of {prediction.file} "
-        f"({flagged.mean():.1%}): {cut}, by the {rule}.",
-        _quality(prediction) if has_benchmark else "Without labels, its quality is unknown.",
+        f"It flags {flagged.sum():,} of the {counted(len(flagged), 'row')} of {prediction.file}, "
+        f"or {flagged.mean():.1%}: {cut} ({rule}).",
+        *prediction.warnings,
+        _findings(prediction) if has_benchmark else "Without labels, its quality is unknown.",
     )
 
 
-def _quality(prediction: Prediction) -> str:
-    if not (measured := prediction.measured):
-        return "The benchmark has no result at such a threshold."
-    precision = "undefined" if isnan(measured.precision) else f"{measured.precision:.3f}"
+def _findings(prediction: Prediction) -> str:
+    if not (found := prediction.findings):
+        return ""
     return (
-        f"By that rule, the benchmark measured a precision of {precision} and a recall of "
-        f"{measured.recall:.3f}, on rows of which {measured.outlier_share:.1%} were outliers."
+        f"About {found.real:,} of the flagged rows should be real outliers (likely "
+        f"{found.fewest:,} to {found.most:,}), which would be {found.recall:.0%} of all. The "
+        "benchmark measured that at the same flagged share. It holds if "
+        f"{found.outlier_share:.2%} of the rows are outliers, as in {prediction.trained_on}."
     )
 
 
 def review_table(prediction: Prediction) -> TableExhibit:
-    top = prediction.rows.head(EXPLAINED_ROWS)
+    top = prediction.rows.head(prediction.explained)
     ids = list(top.columns[1 : top.columns.get_loc("score")])
     rows = [
         [
@@ -60,7 +66,7 @@ def review_table(prediction: Prediction) -> TableExhibit:
             *(Cell("" if pd.isna(row[name]) else str(row[name])) for name in ids),
             Cell(f"{row['score']:.4g}", order=row["score"]),
             Cell("yes" if row["flagged"] else "no"),
-            Cell(", ".join(row[name] for name in REASONS if pd.notna(row[name]))),
+            Cell("; ".join(filter(None, (_reason(*map(row.get, names)) for names in REASONS)))),
         ]
         for row in top.to_dict("records")
     ]
@@ -71,8 +77,8 @@ def review_table(prediction: Prediction) -> TableExhibit:
         description="",
         statement=f"The {counted(len(top), 'row')} with the highest scores, counted from 0.",
         notes=[
-            "The reasons are the columns whose ordinary value, the median or the most common "
-            "category in training, lowers the row's score most.",
+            "A reason is a column that accounts for much of the row's score. Its usual value is "
+            "the median in training, or the most common category.",
             *(sentence(f"In {prediction.file}, {note}") for note in prediction.notes),
         ],
         header=["Row", *ids, "Score", "Flagged", "Reasons"],
@@ -83,6 +89,21 @@ def review_table(prediction: Prediction) -> TableExhibit:
         files=[PREDICTIONS],
         is_excerpt=True,
     )
+
+
+def _reason(column: Any, value: Any, usual: Any) -> str:
+    if pd.isna(value) and pd.isna(usual):  # a column of lists, or no reason at all
+        return "" if pd.isna(column) else str(column)
+    return f"{column} is {_brief(value)} (usually {_brief(usual)})"
+
+
+def _brief(value: Any) -> str:
+    """Name a gap, and round a number that was computed rather than typed."""
+    if pd.isna(value):
+        return "empty"
+    if not re.fullmatch(r"-?\d+\.\d{7,}", value):
+        return str(value)
+    return f"{float(value):.2f}" if abs(float(value)) >= 100 else f"{float(value):.5g}"
 
 
 def review_page(prediction: Prediction, name: str) -> bytes:

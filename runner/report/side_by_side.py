@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,10 +24,15 @@ from runner.wording import counted, listed
 
 
 class SideBySide:
-    """`runs` are by folder. The first of them decides the metrics and the look of the numbers."""
+    """`runs` are by folder. The first of them decides the metrics and the look of the numbers.
 
-    def __init__(self, runs: Mapping[str, Results], settings: Settings) -> None:
-        self.settings = settings
+    `chosen` are the keys that the user set, which the manifest records.
+    """
+
+    def __init__(
+        self, runs: Mapping[str, Results], settings: Settings, chosen: Mapping[str, Any] = {}
+    ) -> None:
+        self.settings, self.chosen = settings, dict(chosen)
         views = {folder: ReportView(results) for folder, results in runs.items()}
         self.first = first = next(iter(views.values()))
         names = contrasts.run_names({folder: view.analysis for folder, view in views.items()})

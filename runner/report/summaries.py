@@ -20,7 +20,7 @@ from runner.report.tables.means import baseline_legend, in_percent
 from runner.report.tables.replication import agreement_sentence
 from runner.report.tables.run_times import scaling_tables
 from runner.report.view import ReportView
-from runner.results.prediction import PREDICTIONS, Prediction
+from runner.review.prediction import PREDICTIONS, Prediction
 from runner.wording import counted, one_line
 
 # The files and folders that are no exhibits. Only those that the report has are listed.
@@ -55,10 +55,11 @@ def readme(
     methods: Methods,
     files: Collection[str],
     exhibits: Iterable[Exhibit] = (),
+    prediction: Prediction | None = None,
 ) -> str:
     parts = [
         f"# {escaped(view.settings.name)}",
-        escaped(_on_prediction(view)),
+        escaped(prediction_in_words(prediction, has_benchmark=True)) if prediction else "",
         escaped(baseline_placing(view, view.headline_metrics[0])),
         markdown(summary_table(view, view.headline)).rstrip(),
         "## Files",
@@ -91,11 +92,6 @@ def review_readme(prediction: Prediction, name: str) -> str:
     return (
         f"# {escaped(name)}\n\n{words}\n\n## Files\n\n{_guide(['index.html', PREDICTIONS], [])}\n"
     )
-
-
-def _on_prediction(view: ReportView) -> str:
-    prediction = view.results.prediction
-    return prediction_in_words(prediction, has_benchmark=True) if prediction else ""
 
 
 def _guide(files: Collection[str], exhibits: Iterable[Exhibit]) -> str:
@@ -159,13 +155,12 @@ def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
         files,
         *best_settings(view),
         verdict_in_words(view),
-        _wrapped(_on_prediction(view)),
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def review_summary(prediction: Prediction, files: str) -> str:
-    return f"{files}\n\n{_wrapped(prediction_in_words(prediction, has_benchmark=False))}"
+def review_summary(prediction: Prediction, *, has_benchmark: bool) -> str:
+    return _wrapped(prediction_in_words(prediction, has_benchmark=has_benchmark))
 
 
 def side_by_side_summary(report: SideBySide, files: str = "") -> str:

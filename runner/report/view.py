@@ -1,7 +1,6 @@
 """What every table and figure needs: the numbers, the names to show, and captions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -12,7 +11,7 @@ from runner.analysis.agreement import agreement
 from runner.analysis.curves import Tradeoff, tradeoffs
 from runner.analysis.dataset_groups import groups_by_difficulty
 from runner.analysis.failures import MissingFits, failures, warnings_given
-from runner.analysis.overview import Analysis, ScenarioSeries
+from runner.analysis.overview import Analysis, ScenarioSeries, as_shown
 from runner.analysis.scenario import Scenario, as_text
 from runner.config.axes import axis_of
 from runner.file_names import file_names
@@ -33,7 +32,6 @@ from runner.report.phrases import (
     shortened,
     spoken,
 )
-from runner.results.joining import narrowed
 from runner.results.model import Results
 from runner.results.saving import has_too_many_scores
 from runner.status import Status
@@ -53,11 +51,7 @@ class ReportView:
         self.groups_by_difficulty = groups_by_difficulty(results)  # even if max_z is not shown
         # What `report.names` may name, even where it is not shown.
         self.nameable = [*results.detectors, *results.datasets, *results.metrics]
-        if shown := results.settings.report.options.detectors:
-            shown = list(dict.fromkeys([*shown, *filter(None, [results.settings.report.baseline])]))
-            results = narrowed(results, "detector", shown)
-            in_order = {name: results.detectors[name] for name in shown}
-            results = replace(results, settings=results.settings.changed(detectors=in_order))
+        results = as_shown(results)
         self.results, self.experiment = results, results.experiment
         self.settings = results.settings.report
         self.options = self.settings.options

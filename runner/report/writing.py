@@ -3,7 +3,10 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
+from shutil import copyfileobj
+from typing import IO
 
 from threadpoolctl import threadpool_limits
 
@@ -21,10 +24,16 @@ from runner.report.folder import bare_folder, check_writable, publish, report_fo
 from runner.report.review_list import review_page
 from runner.report.side_by_side import SideBySide
 from runner.report.summaries import review_readme, verdict_in_words
-from runner.results.manifest import MANIFEST, bare_manifest, file_checksum, manifest_json
+from runner.results.manifest import (
+    MANIFEST,
+    bare_manifest,
+    file_checksum,
+    manifest_json,
+    read_manifest,
+)
 from runner.results.model import Results
-from runner.results.prediction import PREDICTIONS, Prediction
 from runner.results.saving import Content
+from runner.review.prediction import PREDICTIONS, Prediction
 
 _log = logging.getLogger("runner")
 _MANY_DATASETS = 5  # from which the figures are worth not waiting for
@@ -36,7 +45,7 @@ def check_report(settings: Settings) -> None:
     check_writable(settings.report)
 
 
-def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
+def write_report(results: Results, pool: Pool, rows_checksum: str = "") -> tuple[Report, Path]:
     # The statistics are many small problems, on which further threads would only wait.
     with threadpool_limits(1):
         report = Report(results)
@@ -45,14 +54,27 @@ def write_report(results: Results, pool: Pool) -> tuple[Report, Path]:
             if results.settings.report.results_only
             else _files(report, results, pool)
         )
-        manifest = partial(manifest_json, results)
-        return report, publish(lambda: report_folder(results), partial(_write, files, manifest))
+        write_into = partial(_write, files, partial(manifest_json, results))
+        return report, publish(lambda: report_folder(results, rows_checksum), write_into)
+
+
+def add_review_list(prediction: Prediction, report: Report, folder: Path) -> None:
+    """Publish a report that has just been written once more, with the rows to review."""
+
+    def copy(name: str, file: IO[bytes]) -> None:
+        with (folder / name).open("rb") as written:
+            copyfileobj(written, file)
+
+    files: dict[str, Content] = {name: partial(copy, name) for name in read_manifest(folder).files}
+    files |= dict(report.pages(prediction))
+    manifest = partial(manifest_json, report.results, rows_checksum=prediction.rows_checksum)
+    publish(lambda: folder, partial(_write, files.items(), manifest))
 
 
 def write_side_by_side(report: SideBySide, parent: Path = Path("reports")) -> Path:
     """Write the report to its `out`, or else into `parent`."""
     settings = report.settings
-    config = {"side_by_side": settings.reading.side_by_side} | settings.chosen
+    config = {"side_by_side": settings.reading.side_by_side} | report.chosen
     write_into = partial(_write, side_by_side_files(report), partial(bare_manifest, config))
     return publish(lambda: bare_folder(config, "side_by_side", settings, parent), write_into)
 
@@ -65,11 +87,8 @@ def write_review_list(prediction: Prediction, settings: Settings) -> Path:
         ("README.md", review_readme(prediction, name).encode()),
         ("index.html", review_page(prediction, name)),
     ]
-    choice = prediction.choice
-    fitted = {choice.name: choice.card.model_copy(update={"params": choice.params})}
-    config = settings.changed(detectors=fitted).as_config()
-    config = {key: value for key, value in config.items() if key not in LOCAL_KEYS}
-    config["predictions"] = prediction.checksum  # so that a new export gets a folder of its own
+    config = {key: value for key, value in settings.as_config().items() if key not in LOCAL_KEYS}
+    config["predictions"] = sha256(prediction.csv).hexdigest()  # so that no other list is replaced
     write_into = partial(_write, files, partial(bare_manifest, config))
     return publish(lambda: bare_folder(config, "predict", settings, Path("reports")), write_into)
 

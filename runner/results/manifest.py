@@ -40,6 +40,7 @@ class Manifest(BaseModel):
     detector_sources: dict[str, dict[str, str]]
     files: dict[str, str]
     results: dict[str, Any] = {}  # a `Description`, from format 2 on
+    rows_checksum: str = ""  # of the tables behind the list of `predict=`
 
     @property
     def is_edited(self) -> bool:
@@ -101,7 +102,9 @@ def settings_checksum(results: Results) -> str:
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 
 
-def manifest_json(results: Results, folder: Path, files: Mapping[str, str]) -> bytes:
+def manifest_json(
+    results: Results, folder: Path, files: Mapping[str, str], rows_checksum: str = ""
+) -> bytes:
     config = recorded_config(results.settings.as_config(), folder)
     if results.settings.report.results_only:  # which has no predictions
         config["predict"] = None
@@ -117,6 +120,7 @@ def manifest_json(results: Results, folder: Path, files: Mapping[str, str]) -> b
         detector_sources=results.detector_sources,
         files=dict(sorted(files.items())),
         results=description.model_dump(exclude_defaults=True),
+        rows_checksum=rows_checksum,
     )
     return _as_json(manifest)
 
@@ -131,7 +135,8 @@ def bare_manifest(config: dict[str, Any], folder: Path, files: Mapping[str, str]
 
 
 def _as_json(manifest: Manifest) -> bytes:
-    return (json.dumps(dict(manifest), indent=2, default=repr) + "\n").encode()
+    fields = {key: value for key, value in manifest if value or key != "rows_checksum"}
+    return (json.dumps(fields, indent=2, default=repr) + "\n").encode()
 
 
 def _entry(profile: DatasetProfile, folder: Path) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from runner.config.settings import Settings
 from runner.config.tuning import rank_column
 from runner.data.profile import DatasetProfile
 from runner.results.fit_scores import FitScores
-from runner.results.prediction import Prediction
 from runner.status import Status
 from runner.studies.study import StudyOutline
 from runner.wording import counted
@@ -143,8 +142,11 @@ class Results:
     # By detector: checksums of the user's own modules by file, or of objects and their classes.
     detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     tuning_basis: TuningBasis | None = None  # the same for all grids
-    edits: list[Edit] = field(default_factory=list)  # never saved, as they rest on earlier runs
-    prediction: Prediction | None = None
+    # These two are never saved. They describe the detectors that were fitted beside saved results.
+    added: list[str] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    # The label of the rule that the main tables show, where it is not the usual one. Never saved.
+    headline_threshold: str | None = None
 
     @property
     def experiment(self) -> ExperimentSettings:
@@ -202,7 +204,7 @@ class Results:
         """
         rows, settings = self.frame, self.settings
         if settings.reading.results:
-            rows = rows[rows["detector"].isin(list(settings.chosen.get("detectors", ())))]
+            rows = rows[rows["detector"].isin(self.added)]
         failed = rows[~rows["status"].isin([Status.OK, Status.SKIPPED])]
         succeeded = set(rows.loc[rows["status"] == Status.OK, "detector"])
         if len(rows) and not succeeded:

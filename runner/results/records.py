@@ -36,7 +36,8 @@ def long_csv(frame: pd.DataFrame) -> bytes:
     guarded = frame.rename(columns=_formula_escaped)
     for name, cells in guarded.select_dtypes(exclude="number").items():
         cells = cells.astype("str")
-        guarded[name] = cells.mask(cells.str.startswith(_FORMULA_STARTS), "'" + cells)
+        is_number = cells.str.fullmatch(r"-\d+(\.\d+)?(e[+-]\d+)?")
+        guarded[name] = cells.mask(cells.str.startswith(_FORMULA_STARTS) & ~is_number, "'" + cells)
     arrow_csv.write_csv(pa.Table.from_pandas(guarded, preserve_index=False), file := BytesIO())
     return file.getvalue()
 

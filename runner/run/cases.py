@@ -20,6 +20,7 @@ from runner.data.staging import DerivedMatrices, StagedRows, checksum, stage
 from runner.errors import UserError
 from runner.protocols import NoSplit, Protocol, Split
 from runner.protocols.drawn import SCORES_ALL
+from runner.protocols.protocol import shuffled
 from runner.randomness import stream_for
 from runner.results.model import ROWS_CHECKSUM_LENGTH
 from runner.run.design import Design
@@ -143,6 +144,15 @@ class CaseMaker:
                     case = maker._with_split(Case(columns | {"fold": fold}), split, protocol)
                     yield from self._by_share_labelled(case, split)
 
+    def final_case(self) -> Case:
+        """Make the case of a fit for use, which trains on every row that the protocol could."""
+        protocol, seed = self.design.protocol, self.experiment.seeds[0]
+        rows = self._sample(protocol, seed)
+        split = Split(shuffled(protocol.trainable(self.dataset, rows), 0), None)
+        case = Case(self._columns(None, protocol, seed, "native"))
+        case = self._staged(replace(case, train_labels=self.dataset.y[split.train]), split)
+        return next(self._by_share_labelled(case, split))
+
     def _columns(
         self, condition: Condition | None, protocol: Protocol, seed: int, rate: float | str
     ) -> dict[str, Any]:
@@ -230,23 +240,26 @@ class CaseMaker:
             if case.is_validation is not None:
                 reason += " beside the validation rows, which keep any groups whole"
             return replace(case, skipped=reason + self._way_to_score_all(split, protocol))
-        if len(split.train) < 2:
-            return replace(case, skipped="fewer than 2 rows to train on")
-        if split.test is not None:
+        if split.test is not None and len(split.train) > 1:
             in_training = np.zeros(len(dataset.y), dtype=np.bool_)
             in_training[self.identities[split.train]] = True
             case = replace(case, train_overlap=in_training[self.identities[counted]].mean())
+        return self._staged(case, split)
+
+    def _staged(self, case: Case, split: Split) -> Case:
+        if len(split.train) < 2:
+            return replace(case, skipped="fewer than 2 rows to train on")
         rows = StagedRows(
             self._matrix,
             stage(split.train, self.scratch),
             None if split.test is None else stage(split.test, self.scratch),
-            dataset.categorical,
+            self.dataset.categorical,
             self.experiment.scaler,
             len(split.train),
             len(split.scored),
-            dataset.X.shape[1],
+            self.dataset.X.shape[1],
         )
-        parts = (split.train.astype("<i8"), counted.astype("<i8"))
+        parts = (split.train.astype("<i8"), split.scored[case.counted].astype("<i8"))
         of_rows = checksum(*parts)[:ROWS_CHECKSUM_LENGTH]
         return replace(case, rows=rows, checksum=of_rows + self._study_checksum)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from runner.analysis.grid_points import check_enough_sources
 from runner.config.cards import DatasetCard, DetectorCard
-from runner.config.catalog import Catalog
+from runner.config.command_schemas import OwnSplit
 from runner.config.experiment import ExperimentSettings, ProtocolCard
 from runner.config.locations import chosen_or_cached
 from runner.config.settings import Settings
@@ -84,14 +84,18 @@ class _Run:
         return Ledger(list(product(cases, points)), self.settings.experiment, self.metrics, rules)
 
     def results(
-        self, ledger: Ledger, protocols: list[ProtocolCard], study: StudyOutline | None = None
+        self,
+        ledger: Ledger,
+        as_run: Settings,
+        protocols: list[ProtocolCard],
+        study: StudyOutline | None = None,
     ) -> Results:
         """Return what the ledger holds so far, as if it had all been made on this machine."""
         versions = run_versions()
         if self.pythresh.names:
             versions["pythresh"] = version_of("pythresh")
         results = Results(
-            self.settings,
+            as_run,
             *ledger.tables(),
             datasets=self.profiles,
             protocols={card.name: card.summary for card in protocols},
@@ -105,7 +109,11 @@ class _Run:
 
 
 def run(
-    settings: Settings, pool: Pool, objects: Objects | None = None, beside: Results | None = None
+    settings: Settings,
+    pool: Pool,
+    objects: Objects | None = None,
+    own_split: OwnSplit = OwnSplit.AS_CHOSEN,
+    beside: Results | None = None,
 ) -> Results:
     """Fit and measure what the settings ask for.
 
@@ -124,7 +132,10 @@ def run(
     state, points = _Run(settings, objects, pool), grid_points(experiment.detectors)
     store = chosen_or_cached(settings.execution.store, "scores")
     embedding = Embedding(settings.reading, store, settings.execution.device)
-    design, cases = _read_cases(state, design, embedding, fitter.derived)
+    design, cards, cases = _read_cases(state, design, own_split, embedding, fitter.derived)
+    as_run = settings.changed(
+        datasets=cards, embedders=embedding.cards, protocol=design.experiment.protocol
+    )
     if len(points) > len(experiment.detectors):
         check_enough_sources(experiment, state.profiles)
     state.notes += _unused_contaminations(points, experiment)
@@ -133,13 +144,13 @@ def run(
     outline = study.outline() if study else None
     ledger = state.ledger(cases, points)
     if beside is not None:
-        check_joinable(beside, state.results(ledger, protocols, outline))
+        check_joinable(beside, state.results(ledger, as_run, protocols, outline))
     _fit_all(ledger, fitter, state.pythresh)
     surfaces = []
     if study and settings.report.options.figures:
         surfaces = decision_surfaces(study, experiment, fitter, pool.scratch)
     state.notes += fitter.notes
-    results, code = state.results(ledger, protocols, outline), fitter.code()
+    results, code = state.results(ledger, as_run, protocols, outline), fitter.code()
     versions = {package: at for each in code.values() for package, at in each.versions.items()}
     if embedding.cards:
         versions |= {library: version_of(library) for library in LIBRARIES}
@@ -154,54 +165,27 @@ def run(
 
 
 def _read_cases(
-    state: _Run, design: Design, embedding: Embedding, derived: DerivedMatrices
-) -> tuple[Design, list[Case]]:
-    """Read each dataset into its cases. Return them with the design, whose protocol may change."""
+    state: _Run, design: Design, own_split: OwnSplit, embedding: Embedding, derived: DerivedMatrices
+) -> tuple[Design, dict[str, DatasetCard], list[Case]]:
+    """Read the datasets. Return the design, whose protocol may change, their cards and cases."""
     reading = state.settings.reading
     sources, absent = find_sources(reading, state.objects.datasets)
     cases: list[Case] = []
     for name, source in sources.items():
         dataset = source.dataset(design.protocol.card.column)
-        design = design_for(dataset, design, state.settings, earlier=list(state.profiles))
+        design = design.suited_to(dataset, own_split, earlier=list(state.profiles))
         state.profiles[name], made = _cases_of(
             dataset, source, design, embedding, reading.embedder, derived
         )
         cases += made
         if len(sources) <= _MOST_DESCRIBED:
             _log.info(state.profiles[name].describe())
-    cards = {name: source.card for name, source in sources.items()}
-    state.settings = state.settings.changed(
-        datasets=cards, embedders=embedding.cards, protocol=design.experiment.protocol
-    )
     if len(sources) > _MOST_DESCRIBED:
         _log.info(f"{describe_all(state.profiles.values())} The report's table describes each.")
     if absent:
         state.notes.append(f"Left out, being absent while offline: {listed(absent, 12)}.")
         _log.info(state.notes[-1])
-    return design, cases
-
-
-def design_for(dataset: Dataset, design: Design, settings: Settings, earlier: list[str]) -> Design:
-    """Switch to protocol=given if the first dataset has its own split. The rest must match it."""
-    has_split = dataset.is_test is not None
-    may_switch = settings.own_split != "as_chosen" and design.keeps_rows
-    if not may_switch or has_split == design.protocol.keeps_files_split:
-        return design
-    if earlier:
-        having, lacking = (dataset.name, earlier[0]) if has_split else (earlier[0], dataset.name)
-        raise UserError(
-            f"'{having}' has its own training and test parts, and '{lacking}' has none. Add "
-            "protocol=holdout to split all the datasets anew, or run the two kinds apart."
-        )
-    if settings.own_split == "ask":
-        raise UserError(
-            f"'{dataset.name}' has its own training and test parts. Add protocol=given to keep "
-            "them, or protocol=holdout to split it anew."
-        )
-    _log.info("The data has its own training and test parts, so the protocol is given.")
-    card = ProtocolCard(**Catalog().card("protocol", "given"))
-    experiment = design.experiment.model_copy(update={"protocol": card})
-    return Design(experiment, load_protocol(card), design.study)
+    return design, {name: source.card for name, source in sources.items()}, cases
 
 
 def _cases_of(
@@ -284,8 +268,8 @@ def _results_of_score_file(state: _Run, file: str) -> Results:
     name, columns = valid_text(name), map(valid_text, table.feature_names)
     table = replace(table, name=name)
     methods = {method: DetectorCard(target="") for method in columns}
-    state.settings = state.settings.changed(detectors=methods, protocol=SCORES_PROTOCOL, seeds=[0])
-    check_detector_choice(state.settings)
+    as_run = state.settings.changed(detectors=methods, protocol=SCORES_PROTOCOL, seeds=[0])
+    check_detector_choice(as_run)
     profile = profile_of(table, DatasetCard(), file=path)
     state.profiles[name] = replace(profile, separating_features=())
     _log.info(state.profiles[name].describe("score column"))
@@ -313,4 +297,4 @@ def _results_of_score_file(state: _Run, file: str) -> Results:
     for done, thresholds in state.pythresh.with_thresholds(rankings, len(rankings)):
         [fit] = done.positions
         ledger.record_scores(fit, table.X[:, fit], table.X[:, fit], thresholds)
-    return state.results(ledger, [SCORES_PROTOCOL])
+    return state.results(ledger, as_run, [SCORES_PROTOCOL])

@@ -32,7 +32,7 @@ from runner.versions import numerical_versions, processor_kind, version_of
 # The packages that some rules need, by module.
 _PACKAGES = {name: name for name in ("pyclustering", "pythresh", "ruptures", "torch", "xgboost")}
 _PACKAGES["sklego"] = "scikit-lego"
-_VERSION = 1  # in the store's keys: raise it when `_apply_rule` gives other numbers
+_VERSION = 1  # in the store's keys: raise it when `apply_rule` gives other numbers
 _TRIAL_SECONDS = 10
 _FITS_PER_WORKER = 16  # whose scores wait in memory for their thresholds
 
@@ -95,7 +95,7 @@ class PyThreshRunner:
             return _naming_rule(name, timed_out(limit))
         try:
             worker.call(_import_rule, name)  # which the timeout does not count
-            found = worker.call(_apply_rule, name, scores, timeout=limit)
+            found = worker.call(apply_rule, name, scores, timeout=limit)
         except Stopped as stop:
             found = stop.failure
         if not isinstance(found, Failure):
@@ -129,7 +129,7 @@ def _import_rule(name: str) -> Any:
         raise _missing_package(name, error) from None
 
 
-def _apply_rule(name: str, scores: Floats) -> float | Failure:
+def apply_rule(name: str, scores: Floats) -> float | Failure:
     """Apply a rule, in a worker, and return the highest score that it leaves unflagged."""
     rule = _import_rule(name)
     try:

@@ -10,6 +10,7 @@ from runner.analysis.grid_points import check_enough_sources, with_settled_choic
 from runner.anonymity import anonymous
 from runner.config.cards import OBJECT_PREFIX, ReadOptions
 from runner.config.catalog import Catalog
+from runner.config.command_schemas import Command, Extend, Reopen
 from runner.config.compose import fitted_cards, merged
 from runner.config.experiment import MetricCard
 from runner.config.locations import expand_home
@@ -23,6 +24,7 @@ from runner.config.validation import (
     parsed,
 )
 from runner.data.embedding.snapshots import embedder_cards, has_card
+from runner.data.files.labels import NoLabels
 from runner.data.sources import moved_inputs, relocated_cards
 from runner.errors import UserError, did_you_mean
 from runner.execution.processes.pool import Pool
@@ -42,25 +44,29 @@ _INSTRUCTIONS = {
 
 
 def obtain_results(
-    settings: Settings, catalog: Catalog, pool: Pool, objects: Objects | None = None
+    command: Command, catalog: Catalog, pool: Pool, objects: Objects | None = None
 ) -> Results:
-    """Fit, reopen, or do both, as the settings ask."""
-    objects = objects or Objects()
+    """Fit, reopen, or do both, as the command asks."""
+    settings, objects = command.settings, objects or Objects()
     with importing_from(catalog.import_path):
-        if settings.reading.side_by_side:
-            raise UserError("side_by_side= makes no benchmark. Call runner.side_by_side([...]).")
-        if settings.reading.results:
-            return reopened(settings, catalog, objects, pool)
+        if isinstance(command, Extend):
+            return reopened(command, catalog, objects, pool)
         if settings.reading.scores is None:
             settings = settings.changed(embedders=embedder_cards(settings.reading, catalog))
         published = load_published(settings)  # so that a bad table is refused before the fits
-        return replace(run(settings, pool, objects), published=published)
+        try:
+            return replace(run(settings, pool, objects, command.own_split), published=published)
+        except NoLabels as error:
+            offer = "runner.fit()" if objects.datasets else "predict=FILE"
+            raise UserError(f"{error} If there are no labels, {offer} ranks the rows.") from None
 
 
-def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | None) -> Results:
+def reopened(asked: Command, catalog: Catalog, objects: Objects, pool: Pool | None) -> Results:
     """Open and join saved results, and fit any further detectors, for which `pool` is needed."""
-    folders = [catalog.results_folder(name) for name in asked.reading.results]
-    opened = zip(_opened(folders, catalog.shipped_results()), asked.reading.results, strict=True)
+    folders = [catalog.results_folder(name) for name in asked.settings.reading.results]
+    opened = zip(
+        _opened(folders, catalog.shipped_results()), asked.settings.reading.results, strict=True
+    )
     parts = [replace(part, settings=part.settings.changed(results=[name])) for part, name in opened]
     parts = _narrowed_parts(parts, asked, catalog)
     metrics = _runnable_metrics(parts[0], asked, catalog)
@@ -70,7 +76,7 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     results = replace(results, settings=_updated_settings(results, asked))
 
     # Beside tuned rivals, a card runs its `search` too, unless the user says search=false.
-    added = asked.experiment.detectors if "detectors" in asked.chosen else {}
+    added = asked.settings.experiment.detectors if "detectors" in asked.chosen else {}
     added = fitted_cards(added, catalog, search=results.experiment.search)
     check_detector_choice(whole := results.settings.changed(detectors=results.detectors | added))
     if results.tuned_detectors and not results.is_settled:
@@ -85,7 +91,8 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
         # Offline, the run leaves out the datasets that are absent, and its notes say so.
         results = joined([_narrowed(results, "dataset", fitted.datasets), fitted])
         edits = [edit for name in added if (edit := recorded_edit(results, name))]
-        results = replace(_with_method_as_baseline(results, list(added), asked), edits=edits)
+        results = _with_method_as_baseline(results, list(added), asked)
+        results = replace(results, added=list(added), edits=edits)
 
     options = results.settings.report.options
     if options.detectors and "detectors" not in asked.chosen.get("report", {}):
@@ -94,7 +101,7 @@ def reopened(asked: Settings, catalog: Catalog, objects: Objects, pool: Pool | N
     return replace(results, settings=results.settings.changed(options=options))
 
 
-def _with_method_as_baseline(results: Results, added: list[str], asked: Settings) -> Results:
+def _with_method_as_baseline(results: Results, added: list[str], asked: Command) -> Results:
     """Take the one detector that is added to a board as the baseline, unless the user chose."""
     is_board = results.origins[0].is_shipped and results.settings.report.baseline is None
     if not is_board or len(added) > 1 or "baseline" in asked.chosen:
@@ -102,20 +109,16 @@ def _with_method_as_baseline(results: Results, added: list[str], asked: Settings
     return replace(results, settings=results.settings.changed(baseline=added[0]))
 
 
-def opened_apart(asked: Settings, catalog: Catalog, objects: Objects) -> dict[str, Results]:
+def opened_apart(asked: Command, catalog: Catalog, objects: Objects) -> dict[str, Results]:
     """Open each run of `side_by_side=` as `results=` would. Not all need each chosen detector."""
-    names, report = list(dict.fromkeys(asked.reading.side_by_side)), asked.report
+    names, report = list(dict.fromkeys(asked.settings.reading.side_by_side)), asked.settings.report
     if len(names) < 2:
         raise UserError("side_by_side= needs two different runs, as in [reports/a,reports/b].")
-    if asked.reading.results or "detectors" in asked.chosen:
-        raise UserError(
-            "side_by_side= fits and joins nothing, so it takes neither detectors= nor results=. "
-            "To show only some detectors, use report.detectors."
-        )
-    chosen = {k: v for k, v in asked.chosen.items() if k not in ("side_by_side", "baseline")}
-    chosen["report"] = chosen.get("report", {}) | {"detectors": []}
+    options = report.options.model_copy(update={"detectors": []})
+    shared = asked.settings.changed(side_by_side=[], baseline=None, options=options)
+    typed = {*asked.typed, "report.detectors"} - {"side_by_side", "baseline"}
     with importing_from(catalog.import_path):
-        alone = {name: replace(asked.changed(results=[name]), chosen=chosen) for name in names}
+        alone = {name: Reopen(shared.changed(results=[name]), typed) for name in names}
         runs = {name: reopened(each, catalog, objects, pool=None) for name, each in alone.items()}
     check_detector_names(report, {key for each in runs.values() for key in each.detectors})
     for name, each in runs.items():
@@ -131,14 +134,14 @@ def opened_apart(asked: Settings, catalog: Catalog, objects: Objects) -> dict[st
     return runs
 
 
-def _runnable_metrics(saved: Results, asked: Settings, catalog: Catalog) -> dict[str, MetricCard]:
+def _runnable_metrics(saved: Results, asked: Command, catalog: Catalog) -> dict[str, MetricCard]:
     """Select the metrics that are safe to import: those chosen now, or with a card here."""
     if "metrics" in asked.chosen:
         cards = {
             n: c if c.target else saved.metrics.get(n, c)
-            for n, c in asked.experiment.metrics.items()
+            for n, c in asked.settings.experiment.metrics.items()
         }
-        chosen = {name for name, card in asked.experiment.metrics.items() if card.target}
+        chosen = {name for name, card in asked.settings.experiment.metrics.items() if card.target}
     else:
         cards, chosen = saved.experiment.metrics, set()
     fits = "detectors" in asked.chosen
@@ -165,14 +168,14 @@ def _opened(folders: list[Path], shipped: Mapping[str, Path]) -> list[Results]:
     return parts
 
 
-def _narrowed_parts(parts: list[Results], asked: Settings, catalog: Catalog) -> list[Results]:
+def _narrowed_parts(parts: list[Results], asked: Command, catalog: Catalog) -> list[Results]:
     if "datasets" in asked.chosen:
         profiles = [profile for part in parts for profile in part.datasets.values()]
         names: list[str] = []
-        for wanted in asked.reading.datasets:
+        for wanted in asked.settings.reading.datasets:
             meant = {wanted, *catalog.datasets_in(wanted)}
             if not (found := [p.name for p in profiles if meant & {p.name, p.collection}]):
-                if asked.reading.datasets[wanted].collection:
+                if asked.settings.reading.datasets[wanted].collection:
                     continue  # a member of a collection that the saved run did not have
                 hint = did_you_mean(wanted, [profile.name for profile in profiles])
                 raise UserError(f"The saved results have no dataset '{wanted}'. {hint}")
@@ -180,7 +183,7 @@ def _narrowed_parts(parts: list[Results], asked: Settings, catalog: Catalog) -> 
         parts = [_narrowed(part, "dataset", names) for part in parts]
 
     for key in COLUMN_OF_KEY.keys() & asked.chosen.keys():
-        wanted_values = getattr(asked.experiment, key)
+        wanted_values = getattr(asked.settings.experiment, key)
         held = list(dict.fromkeys(v for part in parts for v in getattr(part.experiment, key)))
         if absent := [value for value in wanted_values if value not in held]:
             raise UserError(
@@ -200,9 +203,9 @@ def _narrowed(results: Results, column: str, values: Collection[Any]) -> Results
     return narrowed(results, column, list(values))
 
 
-def _at_levels(results: Results, key: str, asked: Settings) -> Results:
+def _at_levels(results: Results, key: str, asked: Command) -> Results:
     column, held = COLUMN_OF_KEY[key], getattr(results.experiment, key)
-    wanted = getattr(asked.experiment, key)
+    wanted = getattr(asked.settings.experiment, key)
     if column not in results.frame:
         return results
     unwanted = {str(value) for value in held if value not in wanted}
@@ -212,9 +215,9 @@ def _at_levels(results: Results, key: str, asked: Settings) -> Results:
     return replace(results, settings=results.settings.changed(**{key: levels}))
 
 
-def _updated_settings(results: Results, asked: Settings) -> Settings:
+def _updated_settings(results: Results, asked: Command) -> Settings:
     """Apply the keys chosen now to the saved settings. Refuse those that need other fits."""
-    saved, typed = results.settings.as_config(), asked.as_config()
+    saved, typed = results.settings.as_config(), asked.settings.as_config()
     chosen = {key: value for key, value in asked.chosen.items() if key not in _INSTRUCTIONS}
     config = merged(saved, chosen) | {
         key: typed[key] for key in (*LOCAL_KEYS, "results", "predict")
@@ -222,8 +225,8 @@ def _updated_settings(results: Results, asked: Settings) -> Settings:
     # A run skips figures to save time, which is no reason for a later report to lack them.
     config["report"] |= {"figures": typed["report"]["figures"]}
     if "metrics" in asked.chosen:
-        config["metrics"] = dict(_metric_cards(asked.experiment.metrics, results.metrics))
-    settings = replace(parsed(config), chosen=asked.chosen)
+        config["metrics"] = dict(_metric_cards(asked.settings.experiment.metrics, results.metrics))
+    settings = parsed(config)
     check_metrics(settings.experiment, results.metrics)
 
     was, now = map(_fixed_settings, (results.settings, settings))
@@ -256,7 +259,7 @@ def _metric_cards(
 def _check_runnable(
     results: Results,
     metrics: Mapping[str, MetricCard],
-    asked: Settings,
+    asked: Command,
     catalog: Catalog,
     objects: Objects,
 ) -> None:
@@ -278,7 +281,7 @@ def _check_runnable(
             f"tuning_metric={tuned_by} needs its card, by --config-dir, or its function."
         )
     for name, embedder in reading.embedders.items():
-        if not (has_card(embedder, catalog) or embedder.model in asked.reading.embedder):
+        if not (has_card(embedder, catalog) or embedder.model in asked.settings.reading.embedder):
             raise UserError(
                 f"The saved results use the model {embedder.model}, which no card here names. "
                 f"To fetch and run it, add embedder={name}."
@@ -286,15 +289,17 @@ def _check_runnable(
 
 
 def _fitting_settings(
-    results: Results, asked: Settings, folders: list[Path], catalog: Catalog, objects: Objects
+    results: Results, asked: Command, folders: list[Path], catalog: Catalog, objects: Objects
 ) -> Settings:
     """Return the saved settings without detectors, and with the data where it is now."""
     reading = results.settings.reading
     wanted = {name: card for name, card in reading.datasets.items() if name not in objects.datasets}
     files = {name: str(each.file) for name, each in results.datasets.items() if each.file}
-    typed = [*asked.reading.data, *filter(None, [asked.reading.test_data])]
-    moved = moved_inputs(typed, asked.reading.images)
-    if labels := asked.reading.label_file:  # which may have its dataset's stem, but is not that
+    typed = [*asked.settings.reading.data, *filter(None, [asked.settings.reading.test_data])]
+    moved = moved_inputs(typed, asked.settings.reading.images)
+    if (
+        labels := asked.settings.reading.label_file
+    ):  # which may have its dataset's stem, but is not that
         moved["label_file="] = expand_home(labels)
     cards, problems = relocated_cards(wanted, files, folders, moved, catalog.has_download)
     if problems:

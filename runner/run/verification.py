@@ -12,9 +12,10 @@ import pandas as pd
 
 from runner.config.cards import OBJECT_PREFIX, targets_in
 from runner.config.catalog import Catalog
+from runner.config.command_schemas import VerifyOptions
 from runner.config.compose import default_config
 from runner.config.locations import board_parts
-from runner.config.settings import LOCAL_KEYS, Settings, VerifyOptions
+from runner.config.settings import LOCAL_KEYS, Settings
 from runner.config.targets import importing_from
 from runner.config.validation import parsed
 from runner.data.embedding.snapshots import has_card

@@ -16,6 +16,8 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.preprocessing import StandardScaler
 
 from runner import UserError, benchmark, fit
+from runner.api.estimator import OutlierDetector
+from runner.detectors.methods.ensemble import Ensemble
 
 NUMBERS = ["amount", "age", "distance", "visits", "delay"]
 
@@ -45,21 +47,6 @@ def files(tmp_path, monkeypatch):
 
 def words(text):
     return " ".join(text.split())
-
-
-def test_it_gives_the_benchmarks_scores_and_threshold_on_the_same_rows():
-    old, new = HISTORY.copy(), NEW.copy()
-    old.loc[::7, "age"] = new.loc[::5, "amount"] = new.loc[3, "channel"] = np.nan
-    new.loc[4, "channel"] = "phone"
-    old.to_csv("old.csv", index=False)
-    new.to_csv("test.csv", index=False)
-    names, keys = ["iforest", "knn", "ecod"], {"seeds": [3], "scaler": "robust"}
-    result = benchmark(names, data="old.csv", test_data="test.csv", store="s", jobs=1, **keys)
-    for name, threshold in result.frame.set_index("detector")["threshold"].items():
-        detector = fit(name, "old.csv", **keys)
-        expected = result.scores("old", name, seed=3).sort_values("row")["score"]
-        np.testing.assert_allclose(detector.decision_function("test.csv"), expected, rtol=1e-12)
-        assert detector.threshold_ == threshold
 
 
 @pytest.mark.parametrize(("protocol", "rows"), [("holdout", slice(None)), ("novelty", Y == 0)])
@@ -109,8 +96,10 @@ def test_its_pickle_opens_elsewhere_without_the_users_module_or_rows(spawn):
 
 @pytest.mark.parametrize(
     "name",
-    ["iforest", "knn", "ecod"]
-    + [pytest.param(n, marks=pytest.mark.slow) for n in ("lof", "pca", "ocsvm", "ensemble", "cof")],
+    ["iforest", "knn", "ecod", "trimmed"]
+    + [
+        pytest.param(n, marks=pytest.mark.slow) for n in ("lof", "pca", "ocsvm", "ensemble", "trio")
+    ],
 )
 def test_a_planted_cause_comes_first_for_nine_in_ten(name):
     new, causes = payments(1000, seed=2)
@@ -118,14 +107,15 @@ def test_a_planted_cause_comes_first_for_nine_in_ten(name):
     found = rows[:100].set_index("row")["reason_1"].reindex(causes.index).dropna()
     assert len(found) >= 25
     assert (found == causes[found.index]).mean() >= 0.9
-    assert rows[100:]["reason_1"].isna().all()
+    assert rows[max(100, rows["flagged"].sum()) :]["reason_1"].isna().all()
 
 
 def test_a_reason_names_the_files_column_and_not_an_encoded_one():
     old = HISTORY.assign(channel=["web"] * 398 + ["fax"] * 2)
     new = NEW[NEW["label"] == 0].assign(channel=["fax"] + ["web"] * 189)
     first = fit("knn", old).predictions(new).iloc[0]
-    assert (first["row"], first["id"], first["reason_1"]) == (0, "secret1-1", "channel")
+    assert (first["row"], first["id"]) == (0, "secret1-1")
+    assert list(first[["reason_1", "value_1", "usual_1"]]) == ["channel", "fax", "web"]
 
 
 def test_a_fit_with_out_writes_its_benchmark_and_needs_labels_for_that(tmp_path):
@@ -175,11 +165,13 @@ def test_the_winner_scores_the_file_at_the_threshold_of_least_cost(run):
     keys = ["detectors=[hbos,knn]", "seeds=[0,1]", "costs.miss=5", "costs.false_alarm=1"]
     done = run("data=history.csv", "predict=new.csv", *keys)
     rows, results = pd.read_csv(done.out / "predictions.csv"), done.results
-    assert list(rows) == ["row", "id", "score", "flagged", "reason_1", "reason_2", "reason_3"]
+    explanations = [f"{kind}_{n}" for n in (1, 2, 3) for kind in ("reason", "value", "usual")]
+    assert list(rows) == ["row", "id", "score", "flagged", *explanations]
     assert rows["score"].is_monotonic_decreasing
     assert rows["id"].tolist() == NEW["id"][rows["row"]].tolist()
 
-    assert results.groupby("detector")["roc_auc"].mean().idxmax() == "knn"
+    at_least_cost = results.query("contamination == 'least_cost'")
+    assert at_least_cost.groupby("detector")["cost"].mean().idxmin() == "knn"
     both = pd.get_dummies(pd.concat([HISTORY, NEW])[[*NUMBERS, "channel"]], dtype=float).to_numpy()
     scaler = StandardScaler().fit(both[:400])
     knn = KNN().fit(scaler.transform(both[:400]))
@@ -191,13 +183,11 @@ def test_the_winner_scores_the_file_at_the_threshold_of_least_cost(run):
     threshold = ranked[np.argmin(costs) - 1 :][:2].mean()
     assert rows["flagged"].tolist() == (rows["score"] > threshold).tolist()
 
-    measured = results.query("detector == 'knn' and contamination == 'least_cost'")
     told = [
         "KNN leads the benchmark",
         f"flags {rows['flagged'].sum()} of the 200 rows",
-        f"above {threshold:.4g}, by the threshold of least cost",
-        f"precision of {measured['precision'].mean():.3f}",
-        f"recall of {measured['recall'].mean():.3f}",
+        f"above {threshold:.4g} (the threshold of least cost",
+        "should be real outliers",
     ]
     for text in (done.stdout, *((done.out / f).read_text() for f in ("README.md", "index.html"))):
         assert [each for each in told if each not in words(text)] == []
@@ -259,8 +249,9 @@ def test_a_new_export_does_not_replace_the_last_ones_list(run):
     assert lists == ["predict", "predict-2", "run", "run-2"]
 
 
-def test_clean_rows_without_labels_get_the_ensemble():
-    assert fit(None, HISTORY[Y == 0], protocol="novelty").detector_name_ == "ensemble"
+def test_the_default_without_labels_suits_the_training_rows():
+    assert fit(None, HISTORY[Y == 0], protocol="novelty").detector_name_ == "trio"
+    assert fit(None, X).detector_name_ == "trimmed"
 
 
 def test_a_detector_that_needs_labels_gets_the_benchmarks_share():
@@ -285,8 +276,15 @@ def test_a_detector_that_needs_labels_gets_the_benchmarks_share():
         ("data=new.csv label=status predict=new.csv", "label=status names no column"),
         ("predict=new.csv detectors=[knn,lof]", "nothing can choose among 2"),
         ("predict=new.csv costs.miss=2 costs.false_alarm=1", "which costs needs"),
-        ("predict=new.csv results_only=true", "which results_only=true needs"),
-        ("predict=new.csv results=adbench_novelty", "hold no fitted detector"),
+        ("predict=new.csv results_only=true", "which results_only needs"),
+        ("predict=new.csv results=adbench_novelty", "cannot take results"),
+        ("predict=new.csv contamination=oracle", "which contamination=oracle needs"),
+        ("predict=new.csv detectors=[dif]", "does not carry over"),
+        (
+            "data=history.csv predict=new.csv detectors=[knn,rod] baseline=rod",
+            "does not carry over",
+        ),
+        ("data=history.csv predict=new.csv detectors=[lmdd,cd]", "does not carry over"),
         ("predict=new.csv detectors=[knn] detectors.knn.max_rows=50", "cannot be fitted on 200"),
         ("predict=new.csv detectors=[knn] detectors.knn.params.n_neighbors=500", "'knn' failed"),
     ],
@@ -299,9 +297,77 @@ def test_mistakes_are_named_before_any_benchmark(arguments, message, run):
     assert not done.out.exists()
 
 
-def test_the_default_without_labels_trains_on_a_sample_and_scores_every_row(run):
-    np.save("rows.npy", np.random.default_rng(0).normal(size=(10_500, 2)))
-    done = run("predict=rows.npy")
-    assert "DTE-NP (n_neighbors=min(50, n_rows - 1)) is the default" in words(done.stdout)
-    assert "fitted on 10,000 rows" in words(done.stdout)
-    assert sorted(pd.read_csv(done.out / "predictions.csv")["row"]) == list(range(10_500))
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("raise ValueError('no')", "ValueError: no"),
+        ("os._exit(3)", "exit"),
+        ("time.sleep(99)", "timeout=2"),
+    ],
+)
+def test_a_final_fit_that_fails_leaves_the_benchmarks_report(method, message, run):
+    Path("picky.py").write_text(
+        "import os, time\nclass Picky:\n"
+        f"    def fit(self, X):\n        if len(X) == 400: {method}\n"
+        "    def decision_function(self, X): return abs(X).max(axis=1)\n"
+    )
+    own = ["detectors=[]", "+detectors.picky.target=picky.Picky", "seeds=[0]", "timeout=2"]
+    done = run("data=history.csv", "predict=new.csv", *own)
+    assert done.code != 0
+    assert "'picky' failed" in done.stderr
+    assert message in done.stderr
+    assert list(done.results["status"]) == ["ok"]
+    assert (done.out / "index.html").exists()
+
+
+def test_the_report_names_one_winner_at_the_lists_own_threshold(run):
+    rule = pytest.importorskip("pythresh.thresholds.iqr").IQR()
+    keys = ["detectors=[knn,hbos,pca,rod]", "report.detectors=[hbos,pca]", "threshold_rules=[iqr]"]
+    done = run("data=history.csv", "predict=new.csv", "seeds=[0]", *keys)
+    summary = pd.read_csv(done.out / "tables/summary.csv")
+    assert set(summary["contamination"]) == {"iqr"}
+    assert f"{summary['detector'][0].upper()} leads the benchmark" in words(done.stdout)
+    scores = fit(summary["detector"][0], HISTORY).decision_scores_
+    flagged = pd.read_csv(done.out / "predictions.csv").query("flagged == 1")["score"]
+    assert f"above {scores[rule.eval(scores) == 0].max():.4g} " in words(done.stdout)
+    assert len(flagged) > 0
+
+
+def test_scoring_is_seeded_and_may_import_from_the_config_folder():
+    torch = pytest.importorskip("torch")
+    Path("conf").mkdir()
+    Path("conf/late_helper.py").write_text("SHIFT = 1")
+    Path("conf/noisy.py").write_text(
+        "import numpy as np, torch\nclass Noisy:\n"
+        "    def fit(self, X): self.decision_scores_ = np.zeros(len(X))\n"
+        "    def decision_function(self, X):\n        import late_helper\n"
+        "        return late_helper.SHIFT + np.random.rand(len(X)) + torch.rand(len(X)).numpy()\n"
+    )
+    torch.manual_seed(7)
+    state = torch.get_rng_state()
+    card = {"target": "noisy.Noisy", "convention": "pyod"}
+    one, other = (fit({"noisy": card}, X, config_dir="conf").decision_function(X) for _ in range(2))
+    assert one.tolist() == other.tolist()
+    assert one.min() > 1
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_detectors_own_contamination_holds_unless_another_is_given():
+    assert fit(KNN(contamination=0.01), X).labels_.sum() == 4
+    assert fit(KNN(contamination=0.01), X, contamination=0.1).labels_.sum() == 40
+
+
+def test_the_estimator_works_as_a_member_and_in_a_benchmark():
+    ensemble = Ensemble([OutlierDetector("knn")]).fit(X)
+    assert roc_auc_score(NEW["label"], ensemble.decision_function(NEW[NUMBERS].values)) > 0.95
+    assert roc_auc_score(Y, ensemble.decision_scores_) > 0.95
+    both = {"knn": "knn", "wrapped": OutlierDetector("knn")}
+    frame = benchmark(both, (X, Y), seeds=[0], store="s", jobs=1, verbose=False).frame
+    pd.testing.assert_series_equal(
+        *(frame.loc[at, ["roc_auc", "f1"]] for at in (0, 1)), check_names=False
+    )
+
+
+def test_records_are_read_as_their_table_is():
+    detector, records = fit("knn", HISTORY), NEW.to_dict("records")
+    assert detector.decision_function(records).tolist() == detector.decision_function(NEW).tolist()

@@ -158,7 +158,7 @@ def test_one_source_is_refused_before_any_fit_and_still_verifies(run, searched, 
     assert not list((tmp_path / "unused").rglob("*.npz"))
     with pytest.raises(UserError, match="only one dataset"):
         benchmark("hbos", "wine", results=searched, store=tmp_path / "unused", **QUICK)
-    assert "Choose some with detectors=" in run(f"results={searched}", "search=true").stderr
+    assert "Add detectors=" in run(f"results={searched}", "search=true").stderr
     assert run(f"verify={searched}", "datasets=[wine]", "detectors=[knn]", "jobs=1").code == 0
 
 

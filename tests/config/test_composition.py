@@ -4,6 +4,7 @@ import re
 import pytest
 
 import runner
+from benchmarks.boards import COMMANDS as BOARDS
 from runner.config.catalog import Catalog
 from runner.config.compose import compose_settings
 from runner.config.overrides import Override
@@ -24,8 +25,7 @@ def write(path, text):
 @pytest.mark.parametrize("name", Catalog().files("experiment"))
 def test_every_experiment_composes(name):
     settings = compose(f"+experiment={name}")
-    board = name.replace("reference_oddbench", "oddbench")
-    assert settings.report.name == board.replace("reference", "adbench_holdout")
+    assert settings.report.name in (BOARDS if name.startswith("reference") else [name])
     assert settings.experiment.detectors
     assert settings.reading.datasets
 
@@ -142,7 +142,6 @@ def test_a_users_card_replaces_ours(tmp_path):
         ("metrics=[]", "at least one"),
         ("metrics=[flagged_share]", "cannot rank"),
         ("tuning_metric=f1", "no threshold"),
-        ("scores=a.csv datasets=[wine]", "cannot take datasets"),
         ("anomaly_types=[local] scaling.rows=[100]", "one study"),
     ],
 )

@@ -38,9 +38,13 @@ def catalog():
     return Catalog(next(Path().glob("mes *"), None))
 
 
-def jobs(*arguments):
+def commands(*arguments):
     overrides = [Override.parse(each) for each in arguments if each != "-m"]
-    return [job.settings for job in compose_jobs(overrides, catalog(), multirun="-m" in arguments)]
+    return [job.command for job in compose_jobs(overrides, catalog(), multirun="-m" in arguments)]
+
+
+def jobs(*arguments):
+    return [command.settings for command in commands(*arguments)]
 
 
 def one(*arguments):
@@ -171,7 +175,9 @@ hydra:
 
 
 def test_jobs_over_saved_results_know_what_was_chosen():
-    first, _ = jobs("-m", "results=r", "alpha=0.05,0.1", "datasets=[theirs]", "hydra.sweep.dir=o")
+    first, _ = commands(
+        "-m", "results=r", "alpha=0.05,0.1", "datasets=[theirs]", "hydra.sweep.dir=o"
+    )
     assert first.chosen == {
         "results": ["r"],
         "alpha": 0.05,

@@ -216,7 +216,7 @@ def test_irrelevant_features_keep_the_split(cases):
 def test_preprocessing_learns_from_training_rows_alone():
     train = np.array([[1, 0], [2, 1], [9, 1], [np.nan, 0]])
     test = np.array([[np.nan, 1], [17, 2]])
-    _, scored = preprocessed([train, test], (1,), "minmax")
+    (_, scored), _ = preprocessed([train, test], (1,), "minmax")
     assert scored.tolist() == [[0.125, 0, 1, 0], [2, 0, 0, 1]]
 
 

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
-from runner.data.preprocessing import preprocessed
+from runner.data import preprocessing
+
+
+def preprocessed(*arguments):
+    return preprocessing.preprocessed(*arguments)[0]
+
 
 SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
 TRAIN, TEST = np.random.default_rng(0).normal(10, size=(2, 40, 3))

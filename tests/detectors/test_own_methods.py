@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist, mahalanobis
 from sklearn.metrics import roc_auc_score
 
-from runner.detectors.methods import members
+from runner.detectors.methods import own_members as members
 from runner.detectors.methods.max_z import MaxZ
 from runner.detectors.methods.trimmed import Trimmed
 from runner.detectors.methods.trio import Trio

@@ -23,7 +23,7 @@ KDE = "runner/detectors/methods/kde.py"
 ROWS = StagedRows("X.npy", "train.npy", "test.npy", (2,), "standard", 40, 20, 3)
 BLUEPRINT = Blueprint("mine.Mine", {"k": 5})
 CODE = Code([("mine.py", "abc")], {"mine": "/home/mine.py"}, {"numpy": "2.2.0"}, ["/home"])
-JOB = FitJob(BLUEPRINT, code_digest(CODE), CODE.versions, ROWS, 0, "cpu", measure_memory=False)
+JOB = FitJob(BLUEPRINT, ROWS, 0, "cpu", code_digest(CODE), CODE.versions)
 
 # Another value for each field that the key covers.
 COVERED = {
@@ -62,6 +62,7 @@ IRRELEVANT = {
     FitJob: {
         "versions": "are in code_digest",
         "most_neighbours": "a shared search gives the same scores to the last bit",
+        "is_for_use": "such a fit is never stored",
         "batches_inne": "gives the same scores to the last bit",
     },
 }

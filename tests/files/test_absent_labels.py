@@ -11,9 +11,11 @@ import pytest
 import runner
 from runner.cli import main
 from runner.config.cards import DatasetCard, ReadOptions
+from runner.config.locations import board_parts
 from runner.data.files import dataset_from_arrays, read_dataset
 from runner.data.profile import profile_of
 from runner.errors import UserError
+from runner.results.boards import unpacked
 from runner.results.manifest import read_manifest, settings_checksum
 from runner.results.saving import load_results
 
@@ -125,7 +127,7 @@ def test_saved_rows_lead_back_to_the_file(table):
         scores = result.scores(keys["data"].removesuffix(".csv"), "knn")
         assert scores["label"].tolist() == gappy["label"][scores["row"]].tolist()
     assert sorted(scores["row"]) == gappy.dropna().index.tolist()
-    result = runner.benchmark(scores="test.csv", unlabelled="drop", **QUICK)
+    result = runner.benchmark(scores="test.csv", unlabelled="drop", verbose=False)
     assert result.scores("test", "a")["row"].tolist() == gappy.dropna().index.tolist()
 
 
@@ -154,8 +156,9 @@ def test_a_label_file_goes_with_one_dataset(table):
 
 
 def test_unset_new_keys_leave_an_earlier_report_a_rerun():
-    folder = Path(runner.__file__).parent.parent / "reports" / "reference" / "adbench_holdout"
-    assert settings_checksum(load_results(folder)) == read_manifest(folder).settings_checksum
+    board = Path(runner.__file__).parent.parent / "reports" / "reference" / "adbench_holdout"
+    with unpacked(board_parts(board)["knn"]) as folder:
+        assert settings_checksum(load_results(folder)) == read_manifest(folder).settings_checksum
 
 
 @pytest.mark.slow

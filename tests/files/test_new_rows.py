@@ -57,7 +57,8 @@ def test_any_format_order_and_case_gives_the_same_features(trained_from, scored_
 def test_one_row_with_gaps_and_unseen_categories(history, file):
     rows = read_new_rows(file("amount,channel,zone,abroad\n,phone,7.0,\n"), history, PLAIN)
     np.testing.assert_array_equal(rows.X, [[np.nan, 3, 1, np.nan]])
-    assert rows.notes == ("categories unseen in training: channel (1 row)",)
+    unseen = "categories unseen in training: channel (1 row)"
+    assert rows.notes == (unseen, "empty in every row: Amount, abroad")
 
 
 def test_no_column_is_guessed_anew(history):

@@ -182,7 +182,7 @@ ROWS = "a,b,label\n" + "1.5,2.5,0\n" * 4 + "9.5,9.5,1\n"
         (ROWS + "1,5,2.5,0\n1.5,2.5,0\n", "line 7 has 4 values"),
         (ROWS + "Part two\n1.5,2.5,0\n", "line 7 has 1 value"),
         (ROWS + '1.5,2.5,"0\n1.5,2.5,0\n', "line 7 has a quote that is never closed"),
-        ("label\n0\n0\n1\n", "no features"),
+        ("label\n0\n0\n1\n", "only one column"),
         (bytes(range(256)) * 4, "encoding="),
     ],
 )

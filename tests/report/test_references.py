@@ -41,7 +41,7 @@ def with_datasets_from(results, citations):
 def test_every_built_in_card_cites_a_key(group):
     for path in (RESOURCES / group).glob("*.yaml"):
         for card in yaml.safe_load(path.read_bytes()).values():
-            is_ours = path.stem == "ensemble"  # which no paper describes
+            is_ours = path.stem in ("ensemble", "oddbench_dev")  # which no paper describes
             assert is_ours or card["citation"] in built_in_entries(), path.name
 
 

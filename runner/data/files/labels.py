@@ -12,7 +12,7 @@ from runner.arrays import Indices
 from runner.config.cards import ReadOptions
 from runner.data.dataset import Dataset
 from runner.data.files.names import folded, listed, option, plain_value
-from runner.errors import UserError, did_you_mean
+from runner.errors import UserError, nearest_choice
 from runner.wording import counted
 
 YES = {"1", "true", "t", "yes", "y"}
@@ -180,7 +180,8 @@ def _matching(typed: Sequence[str], present: list[str], name: str, column: str) 
     others = [key for key in present if key not in matches]
     for key in absent:
         if not matches or get_close_matches(key, others, cutoff=0.75):
-            raise UserError(
-                f"{name}={key} is not a value of the label '{column}'. {did_you_mean(key, others)}"
+            hint = nearest_choice(key, others) or (
+                f"It holds {listed(others)}. If another column is the label, name it with label=."
             )
+            raise UserError(f"{name}={key} is not a value of the label '{column}'. {hint}")
     return matches

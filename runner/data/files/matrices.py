@@ -204,7 +204,9 @@ def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
     """Refuse infinities and drop empty columns. `place` words a row's position for messages."""
     X, names, notes = dataset.X, np.array(dataset.feature_names, dtype=object), [*dataset.notes]
     is_category = np.isin(np.arange(len(names)), dataset.categorical)
+    schema = dataset.schema
     if not np.isfinite(X).all():
+        schema = schema._replace(gap_shares=dict(zip(names, np.isnan(X).mean(axis=0), strict=True)))
         refuse_infinities(X, dataset.feature_names, place)
         if (is_empty := np.isnan(X).all(axis=0)).any():
             notes.append(f"dropped as empty: {listed([*names[is_empty]])}")
@@ -214,7 +216,11 @@ def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
         if gaps := int(np.isnan(X).sum(axis=0)[~is_category].sum()):
             notes.append(f"{counted(gaps, 'gap')} filled from training rows")
     if not len(names) and not dataset.set_aside:
-        raise UserError("; ".join(["it has no features beside the label", *notes]) + ".")
+        lack = (
+            "it has no features beside the label" if dataset.label else "every column was dropped"
+        )
+        way = " keep= makes a feature of a column." if any("dropped as" in n for n in notes) else ""
+        raise UserError(f"{'; '.join([lack, *notes])}.{way}")
     if is_category.any():
         extra = np.nanmax(X[:, is_category], axis=0).clip(max=MOST_COMMON_CATEGORIES)
         widest = names[is_category][extra.argmax()]
@@ -222,4 +228,5 @@ def checked(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
         check_values(len(X) * (len(names) + int(extra.sum())), what)
         notes.append(f"encoded categories: {listed([*names[is_category]])}")
     categorical = tuple(np.flatnonzero(is_category).tolist())
-    return replace(dataset, X=X, feature_names=(*names,), categorical=categorical, notes=(*notes,))
+    dataset = replace(dataset, X=X, feature_names=(*names,), categorical=categorical)
+    return replace(dataset, notes=(*notes,), schema=schema)

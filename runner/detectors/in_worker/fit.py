@@ -12,13 +12,13 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from runner.arrays import OVERFLOW, Floats
 from runner.config.cards import DetectorSource
-from runner.data.preprocessing import preprocessed
+from runner.data.preprocessing import Preprocessing, preprocessed
 from runner.data.staging import StagedRows
 from runner.detectors.conventions import Convention
 from runner.detectors.in_worker.construction import (
@@ -71,7 +71,8 @@ def _scores_or_failure(job: FitJob, scratch: Path, recording: Recording) -> Scor
                 recording.watch.looked_for(value)
     try:
         make_detector = partial(detector_for, job.blueprint, scratch)
-        scores = scores_of(job, scratch, make_detector, WarningLog(recording.log.without_secrets))
+        warned = WarningLog(recording.log.without_secrets)
+        scores = fitted(job, scratch, make_detector, warned).scores
     except FatalError:
         raise
     except BaseException as error:
@@ -97,11 +98,18 @@ def detector_for(blueprint: Blueprint, scratch: Path, offered: dict[str, Any]) -
     return construct(blueprint, offered, load_objects(blueprint, scratch))
 
 
-def scores_of(
+class Fitted(NamedTuple):
+    scores: Scores
+    scorer: Scorer
+    steps: Preprocessing
+
+
+def fitted(
     job: FitJob, scratch: Path, make_detector: Callable[[dict[str, Any]], Any], warned: WarningLog
-) -> Scores:
+) -> Fitted:
     """Fit and score a new detector, which `make_detector` builds from the offered arguments."""
-    train, test = _mapped_matrices(replace(job.rows, revealed=None), scratch)
+    prepare = _prepared if job.is_for_use else _last_prepared
+    steps, train, test = prepare(job.rows.unlabelled(), scratch, fills_gaps=job.is_for_use)
     labels = np.load(scratch / job.rows.revealed).astype(int) if job.rows.revealed else None
     rehearse(*train.shape)
 
@@ -130,7 +138,7 @@ def scores_of(
 
     with warned.keeping(), np.errstate(all="warn", under="ignore"):
         scores, scorer = fit_and_score()
-        if test is not None and (folds := job.blueprint.threshold_folds):
+        if (test is not None or job.is_for_use) and (folds := job.blueprint.threshold_folds):
             held_out = held_out_scores(scorer, new_scorer, train(), labels, folds)
             scores = replace(scores, train=held_out)
     # A few overflowed training scores do no harm, unless the threshold falls among them.
@@ -138,10 +146,11 @@ def scores_of(
         raise UnusableScores("non-finite scores, which the detector wrote as the largest float")
     if job.blueprint.checks_direction:
         check_direction(scorer, train(), job.blueprint.target)
-    del scorer
     peak = _peak_memory(fit_and_score) if job.measure_memory else None
     timing = replace(scores.timing, peak_memory_bytes=peak)
-    return replace(scores, timing=timing, warnings=tuple(sorted(warned.lines)))
+    return Fitted(
+        replace(scores, timing=timing, warnings=tuple(sorted(warned.lines))), scorer, steps
+    )
 
 
 def seed_global_generators(seed: int) -> None:
@@ -185,15 +194,19 @@ class _MappedMatrix:
         return np.asarray(np.memmap(self.file, dtype=np.float64, mode="c", shape=self.shape))
 
 
-@lru_cache(maxsize=1)
-def _mapped_matrices(rows: StagedRows, scratch: Path) -> tuple[_MappedMatrix, _MappedMatrix | None]:
-    """Preprocess the training rows and any test rows, once for consecutive fits on a split."""
+def _prepared(
+    rows: StagedRows, scratch: Path, *, fills_gaps: bool
+) -> tuple[Preprocessing, _MappedMatrix, _MappedMatrix | None]:
+    """Fit the preprocessing on the training rows, and apply it to them and to any test rows."""
     X = np.asarray(np.load(scratch / rows.matrix, mmap_mode="r"))
     parts = [X[np.load(scratch / name)] for name in (rows.train, rows.test) if name is not None]
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        parts = preprocessed(parts, rows.categorical, rows.scaler)
+        parts, steps = preprocessed(parts, rows.categorical, rows.scaler, fills_gaps=fills_gaps)
     train, *test = (_MappedMatrix(part, scratch) for part in parts)
-    return train, test[0] if test else None
+    return steps, train, test[0] if test else None
+
+
+_last_prepared = lru_cache(maxsize=1)(_prepared)  # for consecutive fits on one split
 
 
 def check_direction(scorer: Scorer, train: Floats, target: str) -> None:

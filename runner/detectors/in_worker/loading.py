@@ -5,7 +5,7 @@ import inspect
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -46,14 +46,8 @@ _TIME_SERIES_MODULES = ("pyod.models.ts_", "aeon.", "darts.", "merlion.", "sktim
 def inspect_detector(name: str, blueprint: Blueprint, device: str, scratch: Path) -> Inspection:
     """Refuse, before any fit, a detector that no fit could use."""
     recording = Recording(scratch)
-    try:
-        with recording.active(), redirect_stdout(io.StringIO()):
-            code, objects = _load(blueprint, scratch, recording)
-    except UserError as error:
-        raise UserError(f"The detector '{name}' cannot be loaded. {error}") from None
-    except (Exception, SystemExit) as error:
-        problem = _import_problem(blueprint, error)
-        raise UserError(f"The detector '{name}' cannot be loaded. {problem}") from None
+    with naming_import_errors(name, blueprint), recording.active(), redirect_stdout(io.StringIO()):
+        code, objects = _load(blueprint, scratch, recording)
     inspection = inspect_loaded(name, blueprint, code, objects)
     if device != "cpu" and "torch" in code.versions:
         try:
@@ -62,6 +56,17 @@ def inspect_detector(name: str, blueprint: Blueprint, device: str, scratch: Path
             cause = str(error).splitlines()[0]
             raise UserError(f"device={device} cannot be used ({cause}). Use device=cpu.") from None
     return inspection
+
+
+@contextmanager
+def naming_import_errors(name: str, blueprint: Blueprint) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"The detector '{name}' cannot be loaded. {error}") from None
+    except (Exception, SystemExit) as error:
+        problem = _import_problem(blueprint, error)
+        raise UserError(f"The detector '{name}' cannot be loaded. {problem}") from None
 
 
 def inspect_loaded(

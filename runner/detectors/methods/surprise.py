@@ -26,8 +26,13 @@ class Surprise:
         reference, tolerance = self.reference, self.tolerance
         below = count_below(reference, scores, tolerance)
         share_above = (len(reference) - below + 0.5) / (len(reference) + 1)
-        excess = (scores - reference[-1] - tolerance).clip(0) / self.unit
-        return np.asarray(np.log1p(excess) - np.log(share_above))
+        return np.asarray(self.beyond(scores) - np.log(share_above))
+
+    def beyond(self, scores: Floats) -> Floats:
+        """Return the part of the surprise that comes from lying past the largest training score."""
+        return np.asarray(
+            np.log1p((scores - self.reference[-1] - self.tolerance).clip(0) / self.unit)
+        )
 
 
 def count_below(ascending: Floats, values: Floats, tolerance: float = 0.0) -> Floats:

@@ -9,7 +9,15 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array, check_random_state
 
 from runner.arrays import Floats
-from runner.detectors.methods import members
+from runner.detectors.methods.own_members import (
+    Average,
+    Mahalanobis,
+    Member,
+    RareValues,
+    SampledDistance,
+    Tails,
+)
+from runner.detectors.methods.surprise import Surprise
 from runner.detectors.methods.views import WithNormalScores
 
 _SCREENING_ROWS, _NEIGHBOUR_ROWS = 256, 1000  # samples, which keep the time linear in the rows
@@ -46,21 +54,37 @@ class Trimmed(BaseDetector):  # type: ignore[misc]
         remoteness = np.concatenate([search.kneighbors(part)[0][:, -1] for part in parts])
         is_kept = remoteness <= np.quantile(remoteness, 1 - self.share)
 
-        rest = view[kept := order[is_kept[order]]]
-        self.members_ = members.Average(
-            [
-                members.Mahalanobis(rest, _RIDGE, 0, random),
-                members.SampledDistance(rest, _RIDGE, _NEIGHBOUR_ROWS),
-                members.RareValues(rest, 2),
-                members.Tails(rest),
-            ]
-        )
+        # Or a few huge values would widen their column's scale, and so look less far out.
+        self.view_.standardise_by(X[kept := order[is_kept[order]]])
+        view[:, : X.shape[1]] = self.view_.scaler.transform(X)
+        rest, aside = view[kept], view[~is_kept]
+        members: list[Member] = [
+            Mahalanobis(rest, _RIDGE, 0, random),
+            SampledDistance(rest, _RIDGE, _NEIGHBOUR_ROWS),
+            RareValues(rest, 2),
+            Tails(rest),
+        ]
+        self.members_ = Average(members, [_AmongAllRows(member, aside) for member in members])
         self.decision_scores_ = np.empty(len(X))
         self.decision_scores_[kept] = self.members_.training_scores
-        if not is_kept.all():
-            self.decision_scores_[~is_kept] = self.members_(view[~is_kept])
+        if len(aside):
+            self.decision_scores_[~is_kept] = self.members_(aside)
         self._process_decision_scores()
         return self
 
     def decision_function(self, X: Floats) -> Floats:
         return self.members_(self.view_.transform(check_array(X, dtype=np.float64)))
+
+
+class _AmongAllRows(Surprise):
+    """A score's surprise among all training rows, plus how far it lies beyond the kept ones.
+
+    By the kept rows alone, each row of a small category that was set aside would be a record.
+    """
+
+    def __init__(self, member: Member, aside: Floats) -> None:
+        super().__init__(np.r_[member.training_scores, member(aside) if len(aside) else []])
+        self.kept = Surprise(member.training_scores)
+
+    def __call__(self, scores: Floats) -> Floats:
+        return np.asarray(super().__call__(scores) + self.kept.beyond(scores))

@@ -7,7 +7,7 @@ from pyod.models.base import BaseDetector
 from sklearn.utils import check_array, check_random_state
 
 from runner.arrays import Floats
-from runner.detectors.methods.members import Average, Mahalanobis, RareValues, RelativeDistance
+from runner.detectors.methods.own_members import Average, Mahalanobis, RareValues, RelativeDistance
 from runner.detectors.methods.views import WithNormalScores
 
 

@@ -33,12 +33,17 @@ class WithNormalScores:
     """Put each standardised column beside its normal score, the inverse normal of its mid-rank."""
 
     def fit(self, X: Floats) -> Self:
-        self.standardise = preprocessing.StandardScaler().fit(X).transform
+        self.scaler = preprocessing.StandardScaler().fit(X)
         self.columns = np.sort(X.T.copy())
         return self
 
+    def standardise_by(self, rows: Floats) -> None:
+        """Take the means and deviations of these rows, except for a deviation of zero."""
+        earlier, self.scaler = self.scaler, preprocessing.StandardScaler().fit(rows)
+        self.scaler.scale_ = np.where(np.ptp(rows, axis=0) > 0, self.scaler.scale_, earlier.scale_)
+
     def transform(self, X: Floats) -> Floats:
-        standardised = self.standardise(X)
+        standardised = self.scaler.transform(X)
         below = np.column_stack(list(map(count_below, self.columns, X.T)))
         return np.hstack([standardised, ndtri((below + 0.5) / (self.columns.shape[1] + 1))])
 

@@ -17,6 +17,7 @@ from runner.report.review_list import prediction_in_words, review_table
 from runner.report.tables.inventory import failed_fit_tables
 from runner.report.tables.main_tables import folder_of
 from runner.report.view import ReportView
+from runner.review.prediction import Prediction
 from runner.status import Status
 from runner.wording import counted
 
@@ -44,7 +45,7 @@ class Page:
             most = min(most, _MOST_CELLS_OF_FURTHER_SCENARIOS // tables)
         self.tables[table.path] = excerpt_of(table, files, most)
 
-    def html(self, notes: Sequence[str], methods: Methods) -> bytes:
+    def html(self, notes: Sequence[str], methods: Methods, prediction: Prediction | None) -> bytes:
         view = self._view
         failed = (excerpt_of(each, ["results.csv"]) for each in failed_fit_tables(view))
         tables, pictures = [*self.tables.values(), *failed], self.pictures
@@ -68,10 +69,10 @@ class Page:
             | {"placing": baseline_placing(view, metric), "lead": lead(view, metric)}
             for metric in view.headline_metrics
         ]
-        costs, prediction = view.experiment.costs, view.results.prediction
+        costs = view.experiment.costs
         data = {
             "scenarios": self._scenario_pickers([table.path for table in picked]),
-            "fits": _slider_fits(view),
+            "fits": _slider_fits(view, prediction.choice.point.name if prediction else None),
             "costs": costs.model_dump() if costs else None,
         }
         tops = ("".join(path.partition("/")[:2]) for path in self.files)  # files and folders
@@ -128,7 +129,7 @@ class Page:
         return list(found.items())
 
 
-def _slider_fits(view: ReportView) -> list[list[dict[str, Any]]]:
+def _slider_fits(view: ReportView, opening: str | None) -> list[list[dict[str, Any]]]:
     """Describe one scored fit of each detector on each plotted dataset, for the script."""
     scored = scored_fits(view.analysis, list(view.tradeoffs))
     # Sorted, or a tuned detector would show the first seed of its first setting.
@@ -139,7 +140,7 @@ def _slider_fits(view: ReportView) -> list[list[dict[str, Any]]]:
     return [
         [
             _slider_fit(view, rows(numbers[dataset, key]))
-            for key in view.names
+            for key in sorted(view.names, key=lambda key: key != opening)
             if (dataset, key) in numbers
         ]
         for dataset in view.tradeoffs

@@ -252,7 +252,6 @@ def encoded_words(cells: pd.Series, kind: ColumnKind) -> tuple[Floats, Column, l
         return np.append([word == "true" for word in words], np.nan)[codes], Column(cells.name), []
     notes = []
     if kind is ColumnKind.WORDS:
-        _refuse_free_text(cells, len(set(words)))
         notes, spellings = _merged_spellings(cells.name, words, spellings), words
     keys = list(zip(words, spellings, strict=True))
     place = {key: at for at, key in enumerate(sorted(set(keys)))}
@@ -260,13 +259,17 @@ def encoded_words(cells: pd.Series, kind: ColumnKind) -> tuple[Floats, Column, l
     return np.append([place[key] for key in keys], np.nan)[codes], column, notes
 
 
-def _refuse_free_text(cells: pd.Series, distinct: int) -> None:
-    if distinct > min(_MOST_CATEGORIES, max(_FEW_CATEGORIES, cells.count() // 2)):
+def refuse_free_text(table: RawTable, column: Column, cells: pd.Series) -> None:
+    name, distinct = column.name, len(column.categories)
+    most = min(_MOST_CATEGORIES, max(_FEW_CATEGORIES, cells.count() // 2)) if distinct else 0
+    if column.kind is ColumnKind.WORDS and distinct > most:
+        embed = (
+            f"{option('text', name, as_list=True)} to embed it, " if table.options.can_embed else ""
+        )
         raise UserError(
-            f"the column '{cells.name}' looks like free text or ids: it has {distinct:,} "
-            f"different values, such as '{shortened(cells.dropna().iloc[0])}'. Give "
-            f"{option('text', cells.name, as_list=True)} to embed it, "
-            f"{option('drop', cells.name)}, or {option('categorical', cells.name)} to encode it."
+            f"the column '{name}' looks like free text or ids: it has {distinct:,} different "
+            f"values, such as '{shortened(cells.dropna().iloc[0])}'. Give {embed}"
+            f"{option('drop', name)}, or {option('categorical', name)} to encode it."
         )
 
 

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from runner.arrays import Floats
 from runner.data.dataset import Column, ColumnKind, Dataset, Schema
-from runner.data.files.labels import INLIER_WORDS, OUTLIER_WORDS, LabelColumn, read_labels
+from runner.data.files.labels import (
+    INLIER_WORDS,
+    NEEDS_LABELS,
+    OUTLIER_WORDS,
+    LabelColumn,
+    NoLabels,
+    read_labels,
+)
 from runner.data.files.leaks import label_leaks
 from runner.data.files.matrices import category_codes, checked, with_missing_as_nan
 from runner.data.files.names import find_name, folded, is_label_name, listed, option, shortened
@@ -29,6 +36,8 @@ def labelled_dataset(
     table: RawTable, name: str, set_aside: Sequence[str], labels: LabelColumn | None
 ) -> Dataset:
     """Make a dataset of a table, with its own label column or with `labels` from another file."""
+    if table.cells.shape[1] == 1 and not (labels or table.options.label):
+        raise NoLabels(f"it has only one column. {NEEDS_LABELS} Give their file with label_file=.")
     problems: list[UserError] = []
     rows, taken, values, notes = len(table.cells), set(), {}, []
     # Stands in if the label cannot be read, so that the columns' problems are found as well.
@@ -194,7 +203,9 @@ def _with_features(
             if reason := roles.drop_reason_by_cells(table, column.kind, cells):
                 left_out[name] = reason
                 continue
-            features[name], read[name], merged = as_feature(column, cells)
+            values, column, merged = as_feature(column, cells)
+            columns.refuse_free_text(table, column, cells)
+            features[name], read[name] = values, column
             remarks += merged
     ids = tuple(name for name in left_out if left_out[name] is DropReason.ID)
     orders = ((*table.cells,), (*names,))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from runner.arrays import Floats
-from runner.data.dataset import Column, ColumnKind, Dataset
+from runner.data.dataset import Column, ColumnKind, Dataset, Schema
 from runner.data.files.labels import label_key
 from runner.data.files.matrices import refuse_infinities
 from runner.data.files.names import folded, listed, option, plain_value, shortened
@@ -21,11 +21,13 @@ from runner.wording import counted
 
 _TRUTH = {"true": 1.0, "false": 0.0}
 _EXACT_DIGITS = 15  # longer codes would merge as floats
+_FEWEST_ROWS, _BY_CHANCE = 5, 0.001  # from which, and below which, an empty column counts as lost
 _SECONDS = {ColumnKind.NUMBERS, ColumnKind.DURATIONS}  # a typed file holds durations as numbers
 
 
 class NewRows(NamedTuple):
     X: Floats  # as in the dataset; an unseen category has a code that the dataset lacks
+    cells: pd.DataFrame  # of the columns of categories, as written
     ids: pd.DataFrame
     notes: tuple[str, ...]
 
@@ -46,10 +48,24 @@ def rows_like(dataset: Dataset, table: RawTable) -> NewRows:
             features[column.name] = _numbers(table, column)
     X = column_stack([features[name] for name in dataset.feature_names], len(table.cells))
     refuse_infinities(X, dataset.feature_names, table.place)
+    empty = [name for name, values in features.items() if np.isnan(values).all()]
+    _refuse_lost_columns(empty, len(X), dataset.schema)
 
     ids = [name for name in _id_columns(table, dataset) if name not in needed]
     notes = [f"categories unseen in training: {listed(with_unseen)}"] if with_unseen else []
-    return NewRows(X, table.cells[ids].reset_index(drop=True), (*table.notes, *notes))
+    notes += [f"empty in every row: {listed(empty)}"] if empty else []
+    cells = table.cells[[column.name for column in columns if column.categories]]
+    return NewRows(X, cells, table.cells[ids].reset_index(drop=True), (*table.notes, *notes))
+
+
+def _refuse_lost_columns(empty: list[str], rows: int, schema: Schema) -> None:
+    """Refuse the empty columns that chance cannot explain, by their share of gaps in training."""
+    lost = [name for name in empty if schema.gap_shares.get(name, 0) ** rows < _BY_CHANCE]
+    if lost and rows >= _FEWEST_ROWS:
+        raise UserError(
+            f"it has no value in {counted(len(lost), 'column')} that the detector was fitted on: "
+            f"{listed(lost, 30)}. Fill that in, or fit with {option('drop', *lost)}."
+        )
 
 
 def _id_columns(table: RawTable, dataset: Dataset) -> list[str]:

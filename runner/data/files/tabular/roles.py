@@ -49,8 +49,10 @@ _OTHER_ID_NAME = re.compile(r".+_(id|uuid)|identifier")
 _POSSIBLE_ID_NAME = re.compile(r"(.+_)?(no|nr)|id_\D.*|index|idx|level_0|row|key|sno|obs")
 _ID_NAMES = (_ROW_ID_NAME, _OTHER_ID_NAME, _POSSIBLE_ID_NAME)
 _DATE_NAME = re.compile(r"(.+_)?((?<!to_)date|date_?time|time_?stamp)")
+_TIME_NAME = re.compile(r"(.+_)?(ts|time|epoch|unix|unixtime|at|created|updated)(_(utc|[mun]?s))?")
 _DURATION_NAME = re.compile(r"duration|elapsed")
 _EARLIEST_SERIAL_DAY = 20_000  # in 1954
+_UNIX_SECONDS = (0.9e9, 2.2e9)  # from 1998 to 2039
 
 
 def label_column(table: RawTable, name: str) -> LabelColumn:
@@ -185,6 +187,13 @@ def drop_reason_by_cells(table: RawTable, kind: ColumnKind, cells: pd.Series) ->
         return DropReason.DATE
     if _is_row_counter(table, name, cells):
         return DropReason.ID
+    if _could_be_unix_times(cells):
+        if _TIME_NAME.fullmatch(key):
+            return DropReason.DATE
+        times = cells.iloc[table.test_start :].dropna()
+        is_in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
+        if is_in_order and times.nunique() >= FEWEST_ROWS:
+            raise drop_or_keep(name, "could hold Unix times, by the size and order of its values")
     if merges_codes(table, cells):
         raise UserError(
             f"the column '{name}' holds whole numbers too long to tell apart as measurements. "
@@ -192,6 +201,12 @@ def drop_reason_by_cells(table: RawTable, kind: ColumnKind, cells: pd.Series) ->
             f"or {option('keep', name)} to round them."
         )
     return None
+
+
+def _could_be_unix_times(numbers: pd.Series) -> bool:
+    (earliest, latest), least = _UNIX_SECONDS, numbers.min()
+    units = (1, 1e3, 1e6, 1e9)
+    return any(earliest * unit < least and numbers.max() < latest * unit for unit in units)
 
 
 def with_rows(table: RawTable, is_kept: Flags | None) -> RawTable:

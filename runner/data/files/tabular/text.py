@@ -22,6 +22,7 @@ from runner.data.files.guards import parsing, read_unpacked
 from runner.data.files.names import folded, is_label_name, option, shortened
 from runner.data.files.tabular.arff import is_arff, read_arff
 from runner.data.files.tabular.cells import NUMBER, PADDING, RawTable, is_word, looks_numeric
+from runner.data.files.tabular.frames import read_json_lines
 from runner.data.files.tabular.layout import HEAD_ROWS, Row, table_in_grid
 from runner.errors import UserError
 
@@ -46,6 +47,8 @@ def read_text(path: Path, options: ReadOptions) -> RawTable | LibsvmText:
             "it is a Zeek log, for which there is no reader. Make a table of it with "
             "`zeek-cut -m < conn.log > conn.tsv`, or have Zeek write JSON."
         )
+    if re.match(rb'\s*\{\s*"', text):  # as a log often is, whatever its file is called
+        return read_json_lines(path, options)
     if not is_arff(text) and not options.header and is_libsvm(text):
         return LibsvmText(text)
     table = read_arff(text.decode(), options) if is_arff(text) else _read_delimited(text, options)

@@ -27,8 +27,9 @@ class Member(Protocol):
 class Average:
     """The mean of some members' surprises, as in the ensemble."""
 
-    def __init__(self, members: Sequence[Member]) -> None:
-        self.parts = [(member, Surprise(member.training_scores)) for member in members]
+    def __init__(self, members: Sequence[Member], scales: Sequence[Surprise] = ()) -> None:
+        scales = scales or [Surprise(member.training_scores) for member in members]
+        self.parts = list(zip(members, scales, strict=True))
         self.training_scores = np.mean([of(m.training_scores) for m, of in self.parts], axis=0)
 
     def __call__(self, view: Floats) -> Floats:
