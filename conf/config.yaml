@@ -72,7 +72,7 @@ compare_to: []          # published tables to compare the run with
 compare_metric: null    # their metric; read from each file's name by default
 compare_tolerance: null # the largest difference that matches; from the table's digits by default
 report:
-  figures: true
+  figures: main             # those of the first metric and some ROC plots; or all, or false
   scores: true              # keep every scored row in scores/
   max_plotted_datasets: 50  # at most this many datasets get figures of their own
   export_curves: false      # write every ROC and PR point, with its threshold, as CSV
@@ -82,8 +82,9 @@ report:
   second_best: false        # underline the second-best value
   rank_row: false           # average ranks under each table of datasets
   chance: true              # show what a random guess scores
-  width: null               # inches that a LaTeX table may fill; a plain article's by default
+  width: null               # inches that a LaTeX table or a figure may fill
   detectors: []             # the detectors to show and compare, in order; all by default
+  group_by: null            # family: list the summary's detectors under their cards' families
   names: {}                 # names to show, as in report.names={wine:Wine}
   style: null               # a Matplotlib style, by name or file
   footers: true             # name the scenario under each figure

@@ -2,6 +2,7 @@
 abod:
   target: pyod.models.abod.ABOD
   name: ABOD
+  family: classical
   warm_up: true
   effort: 100
   citation: kriegel2008angle

@@ -2,6 +2,7 @@
 autoencoder:
   target: pyod.models.auto_encoder.AutoEncoder
   name: AE
+  family: deep
   params: {verbose: 0}
   warm_up: true
   effort: 200

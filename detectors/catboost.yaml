@@ -2,6 +2,7 @@
 catboost:
   target: catboost.CatBoostClassifier
   name: CatBoost
+  family: classical
   params: {thread_count: 1, verbose: false, allow_writing_files: false}
   needs_labels: true
   effort: 300

@@ -2,6 +2,7 @@
 cblof:
   target: pyod.models.cblof.CBLOF
   name: CBLOF
+  family: classical
   warm_up: true
   effort: 3
   citation: he2003discovering

@@ -2,6 +2,7 @@
 cd:
   target: pyod.models.cd.CD
   name: CD
+  family: classical
   scoring: batch
   rescales_each_batch: true
   deterministic: true

@@ -2,6 +2,7 @@
 cof:
   target: pyod.models.cof.COF
   name: COF
+  family: classical
   scoring: ignores_training
   max_rows: 20000  # holds all pairwise distances
   effort: 500

@@ -2,6 +2,7 @@
 copod:
   target: pyod.models.copod.COPOD
   name: COPOD
+  family: classical
   scoring: batch
   deterministic: true
   warm_up: true

@@ -2,6 +2,7 @@
 deep_svdd:
   target: pyod.models.deep_svdd.DeepSVDD
   name: DeepSVDD
+  family: deep
   params: {verbose: 0}
   warm_up: true
   effort: 500

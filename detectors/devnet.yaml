@@ -2,6 +2,7 @@
 devnet:
   target: runner.detectors.methods.devnet.DeviationNetwork
   name: DevNet
+  family: deep
   needs_labels: true
   effort: 100
   citation: pang2019deep

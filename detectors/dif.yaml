@@ -2,6 +2,7 @@
 dif:
   target: pyod.models.dif.DIF
   name: DIF
+  family: deep
   scoring: batch
   rescales_each_batch: true
   warm_up: true

@@ -2,6 +2,7 @@
 drl:
   target: runner.detectors.methods.drl.DRL
   name: DRL
+  family: deep
   warm_up: true
   threshold_folds: 2  # it fits few training rows far better than new ones
   effort: 2000

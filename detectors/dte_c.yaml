@@ -2,6 +2,7 @@
 dte_c:
   target: runner.detectors.methods.dte_c.CategoricalDTE
   name: DTE-C
+  family: deep
   warm_up: true
   effort: 2000
   citation: livernoche2024diffusion

@@ -2,6 +2,7 @@
 dte_np:
   target: runner.detectors.methods.dte_np.NonParametricDTE
   name: DTE-NP
+  family: classical
   deterministic: true
   effort: 10
   citation: livernoche2024diffusion

@@ -2,6 +2,7 @@
 ecod:
   target: pyod.models.ecod.ECOD
   name: ECOD
+  family: classical
   scoring: batch
   deterministic: true
   warm_up: true

@@ -2,6 +2,7 @@
 egmm:
   target: runner.detectors.methods.egmm.EGMM
   name: EGMM
+  family: classical
   max_features: 1000  # its 315 full covariance matrices would take over 7 GB
   effort: 300
   citation: emmott2013systematic

@@ -2,6 +2,7 @@
 eif:
   target: runner.detectors.methods.eif.ExtendedIsolationForest
   name: EIF
+  family: classical
   effort: 30
   citation: hariri2021extended
   # The isolation forest's.

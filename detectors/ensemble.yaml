@@ -3,6 +3,7 @@
 ensemble:
   target: runner.detectors.methods.ensemble.Ensemble
   name: Ensemble
+  family: ensemble
   params:
     members:
       - {card: knn, params: {n_neighbors: 1}, scaler: minmax}

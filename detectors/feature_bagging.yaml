@@ -2,6 +2,7 @@
 feature_bagging:
   target: pyod.models.feature_bagging.FeatureBagging
   name: FB
+  family: ensemble
   effort: 100
   citation: lazarevic2005feature
   # Our choice: more members, and both of PyOD's combinations.

@@ -2,6 +2,7 @@
 gmm:
   target: pyod.models.gmm.GMM
   name: GMM
+  family: classical
   effort: 2
   citation: aggarwal2015outlier
   # Bouman, Bukhsh and Heskes (2024) try 2 to 14 components. The regularisation is our choice.

@@ -2,6 +2,7 @@
 goad:
   target: runner.detectors.methods.goad.GOAD
   name: GOAD
+  family: deep
   warm_up: true
   effort: 2000
   citation: bergman2020classification

@@ -2,6 +2,7 @@
 hbos:
   target: pyod.models.hbos.HBOS
   name: HBOS
+  family: classical
   deterministic: true
   warm_up: true
   effort: 1

@@ -2,6 +2,7 @@
 icl:
   target: runner.detectors.methods.icl.ICL
   name: ICL
+  family: deep
   warm_up: true
   threshold_folds: 2  # it fits its training rows far better than new ones
   effort: 5000

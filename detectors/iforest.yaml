@@ -2,6 +2,7 @@
 iforest:
   target: pyod.models.iforest.IForest
   name: IForest
+  family: classical
   effort: 10
   citation: liu2008isolation
   # Bouman, Bukhsh and Heskes (2024) try 128 to 1,024. auto is 256.

@@ -2,6 +2,7 @@
 inne:
   target: pyod.models.inne.INNE
   name: INNE
+  family: classical
   effort: 3
   citation: bandaragoda2018isolation
   # Our choice: powers of two around the default. auto is 8.

@@ -2,6 +2,7 @@
 kde:
   target: runner.detectors.methods.kde.LeaveOneOutKDE
   name: KDE
+  family: classical
   deterministic: true
   effort: 100
   citation: parzen1962estimation

@@ -2,6 +2,7 @@
 knn:
   target: pyod.models.knn.KNN
   name: KNN
+  family: classical
   deterministic: true
   shares_neighbours: true
   effort: 10

@@ -2,6 +2,7 @@
 kpca:
   target: pyod.models.kpca.KPCA
   name: KPCA
+  family: classical
   params: {n_components: 8}  # with every component kept, training scores are rounding noise
   max_rows: 15000  # holds several copies of the kernel matrix
   effort: 200

@@ -2,6 +2,7 @@
 lmdd:
   target: pyod.models.lmdd.LMDD
   name: LMDD
+  family: classical
   scoring: ignores_training
   warm_up: true
   max_rows: 5000  # quadratic time, 50 times over

@@ -2,6 +2,7 @@
 loda:
   target: pyod.models.loda.LODA
   name: LODA
+  family: classical
   effort: 3
   citation: pevny2016loda
   # Our choice: the default, scaled up and down.

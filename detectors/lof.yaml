@@ -2,6 +2,7 @@
 lof:
   target: pyod.models.lof.LOF
   name: LOF
+  family: classical
   deterministic: true
   shares_neighbours: true
   effort: 15

@@ -2,6 +2,7 @@
 lscp:
   target: pyod.models.lscp.LSCP
   name: LSCP
+  family: ensemble
   params:
     detector_list:
       - {target: pyod.models.lof.LOF, params: {n_neighbors: 10}}

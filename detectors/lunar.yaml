@@ -2,6 +2,7 @@
 lunar:
   target: pyod.models.lunar.LUNAR
   name: LUNAR
+  family: deep
   warm_up: true
   takes_any_gpu: true
   effort: 500

@@ -2,6 +2,7 @@
 mad:
   target: pyod.models.mad.MAD
   name: MAD
+  family: classical
   deterministic: true
   max_features: 1
   effort: 1

@@ -2,6 +2,7 @@
 max_z:
   target: runner.detectors.methods.max_z.MaxZ
   name: Max-z
+  family: classical
   deterministic: true
   effort: 1
   citation: grubbs1969procedures

@@ -2,6 +2,7 @@
 mcd:
   target: runner.detectors.methods.mcd.RegularisedMCD
   name: MCD
+  family: classical
   needs_more_rows_than_features: true
   effort: 30
   citation: rousseeuw1999fast

@@ -2,6 +2,7 @@
 mcm:
   target: runner.detectors.methods.mcm.MCM
   name: MCM
+  family: deep
   warm_up: true
   effort: 2000
   citation: yin2024mcm

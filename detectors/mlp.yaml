@@ -2,6 +2,7 @@
 mlp:
   target: sklearn.neural_network.MLPClassifier
   name: MLP
+  family: deep
   needs_labels: true
   effort: 100
   citation: rumelhart1986learning

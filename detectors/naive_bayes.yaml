@@ -2,6 +2,7 @@
 naive_bayes:
   target: sklearn.naive_bayes.GaussianNB
   name: NB
+  family: classical
   needs_labels: true
   deterministic: true
   effort: 1

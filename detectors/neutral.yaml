@@ -2,6 +2,7 @@
 neutral:
   target: runner.detectors.methods.neutral.NeuTraL
   name: NeuTraL
+  family: deep
   warm_up: true
   threshold_folds: 2  # it fits few training rows far better than new ones
   effort: 2000

@@ -2,6 +2,7 @@
 ocsvm:
   target: pyod.models.ocsvm.OCSVM
   name: OCSVM
+  family: classical
   deterministic: true
   effort: 50
   citation: scholkopf2001estimating

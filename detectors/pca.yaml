@@ -2,6 +2,7 @@
 pca:
   target: pyod.models.pca.PCA
   name: PCA
+  family: classical
   effort: 1
   citation: shyu2003novel
   # Our choice: all, half or one of the components, with and without PyOD's weights.

@@ -2,6 +2,7 @@
 random_forest:
   target: sklearn.ensemble.RandomForestClassifier
   name: RF
+  family: classical
   needs_labels: true
   effort: 30
   citation: breiman2001random

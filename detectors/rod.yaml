@@ -2,6 +2,7 @@
 rod:
   target: pyod.models.rod.ROD
   name: ROD
+  family: classical
   scoring: batch
   rescales_each_batch: true
   deterministic: true

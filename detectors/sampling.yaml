@@ -2,6 +2,7 @@
 sampling:
   target: pyod.models.sampling.Sampling
   name: Sampling
+  family: classical
   effort: 1
   citation: sugiyama2013rapid
   # Our choice: the default, scaled up and down.

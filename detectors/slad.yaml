@@ -2,6 +2,7 @@
 slad:
   target: runner.detectors.methods.slad.SLAD
   name: SLAD
+  family: deep
   warm_up: true
   effort: 2000
   citation: xu2023fascinating

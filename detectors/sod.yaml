@@ -2,6 +2,7 @@
 sod:
   target: pyod.models.sod.SOD
   name: SOD
+  family: classical
   scoring: ignores_training
   warm_up: true
   max_rows: 20000  # quadratic time

@@ -2,6 +2,7 @@
 sos:
   target: pyod.models.sos.SOS
   name: SOS
+  family: classical
   scoring: ignores_training
   deterministic: true
   warm_up: true

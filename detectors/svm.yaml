@@ -2,6 +2,7 @@
 svm:
   target: sklearn.svm.SVC
   name: SVM
+  family: classical
   params: {probability: true}
   needs_labels: true
   effort: 100

@@ -2,6 +2,7 @@
 tccm:
   target: runner.detectors.methods.tccm.TCCM
   name: TCCM
+  family: deep
   warm_up: true
   threshold_folds: 2  # it fits few training rows far better than new ones
   effort: 2000

@@ -2,6 +2,7 @@
 trimmed:
   target: runner.detectors.methods.trimmed.Trimmed
   name: Trimmed
+  family: ensemble
   max_features: 4000  # its time grows with their cube
   effort: 10
   citation: outlierbench

@@ -2,6 +2,7 @@
 vae:
   target: runner.detectors.methods.vae.VariationalAutoencoder
   name: VAE
+  family: deep
   params: {verbose: 0}
   warm_up: true
   effort: 500

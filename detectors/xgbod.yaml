@@ -2,6 +2,7 @@
 xgbod:
   target: pyod.models.xgbod.XGBOD
   name: XGBOD
+  family: ensemble
   params: {verbosity: 0}
   needs_labels: true
   effort: 2000

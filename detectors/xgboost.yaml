@@ -2,6 +2,7 @@
 xgboost:
   target: xgboost.XGBClassifier
   name: XGBoost
+  family: classical
   params: {n_jobs: 1, verbosity: 0}
   needs_labels: true
   citation: chen2016xgboost

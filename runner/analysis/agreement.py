@@ -225,3 +225,7 @@ def _decimal_places(values: Floats) -> int:
 
 def _correlation(a: Floats, b: Floats) -> float:
     return float(np.corrcoef(a, b)[0, 1]) if a.std() and b.std() else np.nan
+
+
+def agreements(analysis: Analysis) -> list[Agreement]:
+    return [agreement(analysis, table) for table in analysis.results.published]

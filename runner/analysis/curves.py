@@ -1,7 +1,7 @@
 """Curves over all thresholds, from saved scores or curves. Fixed points let seeds be averaged."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 from math import floor, log10
 from typing import NamedTuple
 
@@ -53,17 +53,6 @@ def by_share_flagged(curve: Curve, shares: Floats) -> Floats:
     return np.array([tp / flagged, recall, f1, np.sqrt(recall * specificity)])
 
 
-@dataclass(frozen=True, eq=False)
-class Tradeoff:
-    """One detector on one dataset: its curves, averaged over its fits."""
-
-    roc: Floats
-    precision: Floats
-    shares: Floats
-    by_share: dict[str, Floats]
-    seeds: frozenset[int]
-
-
 class Stop(NamedTuple):
     """A threshold, and what it flags."""
 
@@ -72,44 +61,46 @@ class Stop(NamedTuple):
     threshold: str  # with digits enough that exactly these rows score above it
 
 
-def _ranked_fits(analysis: Analysis, datasets: Collection[str]) -> pd.DataFrame:
+def _ranked_fits(analysis: Analysis) -> pd.DataFrame:
     """Select the fits that count in the headline scenario, and gave a ranking of both classes."""
-    rows = analysis.scenarios[analysis.headline].rows
-    is_ranked = (rows["status"] == Status.OK) & rows["roc_auc"].notna()
-    return rows[rows["dataset"].isin(datasets) & is_ranked]
+    rows = analysis.headline_rows.rows
+    return rows[(rows["status"] == Status.OK) & rows["roc_auc"].notna()]
 
 
-def scored_fits(analysis: Analysis, datasets: Collection[str]) -> pd.DataFrame:
-    """Select those of the datasets' fits that have a ROC curve and saved scores."""
-    fits = _ranked_fits(analysis, datasets)
+def scored_fits(analysis: Analysis) -> pd.DataFrame:
+    """Select the fits that have a ROC curve and saved scores."""
+    fits = _ranked_fits(analysis)
     return fits[fits["fit"].isin(list(analysis.results.scores))]
 
 
-def tradeoffs(
-    analysis: Analysis, datasets: list[str], detectors: list[str]
-) -> dict[str, dict[str, Tradeoff]]:
-    """Average the curves by dataset and then by detector, both in the given order.
+class SavedCurves:
+    """The fits whose curves can be averaged, by dataset and then by detector.
 
     A split counts only if no detector with curves on that dataset lacks the one of that split.
     """
-    scores, fits = analysis.results.scores, _ranked_fits(analysis, datasets)
-    fits = fits[fits["detector"].isin(detectors)]
-    fits = fits.assign(is_kept=fits["fit"].isin(scores.with_curves))
-    fits = fits[fits.groupby(["dataset", "detector"])["is_kept"].transform("any")]
-    fits = fits[fits.groupby(["dataset", "seed", "fold"])["is_kept"].transform("all")]
-    found: dict[str, dict[str, Tradeoff]] = {dataset: {} for dataset in datasets}
-    outlier_shares = (fits["n_outliers"] / fits["n_test"]).groupby(fits["dataset"]).mean()
-    for (dataset, detector), own in fits.groupby(["dataset", "detector"]):
-        shares, curves = shares_to_flag(outlier_shares[dataset]), map(scores.curve, own["fit"])
-        each_fit = [(roc(c), precision(c), by_share_flagged(c, shares)) for c in curves]
-        rates, precisions, at_shares = (np.mean(p, axis=0) for p in zip(*each_fit, strict=True))
-        by_share, seeds = dict(zip(SHARE_METRICS, at_shares, strict=True)), frozenset(own["seed"])
-        found[dataset][detector] = Tradeoff(rates, precisions, shares, by_share, seeds)
-    return {
-        dataset: {key: by_detector[key] for key in detectors if key in by_detector}
-        for dataset, by_detector in found.items()
-        if by_detector
-    }
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._scores, fits = analysis.results.scores, _ranked_fits(analysis)
+        fits = fits.assign(is_kept=fits["fit"].isin(self._scores.with_curves))
+        is_saved = fits.groupby("detector")["is_kept"].any()
+        self.unsaved = list(is_saved.index[~is_saved])  # the detectors that ran, and have none
+        fits = fits[fits.groupby(["dataset", "detector"])["is_kept"].transform("any")]
+        is_shared = fits.groupby(["dataset", "seed", "fold"])["is_kept"].transform("all")
+        self.fits: dict[str, dict[str, list[int]]] = {}
+        for dataset, detector, fit in fits.loc[is_shared, ["dataset", "detector", "fit"]].values:
+            self.fits.setdefault(dataset, {}).setdefault(detector, []).append(fit)
+        self._seeds = fits[["dataset", "seed"]].assign(is_shared=is_shared).drop_duplicates()
+
+    def mean(self, dataset: str, detector: str, measure: Callable[[Curve], Floats]) -> Floats:
+        fits = self.fits[dataset][detector]
+        return np.asarray(sum(measure(self._scores.curve(fit)) for fit in fits) / len(fits))
+
+    def only_seeds(self, datasets: Collection[str]) -> list[int]:
+        """List the seeds that have curves on these datasets, if others have none."""
+        has_curves = (
+            self._seeds[self._seeds["dataset"].isin(datasets)].groupby("seed")["is_shared"].any()
+        )
+        return [] if has_curves.all() else list(has_curves.index[has_curves])
 
 
 def every_point(ranking: Ranking) -> dict[str, Floats | Indices]:
@@ -131,9 +122,10 @@ def stop_at(ranking: Ranking, threshold: float) -> Stop:
     else:
         tp, fp, above = (each[flagged - 1] for each in (ranking.tp, ranking.fp, ranking.thresholds))
     below = ranking.thresholds[flagged] if flagged < len(ranking.thresholds) else -np.inf
-    roundings = [f"{threshold:.{digits}g}" for digits in range(4, 17)]
-    if abs(threshold) < _NOISE * np.ptp(ranking.thresholds[[0, -1]]):  # a zero, but for rounding
-        roundings[:0] = ["0", f"{min(above / 2, 1):.1g}"]
+    roundings: Iterable[str] = (f"{threshold:.{digits}g}" for digits in range(4, 17))
+    spread = ranking.thresholds[0] - ranking.thresholds[-1]
+    if abs(threshold) < _NOISE * spread:  # a zero, but for rounding
+        roundings = chain(["0", f"{min(above / 2, 1):.1g}"], roundings)
     text = next((text for text in roundings if below <= float(text) < above), str(float(threshold)))
     return Stop(int(tp), int(fp), text)
 

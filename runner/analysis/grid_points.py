@@ -1,7 +1,6 @@
 """Parameter grids: which of their points count for a detector, and how each point does."""
 
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -112,12 +111,13 @@ def counted_rows(results: Results, frame: pd.DataFrame, chosen: pd.DataFrame) ->
     return frame[params.isna() | (params == frame["params"])]
 
 
-def times_chosen(results: Results, rows: pd.DataFrame, chosen: pd.DataFrame) -> pd.Series:
-    """List, by dataset and detector, the points chosen among `rows` and how often, most first."""
+def shares_chosen(results: Results, rows: pd.DataFrame, chosen: pd.DataFrame) -> pd.Series:
+    """Give, by detector and point, the share of the `rows` that chose it, largest first."""
     rows = rows.merge(chosen, on=[*case_columns(results), "params"])
-    grids = (results.detectors[detector].grid for detector in rows["detector"])
-    points = rows.assign(point=list(map(_point_name, rows["params"], grids)))
-    return points.groupby(["dataset", "detector"])["point"].agg(lambda p: Counter(p).most_common())
+    points = rows[["detector", "params"]].drop_duplicates()
+    grids = (results.detectors[detector].grid for detector in points["detector"])
+    rows = rows.merge(points.assign(point=list(map(_point_name, points["params"], grids))))
+    return rows.groupby("detector")["point"].value_counts(normalize=True)
 
 
 def point_matrix(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ import pandas as pd
 from runner.analysis.failures import MissingFits
 from runner.arrays import Flags, Floats, Indices
 from runner.data.profile import DatasetProfile
+
+Values = TypeVar("Values", Floats, float)
 
 # Means that differ only through the order of a sum are ties.
 DIGITS = 12
@@ -98,6 +100,11 @@ class MetricMatrix:
         return np.asarray(pd.DataFrame(self.mean).quantile(np.linspace(0, 1, 5)).T)
 
     @property
+    def merits(self) -> pd.Series:
+        """Each detector's mean over datasets, negated where lower is better."""
+        return pd.Series(self.merit(self.overall), self.detectors)
+
+    @property
     def best_first(self) -> list[str]:
         """The detectors that have the metric, in order of their means over datasets."""
         order = np.argsort(-self.merit(self.overall), kind="stable")
@@ -113,7 +120,7 @@ class MetricMatrix:
         """The datasets that `overall`, ranks and tests are over."""
         return list(compress(self.datasets, self._shared))
 
-    def merit(self, values: Floats) -> Floats:
+    def merit(self, values: Values) -> Values:
         """Negate values of this metric where lower is better, so that higher always is."""
         return -values if self.lower_is_better else values
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
+from typing import Self
 
 import pandas as pd
 
@@ -14,9 +15,11 @@ from runner.analysis.matrix import MetricMatrix, missing_from, source_numbers
 from runner.analysis.scenario import Scenario, ScenarioRows, split_by_scenario
 from runner.analysis.verdict import Verdict
 from runner.config.axes import axis_of
-from runner.metrics.thresholds import LeastCost
+from runner.config.catalog import Catalog
+from runner.metrics.thresholds import LeastCost, threshold_rules
 from runner.results.joining import narrowed
 from runner.results.model import Results, numbers_first
+from runner.source_files import DETECTOR_LIBRARIES
 from runner.studies import Finding
 
 
@@ -33,20 +36,6 @@ class ScenarioSeries:
         return [scenario.columns[self.column] for scenario in self.scenarios]
 
 
-def as_shown(results: Results) -> Results:
-    """Keep the detectors of `report.detectors`. Where costs set the threshold, rank by the cost."""
-    report = results.settings.report
-    if names := report.options.detectors:
-        names = list(dict.fromkeys([*names, *filter(None, [report.baseline])]))
-        results = narrowed(results, "detector", names)
-        in_order = {name: results.detectors[name] for name in names}
-        results = replace(results, settings=results.settings.changed(detectors=in_order))
-    if results.headline_threshold == LeastCost.label:
-        metrics = {"cost": results.metrics["cost"], **results.experiment.metrics}
-        results = replace(results, settings=results.settings.changed(metrics=metrics))
-    return results
-
-
 class Analysis:
     def __init__(self, results: Results) -> None:
         self.results = results
@@ -56,7 +45,74 @@ class Analysis:
         self.scenarios = {each: ScenarioRows(rows, results) for each, rows in counted.items()}
         ran = [scenario for scenario, rows in self.scenarios.items() if rows.datasets]
         self.headline = (ran or list(self.scenarios))[0]
+        self.headline_rows = self.scenarios[self.headline]
+        self.metrics = list(results.experiment.metrics)  # the headline ones
+        self.rules = threshold_rules(results.experiment)
+        self.is_fitted = results.settings.reading.scores is None
+        self.has_test_part = bool(results.frame["train_overlap"].notna().any())
+        self.has_folds = bool(results.frame["fold"].any())
+        self.whole = results  # with any detectors that are not shown
         self._verdicts: dict[MetricMatrix, Verdict] = {}
+
+    @classmethod
+    def as_shown(cls, whole: Results) -> Self:
+        """Analyse `report.detectors` alone. Where costs set the threshold, rank by the cost."""
+        results, report = whole, whole.settings.report
+        if names := report.options.detectors:
+            names = list(dict.fromkeys([*names, *filter(None, [report.baseline])]))
+            results = narrowed(results, "detector", names)
+            in_order = {name: results.detectors[name] for name in names}
+            results = replace(results, settings=results.settings.changed(detectors=in_order))
+        if results.headline_threshold == LeastCost.label:
+            metrics = {"cost": results.metrics["cost"], **results.experiment.metrics}
+            results = replace(results, settings=results.settings.changed(metrics=metrics))
+        (analysis := cls(results)).whole = whole
+        return analysis
+
+    @property
+    def leading_metrics(self) -> list[str]:
+        """The first two headline metrics that need no threshold, for where not all have room."""
+        return ([m for m in self.metrics if not self.uses_threshold(m)] or self.metrics)[:2]
+
+    @cached_property
+    def own_detectors(self) -> list[str]:
+        """The detectors whose code is the user's, and no library's or built-in card's."""
+        built_in, cards = Catalog().detector_cards(), self.results.detectors
+        return [
+            name
+            for name, card in cards.items()
+            if card.target and card.target not in built_in
+            if card.target.partition(".")[0] not in {*DETECTOR_LIBRARIES, "runner"}
+        ]
+
+    @cached_property
+    def method(self) -> str | None:
+        """The user's method: the baseline, or else the only detector of their own among others."""
+        own, detectors = self.own_detectors, self.results.detectors
+        sole = own[0] if len(own) == 1 < len(detectors) else None
+        baseline = self.results.settings.report.baseline
+        return baseline if baseline in detectors else sole
+
+    @cached_property
+    def leaders(self) -> list[str]:
+        """All detectors: the user's method, the two best means, and the rest by average rank."""
+        metric = self.leading_metrics[0]
+        best, by_rank = self.matrix(metric).best_first[:2], self.verdict(metric).average_ranks
+        return list(
+            dict.fromkeys(filter(None, [self.method, *best, *by_rank, *self.results.detectors]))
+        )
+
+    def ignored_by(self, *metrics: str) -> list[str]:
+        """List the columns of a scenario that make no difference to any of the metrics."""
+        return [] if any(map(self.uses_threshold, metrics)) else ["contamination"]
+
+    def scenario_columns(self, *varying: str, scenario: Scenario | None = None) -> dict[str, str]:
+        """Return the scenario, less the `varying` columns, as the last columns of a CSV."""
+        scenario = scenario or self.headline
+        columns = {"protocol": scenario.protocol, **scenario.columns}
+        if self.results.tuned_detectors:
+            columns["tuning"] = self.results.experiment.tuning
+        return {column: value for column, value in columns.items() if column not in varying}
 
     def uses_threshold(self, column: str) -> bool:
         card = self.results.metrics.get(column)
@@ -94,9 +150,9 @@ class Analysis:
     @cached_property
     def jackknife(self) -> Jackknife | None:
         """The jackknife over the scored rows, where the headline scenario has one dataset."""
-        if len(self.scenarios[self.headline].datasets) != 1:
+        if len(self.headline_rows.datasets) != 1:
             return None
-        return Jackknife(self.results, self.scenarios[self.headline].rows)
+        return Jackknife(self.results, self.headline_rows.rows)
 
     def series(self, column: str, **fixed: str) -> ScenarioSeries:
         """Vary `column`, with all else as in `fixed` or the headline. Drop empty levels."""
@@ -174,7 +230,7 @@ class Analysis:
     @cached_property
     def train_overlaps(self) -> dict[str, float]:
         """For each dataset with a split, the mean share of scored rows that occur in training."""
-        rows = self.scenarios[self.headline].rows
+        rows = self.headline_rows.rows
         return dict(rows.groupby("dataset")["train_overlap"].mean().dropna())
 
     @cached_property

@@ -33,7 +33,7 @@ class _Exhibits:
     def table(self, name: str) -> pd.DataFrame:
         """Return a table by its path under tables/, such as "roc_auc", with its CSV's columns."""
         names = []
-        for table in self._report.all_tables():
+        for table in (each for each in self._report.all_tables() if each.has_files):
             if table.path == name:
                 return table.records.set_index(table.records.columns[0])
             names.append(table.path)
@@ -41,10 +41,12 @@ class _Exhibits:
 
     def figure(self, name: str) -> "Figure":
         """Return a Matplotlib figure by its path under figures/, such as "roc/wine"."""
-        figures = {each.path.removeprefix("figures/"): each for each in self._report.all_figures()}
-        if name not in figures:
-            raise UserError(f"There is no figure '{name}'. {did_you_mean(name, figures)}")
-        return drawn_canvas(figures[name].drawing)
+        names = []
+        for figure in self._report.all_figures():
+            if figure.path == f"figures/{name}":
+                return drawn_canvas(figure.drawing)
+            names.append(figure.path.removeprefix("figures/"))
+        raise UserError(f"There is no figure '{name}'. {did_you_mean(name, names)}")
 
 
 class Comparison(_Exhibits):

@@ -109,6 +109,7 @@ class DetectorCard(Section):
     search: Grid | None = {}  # the usual grid; null takes a card's away
 
     name: Text | None = None  # shown in tables and figures; the card's own name by default
+    family: Text | None = None  # its heading in the summary, under report.group_by=family
     latex: str | None = None  # the name as LaTeX markup, such as $k$-NN
     color: Text | None = None  # in figures; any that Matplotlib knows
     citation: str | None = None

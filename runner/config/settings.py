@@ -17,7 +17,7 @@ class SignificanceSettings(Section):
 
 
 class ReportOptions(Section):
-    figures: bool
+    figures: Literal["main", "all"] | bool  # true is all
     scores: bool
     max_plotted_datasets: Annotated[int, Field(ge=0)]
     export_curves: bool
@@ -29,6 +29,7 @@ class ReportOptions(Section):
     chance: bool
     width: Annotated[float, Field(ge=2, le=20)] | None
     detectors: OneOrMore[Text]
+    group_by: Literal["family"] | None
     names: dict[Text, Text]
     style: Text | None
     footers: bool

@@ -1,13 +1,15 @@
 """Getting every fit's scores: from the store where it has them, and otherwise by fitting."""
 
+import json
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from runner.config.cards import DetectorCard
 from runner.config.locations import chosen_or_cached
@@ -30,6 +32,8 @@ from runner.status import Failure
 from runner.versions import machine_id, processor_kind
 
 _log = logging.getLogger("runner")
+_NO_PARAMETER = re.compile(r"(?i)seed|random_state|device|contamination|token|secret|key|passw")
+_PLAIN_VALUE = re.compile(r'true|false|[-+\d.e, \[\]]{1,60}|"[A-Za-z][A-Za-z_]{0,15}\d?"')
 
 Engine = Callable[[Sequence[Batch], RunContext, DerivedMatrices], Generator[Outcome, None, None]]
 
@@ -119,6 +123,22 @@ class Fitter:
             if card.grid and all(key in usual and usual[key] == values[key] for key in card.grid):
                 found.setdefault(name, params)
         return found
+
+    def default_params(self) -> dict[str, dict[str, Any]]:
+        """Return the parameters that the cards of a user's own code leave at their defaults.
+
+        Only numbers and short words are kept, as other text could be a path or a secret.
+        """
+        return {
+            name: {
+                key: value
+                for key, value in detector.inspection.defaults.items()
+                if key not in detector.point.params and not _NO_PARAMETER.search(key)
+                if _PLAIN_VALUE.fullmatch(json.dumps(value))
+            }
+            for (name, _), detector in self._checks.detectors.items()
+            if not detector.blueprint.is_built_in
+        }
 
     def code(self) -> dict[str, DetectorCode]:
         """Return the packages and modules behind each detector's fits, by its card's name."""

@@ -5,22 +5,24 @@ from itertools import compress
 
 import pandas as pd
 
+from runner.analysis.agreement import agreements
+from runner.analysis.curves import SavedCurves
+from runner.analysis.findings import far_below_chance
 from runner.analysis.grid_points import case_columns, chooses_points
 from runner.config.cards import OBJECT_PREFIX
 from runner.errors import did_you_mean
-from runner.report.conclusions import power_caveat
 from runner.report.developing import design_set_note
+from runner.report.evidence import power_caveat
 from runner.report.phrases import sentence
 from runner.report.references import broken_entry_notes
 from runner.report.tables.replication import agreement_sentence
 from runner.report.view import ReportView
-from runner.results.saving import MOST_SAVED_SCORES
+from runner.results.saving import MOST_SAVED_SCORES, has_too_many_scores
 from runner.status import Remark, Status
 from runner.versions import numerical_versions
 from runner.wording import counted, listed
 
 _NOTABLE_OVERLAP = 0.05
-_LOW_ROC_AUC = 0.4
 
 
 def notes(view: ReportView) -> list[str]:
@@ -39,37 +41,38 @@ def notes(view: ReportView) -> list[str]:
         *_leaks(view),
         *_unchosen(view),
         power_caveat(view, view.analysis.widest_verdict),
-        view.unplotted_note,
-        *(agreement_sentence(view, each) for each in view.agreements if each.cells.empty),
+        *(agreement_sentence(view, each) for each in agreements(view.analysis) if each.cells.empty),
         *broken_entry_notes(view.results),
     ]
     return [sentence(note) for note in dict.fromkeys(found) if note]
 
 
 def _unused_names(view: ReportView) -> Iterator[str]:
+    whole = view.analysis.whole
+    nameable = [*whole.detectors, *whole.datasets, *whole.metrics]
     for key, name in view.options.names.items():
-        if key not in view.nameable:
+        if key not in nameable:
             yield (
                 f"report.names has '{key}', which is no detector, dataset or metric of this run. "
-                f"{did_you_mean(key, view.nameable)}"
+                f"{did_you_mean(key, nameable)}"
             )
-        elif any(shown.get(key, name) != name for shown in (view.names, view.dataset_names)):
+        elif any(shown.get(key, name) != name for shown in (view.names, view.names.datasets)):
             yield f"report.names: '{key}' is not shown as '{name}', as another has that name too"
 
 
 def _left_out(view: ReportView) -> Iterator[str]:
     """Note each scenario, or each threshold rule, in which some splits could not be run."""
-    scenarios, usual = view.analysis.scenarios, view.headline.contamination
+    scenarios, usual = view.analysis.scenarios, view.analysis.headline.contamination
     for scenario, own in scenarios.items():
         rows = own.left_out
         if scenario.contamination == usual:
-            levels, already_noted = view.described(scenario, "contamination"), 0
+            levels, already_noted = view.captions.levels(scenario, "contamination"), 0
         else:
-            levels = view.described(scenario)
+            levels = view.captions.levels(scenario)
             already_noted = len(scenarios.get(scenario.at(usual), own).left_out)
         if len(rows) > already_noted:
             splits = len(rows.drop_duplicates(["dataset", "seed", "fold"]))
-            datasets = view.listed_datasets(rows["dataset"].unique(), 5)
+            datasets = view.names.of_datasets(rows["dataset"].unique(), 5)
             yield (
                 f"{counted(splits, 'split')} of {datasets} at {', '.join(levels)} "
                 f"could not be run and count for no detector: {_commonest(rows['message'])}"
@@ -77,13 +80,13 @@ def _left_out(view: ReportView) -> Iterator[str]:
 
 
 def _undefined(view: ReportView) -> Iterator[str]:
-    rows = view.headline_rows.rows
+    rows = view.analysis.headline_rows.rows
     rows = rows[(rows["status"] == Status.OK) & rows["roc_auc"].isna()]
     for message, same in rows.groupby("message", dropna=False):
         detectors = listed(view.names[key] for key in same["detector"].unique())
         yield (
             f"Ranking metrics are n/a for {detectors} in {counted(len(same), 'result')} on "
-            f"{view.listed_datasets(same['dataset'].unique(), 5)}: {message}"
+            f"{view.names.of_datasets(same['dataset'].unique(), 5)}: {message}"
         )
 
 
@@ -93,30 +96,24 @@ def _remarks_on_fits(view: ReportView) -> Iterator[str]:
     for detector, datasets in constant.groupby("detector")["dataset"]:
         yield (
             f"{view.names[detector]} gave every scored row the same score in "
-            f"{counted(len(datasets), 'fit')} on {view.listed_datasets(datasets.unique(), 5)}, "
+            f"{counted(len(datasets), 'fit')} on {view.names.of_datasets(datasets.unique(), 5)}, "
             "which counts as a result: ROC-AUC 0.5"
         )
     fpr = view.analysis.matrix("fpr")
     places = [
-        f"{view.names[detector]} on {view.listed_datasets(compress(fpr.datasets, column), 4)}"
+        f"{view.names[detector]} on {view.names.of_datasets(compress(fpr.datasets, column), 4)}"
         for detector, column in zip(view.names, fpr.overflags.T, strict=True)
         if column.any()
     ]
     if places:
         yield f"Far more inliers were flagged than was asked for by {'; '.join(places)}"
-    if not view.warnings.empty:
-        warned = frame[frame["warnings"] != ""].groupby("detector")["fit"].nunique()
+    if len(warned := frame[frame["warnings"] != ""].groupby("detector")["fit"].nunique()):
         counts = [f"{view.names[key]} ({counted(fits, 'fit')})" for key, fits in warned.items()]
         yield f"Warnings were given by {listed(counts)}; the table of warnings has them"
 
 
 def _reversed_columns(view: ReportView) -> Iterator[str]:
-    """Point out given scores whose ROC-AUC is low, and two standard errors below chance."""
-    rows = view.headline_rows.rows
-    pairs = rows["n_outliers"] * (rows["n_test"] - rows["n_outliers"])
-    standard_error = ((rows["n_test"] + 1) / (12 * pairs)) ** 0.5
-    is_low = (rows["roc_auc"] < _LOW_ROC_AUC) & (rows["roc_auc"] < 0.5 - 2 * standard_error)
-    for row in () if view.fitted else rows[is_low].itertuples():
+    for row in () if view.analysis.is_fitted else far_below_chance(view.analysis).itertuples():
         yield (
             f"{view.names[row.detector]} is far below chance, at ROC-AUC {row.roc_auc:.3f}. A "
             "higher score must mean more outlying: if its scores run the other way, negate them"
@@ -127,28 +124,31 @@ def _absent_scores(view: ReportView) -> Iterator[str]:
     results = view.results
     ran = results.frame[(results.frame["status"] == Status.OK) & results.frame["roc_auc"].notna()]
     unsaved = ran[~ran["fit"].isin(list(results.scores))]
-    lacking = [view.title(m) for m in view.headline_metrics if unsaved[m].isna().all()]
-    if without_curves := view.detectors_without_curves:
-        names = listed(view.names[key] for key in without_curves if key in set(ran["detector"]))
-        yield names and f"Neither scores nor curves were saved for {names}, so none are drawn"
+    lacking = [view.names.title(m) for m in view.analysis.metrics if unsaved[m].isna().all()]
+    if without_curves := SavedCurves(view.analysis).unsaved:
+        yield (
+            f"Neither scores nor curves were saved for {view.names.of(without_curves)}, so none "
+            "are drawn"
+        )
     if lacking and not unsaved.empty:
         yield (
             f"The scores of {counted(unsaved['fit'].nunique(), 'fit')} of "
             f"{listed(view.names[key] for key in unsaved['detector'].unique())} were not saved, so "
             f"they have no {listed(lacking, last='or')}"
         )
-    for metric in view.headline_metrics:
+    for metric in view.analysis.metrics:
         has_none = ran.drop(unsaved.index).groupby("detector")[metric].count() == 0
         if has_none.any():
             names = listed(view.names[key] for key in has_none.index[has_none])
-            yield f"{view.title(metric)} is undefined for {names}, or this run lacks its card"
+            yield f"{view.names.title(metric)} is undefined for {names}, or this run lacks its card"
         having = ran["detector"].isin(ran.dropna(subset=metric)["detector"].unique())
         if gaps := len(ran[having & ran[metric].isna()].drop_duplicates(results.split_columns)):
             yield (
-                f"Some detector has no {view.title(metric)} on {counted(gaps, 'split')}, which the "
+                f"Some detector has no {view.names.title(metric)} on {counted(gaps, 'split')}, "
+                "which the "
                 "means and tests of that metric leave out for all detectors"
             )
-    if view.options.scores and view.has_too_many_scores:
+    if view.options.scores and has_too_many_scores(view.analysis.whole):
         yield f"scores/ is left out, as there are over {MOST_SAVED_SCORES:,} scores"
 
 
@@ -159,7 +159,7 @@ def _other_origins(view: ReportView) -> Iterator[str]:
     by_origin = results.detectors_by_origin()
     origins = [origin for origin, _ in by_origin]
     parts = [
-        f"{listed((view.names[key] for key in keys), 4)} from "
+        f"{view.names.of(keys, 4)} from "
         + (f"the saved run '{origin.name}'" if origin.name else "this run")
         for origin, keys in by_origin
     ]
@@ -201,7 +201,7 @@ def _other_versions_installed(used: pd.DataFrame) -> str:
 
 
 def _oracle_f1(view: ReportView) -> Iterator[str]:
-    if view.has_test_part and "oracle" in view.experiment.contamination:
+    if view.analysis.has_test_part and "oracle" in view.results.experiment.contamination:
         yield (
             "contamination=oracle sets the threshold on the training scores. The F1 that papers "
             "take at the true number of outliers is precision_at_n, not this one"
@@ -210,7 +210,7 @@ def _oracle_f1(view: ReportView) -> Iterator[str]:
 
 def _leaks(view: ReportView) -> Iterator[str]:
     large = [
-        f"{view.dataset_names[key]} ({share:.0%})"
+        f"{view.names.datasets[key]} ({share:.0%})"
         for key, share in sorted(view.analysis.train_overlaps.items(), key=lambda item: -item[1])
         if share >= _NOTABLE_OVERLAP
     ]
@@ -218,7 +218,8 @@ def _leaks(view: ReportView) -> Iterator[str]:
         yield f"Scored rows also occur in training on {listed(large, 6)}"
     if easy := [key for key, each in view.results.datasets.items() if each.separating_features]:
         yield (
-            f"A single feature separates the classes perfectly on {view.listed_datasets(easy, 6)}; "
+            "A single feature separates the classes perfectly on "
+            f"{view.names.of_datasets(easy, 6)}; "
             "the table of datasets names it"
         )
 
@@ -226,7 +227,7 @@ def _leaks(view: ReportView) -> Iterator[str]:
 def _unchosen(view: ReportView) -> Iterator[str]:
     if not chooses_points(view.results):
         return
-    rows = view.headline_rows.rows
+    rows = view.analysis.headline_rows.rows
     ran = rows[rows["status"] == Status.OK]
     points_counted = ran.groupby(case_columns(view.results), dropna=False).size()
     if unchosen := int((points_counted > 1).sum()):

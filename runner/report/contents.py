@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from runner.report.exhibits import FigureExhibit, TableExhibit
-from runner.report.figures import standings, study_figures, tradeoffs, trends, tuning_figures
+from runner.report.figures import standings, study_figures, trends, tuning_figures
 from runner.report.tables import (
     by_level,
     grids,
@@ -24,6 +24,7 @@ TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
     run_times.runtime_tables,
     inventory.dataset_tables,
     inventory.failure_tables,
+    inventory.failed_fit_tables,
     inventory.origin_tables,
     main_tables.embedder_tables,
     by_level.study_tables,
@@ -38,10 +39,9 @@ TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
 ]
 FIGURES: list[Callable[[ReportView], Iterator[FigureExhibit]]] = [
     study_figures.study_figures,
-    standings.rating_figures,
     standings.standing_figures,
+    standings.rating_figures,
     tuning_figures.gain_figures,
     trends.trend_figures,
     tuning_figures.sensitivity_figures,
-    tradeoffs.curve_figures,
 ]

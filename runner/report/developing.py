@@ -4,15 +4,13 @@ import json
 from collections.abc import Iterator
 from textwrap import indent
 
-import pandas as pd
 import yaml
 
-from runner.analysis.effects import jackknife_interval, means_without_each_source
+from runner.analysis.findings import effect_of_edit
 from runner.analysis.grid_points import best_point
-from runner.analysis.matrix import DIGITS, source_numbers
 from runner.anonymity import personal, with_texts
 from runner.config.catalog import Catalog
-from runner.report.conclusions import interval_text
+from runner.report.evidence import interval_text
 from runner.report.view import ReportView
 from runner.results.model import Edit
 from runner.wording import counted, listed
@@ -27,22 +25,21 @@ def edit_sentences(view: ReportView) -> Iterator[str]:
 
 def _edit(view: ReportView, edit: Edit) -> str:
     name, metric = view.names[edit.detector], edit.metric
-    changes = (edit.after - edit.before).round(DIGITS).sort_index()
+    changes, effect = effect_of_edit(view.analysis, edit)
     if not changes.any():
-        return f"Since its last run, the edit of {name} changed its {view.title(metric)} nowhere."
-    source_of, _ = pd.factorize(changes.index.map(source_numbers(view.results.datasets)))
-    values = changes.to_numpy()[:, None]
-    replicates, _ = means_without_each_source(values, source_of)
-    ends = jackknife_interval(values.mean(axis=0), replicates, view.settings.alpha)[:, 0]
-    change, low, high = (view.number(metric, each, "+") for each in (changes.mean(), *ends))
+        return (
+            f"Since its last run, the edit of {name} changed its {view.names.title(metric)} "
+            "nowhere."
+        )
+    change, low, high = (view.names.number(metric, each, "+") for each in effect)
     gains = changes if view.results.metrics[metric].higher_is_better else -changes
     moved = [
-        f"{view.dataset_names[key]} ({view.number(metric, changes[key], '+')})"
+        f"{view.names.datasets[key]} ({view.names.number(metric, changes[key], '+')})"
         for key in changes[changes != 0].abs().nlargest(_MOST_MOVED).index
     ]
     better, worse = counted((gains > 0).sum(), "dataset"), (gains < 0).sum()
     return (
-        f"Since its last run, the mean {view.title(metric)} of {name} changed by {change}"
+        f"Since its last run, the mean {view.names.title(metric)} of {name} changed by {change}"
         f"{interval_text(view, low, high)}. It is better on {better} and worse on {worse}, and "
         f"moved most on {listed(moved)}."
     )
@@ -53,8 +50,8 @@ def best_settings(view: ReportView) -> Iterator[str]:
 
     Only on the design sets, as choosing on datasets that are reported would be tuning on the test.
     """
-    added = [name for name in view.tuned if name in view.results.added]
-    if not added or not view.dataset_names.keys() <= set(Catalog().datasets_in(DESIGN_SETS)):
+    added = [name for name in view.results.tuned_detectors if name in view.results.added]
+    if not added or not view.names.datasets.keys() <= set(Catalog().datasets_in(DESIGN_SETS)):
         return
     for name in added:
         params = json.loads(best_point(view.results, view.analysis.whole_grids, name))

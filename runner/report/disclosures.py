@@ -1,19 +1,17 @@
 """What a reader must know of how a run was made, for captions and the methods paragraph.
 
-`names` are the detectors' names as shown. A sentence is "" where there is nothing to say.
+A sentence is "" where there is nothing to say.
 """
-
-from collections.abc import Mapping
 
 from runner.analysis.times import machines
 from runner.anonymity import anonymous
 from runner.config.axes import LABELLED
 from runner.config.catalog import Catalog, read_yaml
+from runner.report.names import Names
 from runner.report.phrases import joined
 from runner.results.model import Results
 from runner.wording import counted, listed, span, stated_parameters
 
-Names = Mapping[str, str]
 _MOST_GRIDS_NAMED = 4
 
 
@@ -56,14 +54,16 @@ def grid_sizes(results: Results, names: Names) -> str:
     return listed([f"{first} settings", *rest], len(tuned))
 
 
-def tuning(results: Results, names: Names, metric_title: str) -> str:
+def tuning(results: Results, names: Names) -> str:
     if not (tuned := results.tuned_detectors):
         return ""
     grids = grid_sizes(results, names)
     if len(tuned) > _MOST_GRIDS_NAMED:
         sizes = span((len(results.grid_points[key]) for key in tuned), ",")
         grids = f"{len(tuned)} detectors with {sizes} settings"
-    how = results.experiment.tuning_mode.caption.format(metric=metric_title)
+    how = results.experiment.tuning_mode.caption.format(
+        metric=names.title(results.experiment.tuning_metric)
+    )
     others = [name for key, name in names.items() if key not in tuned]
     untuned = f"At one setting: {listed(others, 15)}." if others else ""
     return joined(f"Parameter grids ({grids}): {how}.", tuning_basis(results), untuned)

@@ -1,36 +1,13 @@
-"""The names and the small pieces of English that tables, figures and notes share."""
+"""The small pieces of English that tables, figures and notes share."""
 
-from collections import Counter
 from collections.abc import Mapping
 from math import isnan
 
+import pandas as pd
+
 from runner.analysis.failures import MissingFits
-from runner.config.cards import DetectorCard
-from runner.data.profile import DatasetProfile
+from runner.analysis.matrix import DIGITS
 from runner.wording import counted, one_line
-
-
-def display_names(cards: Mapping[str, DetectorCard], chosen: Mapping[str, str]) -> dict[str, str]:
-    return distinct({key: chosen.get(key) or card.name or key for key, card in cards.items()})
-
-
-def dataset_names(
-    profiles: Mapping[str, DatasetProfile], chosen: Mapping[str, str]
-) -> dict[str, str]:
-    """Name each dataset without its collection's prefix, where that leaves no doubt."""
-    short = {
-        key: key.removeprefix(f"{profile.collection}_") if profile.collection else key
-        for key, profile in profiles.items()
-    }
-    return distinct({key: chosen.get(key) or name for key, name in short.items()})
-
-
-def distinct(names: dict[str, str]) -> dict[str, str]:
-    """Replace duplicate display names with their keys."""
-    while len(set(names.values())) < len(names):
-        uses = Counter(names.values())
-        names = {key: name if uses[name] == 1 else key for key, name in names.items()}
-    return names
 
 
 def shortened(text: str, length: int = 26) -> str:
@@ -52,6 +29,13 @@ def short_names(names: Mapping[str, str], length: int = 26) -> dict[str, str]:
 def ordinal(place: int) -> str:
     suffixes = {} if place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
     return f"{place}{suffixes.get(place % 10, 'th')}"
+
+
+def place(merits: pd.Series, detector: str) -> str:
+    """Word a detector's place, as in "2nd" or "joint 11th"."""
+    merits = merits.round(DIGITS)
+    joint = "joint " if (merits == merits[detector]).sum() > 1 else ""
+    return joint + ordinal(int((merits > merits[detector]).sum()) + 1)
 
 
 def sentence(text: str) -> str:

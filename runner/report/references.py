@@ -46,7 +46,6 @@ class Bibliography:
 
     def __init__(self) -> None:
         self._works: dict[str, Reference] = {}
-        self._keys: set[str] = set()  # in lower case, as BibTeX compares them
 
     @property
     def works(self) -> list[Reference]:
@@ -56,15 +55,13 @@ class Bibliography:
     def bibtex(self) -> str:
         return "\n".join(work.bibtex for work in self.works)
 
-    def add(self, work: Reference) -> tuple[int, str] | None:
-        """Return the work's number and key, or None where it has been cited before."""
-        if work.identity in self._works:
-            return None
-        if work.key.lower() in self._keys:
-            work = replace(work, key=f"{work.key}-{_digest(work.identity)}")
-        self._works[work.identity] = work
-        self._keys.add(work.key.lower())
-        return len(self._works), work.key
+    def add(self, work: Reference) -> tuple[int, str]:
+        """Return the work's number and key."""
+        if work.identity not in self._works:
+            if work.key.lower() in {each.key.lower() for each in self.works}:  # as BibTeX compares
+                work = replace(work, key=f"{work.key}-{_digest(work.identity)}")
+            self._works[work.identity] = work
+        return list(self._works).index(work.identity) + 1, self._works[work.identity].key
 
 
 @cache
@@ -141,7 +138,11 @@ def _from_text(citation: str) -> Reference:
     braces = {"{": r"$\lbrace$", "}": r"$\rbrace$"}
     note = "".join(braces.get(piece) or escaped(piece) for piece in re.split(r"([{}])", text))
     label = "".join(re.findall(r"[A-Za-z]{2,}", text)[:1]) or "Work"  # styles sort by it
-    fields = f"\n  key = {{{label}}},\n  note = {{{{{note.removesuffix('.')}}}}},\n"
+    year = "".join(re.findall(r"\b(?:19|20)\d\d\b", text)[:1]) or "n.d."  # for author-year styles
+    fields = (
+        f"\n  key = {{{label}}},\n  year = {{{year}}},\n  note = "
+        f"{{{{{note.removesuffix('.')}}}}},\n"
+    )
     return Reference(f"{label.lower()}-{_digest(text)}", "misc", fields, text, text)
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from runner.metrics.thresholds import LeastCost
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.formats.latex import Typesetting
 from runner.report.page.templating import filled
 from runner.report.phrases import joined, sentence
 from runner.review.choice import Ground
@@ -87,7 +86,6 @@ def review_table(prediction: Prediction) -> TableExhibit:
         text_columns=1 + len(ids),
         prose_columns=1,
         files=[PREDICTIONS],
-        is_excerpt=True,
     )
 
 
@@ -110,10 +108,9 @@ def review_page(prediction: Prediction, name: str) -> bytes:
     """Return index.html for rows that were scored without a benchmark."""
     return filled(
         "review.html",
-        Typesetting(None, {}),
-        baseline=None,
-        name=name,
-        subtitle=prediction.file,
+        None,
+        title=f"Outliers in {prediction.file}",
+        subtitle=name,
         review=review_table(prediction),
         review_words=prediction_in_words(prediction, has_benchmark=False),
     )

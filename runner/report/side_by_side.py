@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from runner.anonymity import anonymous, with_texts
 from runner.config.settings import Settings
 from runner.report.exhibits import Cell, FigureExhibit, Section, TableExhibit
 from runner.report.figures.charts import Key, Line, LineChart, Panel, Scale, Tag
+from runner.report.names import distinct
 from runner.report.page.templating import Picture, filled
-from runner.report.phrases import distinct, joined, ordinal, p_text, short_names
+from runner.report.phrases import joined, ordinal, place, short_names
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
@@ -44,13 +46,15 @@ class SideBySide:
         every = list(views.values())
         self.metrics = [
             metric
-            for metric in first.headline_metrics
+            for metric in first.analysis.metrics
             if all(metric in view.results.metrics for view in every)
         ] or ["roc_auc"]
-        self.labels = distinct({k: text for view in every[::-1] for k, text in view.labels.items()})
+        self.labels = distinct(
+            {k: text for view in every[::-1] for k, text in view.names.labels.items()}
+        )
         self.baseline = next(filter(None, (view.settings.baseline for view in every)), None)
         self._standings = {m: contrasts.standings(self._analyses, m) for m in self.metrics}
-        self._tables: list[TableExhibit] = []
+        self._tables = [self._main_table()]
         for metric in self.metrics:
             self._tables.append(self._standings_table(metric))
             self._tables += self._differences_tables(metric)
@@ -66,10 +70,11 @@ class SideBySide:
         """Return index.html, with these excerpts of the tables and images of the figures."""
         return filled(
             "side_by_side.html",
-            self.first.typesetting,
             self.labels.get(self.baseline or ""),
-            name="Runs side by side",
+            title=f"{counted(len(self.labels), 'detector')} in {len(self._views)} runs side by "
+            "side",
             subtitle=" · ".join(self.run_names.values()),
+            titles=list(map(self.first.names.title, self.metrics)),
             report=self,
             tables=tables,
             pictures=pictures,
@@ -77,38 +82,83 @@ class SideBySide:
 
     @cached_property
     def conclusion(self) -> str:
-        """Say where the baseline stands in each run, or else who leads it."""
+        """Say where the baseline stands in each run or else who leads, and who moves most."""
         metric, parts = self.metrics[0], []
-        for run, own in self._standings[metric].groupby("run", sort=False):
-            if len(row := own[own["detector"] == self.baseline]):
-                [place] = row["place"]
-                joint = "joint " if (own["place"] == place).sum() > 1 else ""
-                parts.append(f"{joint}{ordinal(place)} of {len(own)} with {run}")
+        for run, own in (table := self._standings[metric]).groupby("run", sort=False):
+            ranks = own.set_index("detector")["average_rank"]
+            if self.baseline in ranks:
+                parts.append(f"{place(-ranks, str(self.baseline))} of {len(own)} with {run}")
             elif self.baseline is None:
                 first = [self._views[run].names[key] for key in own.query("place == 1")["detector"]]
-                parts.append(f"{listed(first, 4)} lead{'s' * (len(first) == 1)} with {run}")
+                parts.append(f"{listed(first, 3)} lead{'s' * (len(first) == 1)} with {run}")
+        if not parts:
+            return ""
         who = f"{self.labels[self.baseline]} is " if self.baseline else ""
-        start = f"In average rank by {self.first.title(metric)}, {who}"
-        return f"{start}{'; '.join(parts)}." if parts else ""
+        text = f"In average rank by {self.first.names.title(metric)}, {who}{'; '.join(parts)}."
+        places = table.groupby("detector", sort=False)["place"].agg(["first", "min", "max"])
+        if not (moves := places["max"] - places["min"]).any():
+            return f"The order of the detectors does not differ. {text}"
+        start, best, worst = places.loc[key := moves.idxmax()]
+        ends = map(ordinal, (best, worst) if start == best else (worst, best))
+        return (
+            f"The order differs most for {self.labels[key]}, which goes from {' to '.join(ends)}. "
+            f"{text}"
+        )
+
+    def _main_table(self) -> TableExhibit:
+        """Tabulate the detectors by the runs and their headline metrics."""
+        names, columns, records = self.first.names, {}, {}
+        for (run, view), metric in product(self._views.items(), self.metrics):
+            matrix = view.analysis.matrix(metric)
+            cells = NumberStyle.of_metric(names, metric).overall_cells(matrix)
+            columns[_heading(run), names.title(metric)] = dict(zip(view.names, cells, strict=True))
+            records[f"{run}: {metric}"] = pd.Series(matrix.overall, matrix.detectors)
+        by_rank = self._standings[self.metrics[0]]["detector"]
+        keys = dict.fromkeys([*names.options.detectors, *by_rank, *self.labels])
+        rows = [
+            [
+                Cell(self.labels[key], bold=key == self.baseline),
+                *(c.get(key, Cell("–")) for c in columns.values()),
+            ]
+            for key in keys
+        ]
+        return TableExhibit(
+            path="side_by_side",
+            title="Side by side",
+            section=Section.LEADERBOARD,
+            description="Detectors by runs and metrics: the main table",
+            statement="Each metric's mean over the datasets of each "
+            f"run{means.in_percent(names, self.metrics)}"
+            f"{means.spread_phrase(self.first, rows)}.",
+            marks=[means.best_sentence(names)],
+            context=self._context(*self.metrics),
+            missing=missing_from(
+                a.matrix(m) for a in self._analyses.values() for m in self.metrics
+            ),
+            groups=["", *(run for run, _ in columns)],
+            header=["Detector", *(title for _, title in columns)],
+            rows=rows,
+            records=pd.DataFrame(records).reindex(keys).reset_index(names="detector"),
+        )
 
     def _standings_table(self, metric: str) -> TableExhibit:
         table, first = self._standings[metric], self.first
-        style, header = NumberStyle.of_metric(first, metric), ["Detector"]
+        style, header = NumberStyle.of_metric(first.names, metric), ["Detector"]
         rows = {key: [Cell(self.labels[key])] for key in table["detector"].unique()}
         for run, view in self._views.items():
             overall = style.overall_cells(view.analysis.matrix(metric))
             cells = dict(zip(view.names, overall, strict=True))
             own = table[table["run"] == run].set_index("detector")
-            rank_cells = NumberStyle.of_ranks(first).lowest_first(own["average_rank"])
+            rank_cells = NumberStyle.of_ranks(first.names).column(own["average_rank"])
             ranks = dict(zip(own.index, rank_cells, strict=True))
             header += [_heading(run), "Rank"]
             for key, row in rows.items():
                 if key in ranks:
-                    place = f"{ranks[key].text} ({ordinal(own.at[key, 'place'])})"
-                    row += [cells[key], ranks[key]._replace(text=place)]
+                    text = f"{ranks[key].text} ({ordinal(own.at[key, 'place'])})"
+                    row += [cells[key], ranks[key]._replace(text=text)]
                 else:
                     row += [Cell("–")] * 2
-        title = f"{first.title(metric)} side by side"
+        title = f"{first.names.title(metric)} side by side"
         return TableExhibit(
             path=f"side_by_side_{metric}",
             title=title,
@@ -116,9 +166,10 @@ class SideBySide:
             picked_by=metric,
             description="Detectors by runs",
             attached_columns=range(2, len(header), 2),
-            statement=f"Mean {first.title_with_unit(metric)} in each run"
+            statement=f"Mean {first.names.title_with_unit(metric)} in each run"
             f"{means.spread_phrase(first, rows.values())}, with the average rank over its datasets "
-            f"and the place by that rank. {means.best_sentence(first)}",
+            f"and the place by that rank.",
+            marks=[means.best_sentence(first.names)],
             notes=[
                 "The runs have different detectors, and each ranks its own."
                 if len(table) < len(rows) * len(self._views)
@@ -132,7 +183,7 @@ class SideBySide:
         )
 
     def _differences_tables(self, metric: str) -> Iterator[TableExhibit]:
-        first, style = self.first, NumberStyle.of_metric(self.first, metric)
+        first, style = self.first, NumberStyle.of_metric(self.first.names, metric)
         parts = list(contrasts.paired_differences(self._analyses, metric, first.settings.alpha))
         if not parts:
             return
@@ -144,17 +195,18 @@ class SideBySide:
                 *map(Cell, [self.labels[row.detector], row.run_a, row.run_b][: len(names)]),
                 *style.difference(row.difference, row.difference_low, row.difference_high),
                 Cell(f"{row.wins}/{row.ties}/{row.losses}", order=row.wins - row.losses),
-                Cell(p_text(row.p_holm), bold=row.p_holm < first.settings.alpha, order=row.p_holm),
+                means.p_value(row.p_holm, bold=row.p_holm < first.settings.alpha),
             ]
             for row in records.itertuples()
         ]
         yield TableExhibit(
             path=f"differences_{metric}",
-            title=f"{first.title(metric)} with {a} minus that with {b}",
+            title=f"{first.names.title(metric)} with {a} minus that with {b}",
             section=Section.METRIC,
             picked_by=metric,
             description="Differences between runs that have the same splits",
-            statement=f"Mean {first.title_with_unit(metric)} with {a} minus that with {b}, on the "
+            statement=f"Mean {first.names.title_with_unit(metric)} with {a} minus that with {b}, "
+            "on the "
             f"datasets that both split alike, and on how many of those {a} wins/ties/loses.",
             notes=[
                 "Intervals are from a jackknife over the datasets' sources. Bold: the runs differ "
@@ -165,7 +217,7 @@ class SideBySide:
             missing=missing_from(each.matrix(metric) for each in self._analyses.values()),
             header=[
                 *["Detector", "A", "B"][: len(names)],
-                *("Difference", f"{first.confidence} interval", "Datasets", "p (Holm)"),
+                *("Difference", f"{first.captions.confidence} interval", "Datasets", "p (Holm)"),
             ],
             rows=rows,
             records=records,
@@ -177,11 +229,12 @@ class SideBySide:
         records = contrasts.rank_agreement(self._standings[metric])
         return TableExhibit(
             path=f"agreement_{metric}",
-            title=f"Agreement of the rankings by {self.first.title(metric)}",
+            title=f"Agreement of the rankings by {self.first.names.title(metric)}",
             section=Section.METRIC,
             picked_by=metric,
             description="How far the rankings agree",
-            statement=f"Kendall's tau between the average ranks by {self.first.title(metric)} of "
+            statement="Kendall's tau between the average ranks by "
+            f"{self.first.names.title(metric)} of "
             "two runs, over the detectors that both have; 1 is the same order, and −1 its reverse.",
             header=["A", "B", "Detectors", "Kendall's tau"],
             rows=[
@@ -218,10 +271,10 @@ class SideBySide:
             ),
             Scale("", (most + 0.6, 0.4), ticks),
             lines,
-            tags=[Tag(x[-1], place, text) for place, text in names_by_place(runs[-1]).items()],
+            tags=[Tag(x[-1], at, text) for at, text in names_by_place(runs[-1]).items()],
         )
-        title = f"Places by average rank in {self.first.title(metric)}"
-        return self.first.figure(
+        title = f"Places by average rank in {self.first.names.title(metric)}"
+        return self.first.looks.figure(
             f"side_by_side_{metric}",
             None,
             title,
@@ -232,16 +285,17 @@ class SideBySide:
             statement=f"{title}, in each run.",
             context=self._context(metric),
             missing=missing_from(each.matrix(metric) for each in self._analyses.values()),
+            is_main=metric == self.metrics[0],
             chart=LineChart([panel], [], aspect=None),
         )
 
-    def _context(self, metric: str) -> str:
+    def _context(self, *metrics: str) -> str:
         """Describe what all runs share once, and the rest for each run."""
         facts = {
             run: [
-                counted(view.analysis.verdict(metric).datasets, "dataset"),
-                *view.facts(*view.ignored_by(metric)),
-                *(text.removesuffix(".") for text in view.on_detectors.values() if text),
+                counted(view.analysis.verdict(metrics[0]).datasets, "dataset"),
+                *view.captions.facts(*view.analysis.ignored_by(*metrics)),
+                *(text.removesuffix(".") for text in view.captions.on_detectors.values() if text),
             ]
             for run, view in self._views.items()
         }
@@ -254,7 +308,7 @@ class SideBySide:
             for who, each in ({"All runs": shared} | own).items()
             if each
         )
-        marks = dict.fromkeys(view.key_to_scoring_marks for view in self._views.values())
+        marks = dict.fromkeys(view.names.key_to_marks for view in self._views.values())
         return joined(*described, *marks)
 
 

@@ -6,11 +6,13 @@ from dataclasses import replace
 from itertools import takewhile
 from textwrap import fill
 
-from runner.report.conclusions import baseline_placing, lead
+from runner.analysis.agreement import agreements
+from runner.analysis.failures import failures
+from runner.report.conclusions import conclusion, finding
 from runner.report.developing import best_settings, edit_sentences
 from runner.report.exhibits import Cell, Exhibit, FigureExhibit, Row, TableExhibit
 from runner.report.formats.markdown import escaped, markdown, plain_text
-from runner.report.methods_paragraph import Methods
+from runner.report.methods import Methods
 from runner.report.phrases import joined, shortened
 from runner.report.review_list import prediction_in_words
 from runner.report.side_by_side import SideBySide
@@ -36,6 +38,7 @@ _FILES = {
     "curves.parquet": "What `results=` needs to draw the curves of fits without saved scores",
     "surfaces.parquet": "What `results=` needs to draw the decision surfaces again",
     "methods.tex": "The methods paragraph as LaTeX, citing references.bib",
+    "methods_appendix.tex": "The parameters, rules and versions, for the appendix",
     "references.bib": "BibTeX for the detectors, data and tests that were used",
     "curves/": "Every ROC and PR point, with its threshold",
     "figures/captions.md": "Every figure, with its caption",
@@ -60,14 +63,15 @@ def readme(
     parts = [
         f"# {escaped(view.settings.name)}",
         escaped(prediction_in_words(prediction, has_benchmark=True)) if prediction else "",
-        escaped(baseline_placing(view, view.headline_metrics[0])),
-        markdown(summary_table(view, view.headline)).rstrip(),
+        escaped(finding(view)),
+        escaped(joined(*conclusion(view, view.analysis.metrics[0]))),
+        markdown(summary_table(view, view.analysis.headline)).rstrip(),
         "## Files",
         _guide(["manifest.json", *files], exhibits),
         _FORMATS if "index.html" in files else _RESULTS_ONLY,
         *(["## Notes", "\n".join(f"- {escaped(note)}" for note in notes)] if notes else []),
         "## Methods",
-        escaped(methods.paragraph),
+        *map(escaped, [methods.paragraph, *methods.appendix.split("\n\n")]),
         "\n".join(f"{at}. {escaped(work)}" for at, work in enumerate(methods.references, 1)),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -122,32 +126,33 @@ def figure_captions(figures: Sequence[FigureExhibit]) -> str:
 
 
 def verdict_in_words(view: ReportView) -> str:
-    metric = view.headline_metrics[0]
-    paragraphs = [baseline_placing(view, metric) or lead(view, metric), *edit_sentences(view)]
+    verdict, why, _ = conclusion(view, view.analysis.metrics[0])
+    paragraphs = [finding(view), joined(verdict, why), *edit_sentences(view)]
     return "\n\n".join(filter(None, map(_wrapped, paragraphs)))
 
 
 def terminal_summary(view: ReportView, notes: Sequence[str], files: str) -> str:
     """Summarise a run. The verdict comes last, below the lines that say where its `files` are."""
-    datasets = counted(len(view.headline_rows.datasets), "dataset")
+    datasets = counted(len(view.analysis.headline_rows.datasets), "dataset")
     best = "* is best, _ second" if view.options.second_best else "* is best"
     summary = replace(
-        summary_table(view, view.headline),
-        statement=f"Mean over {datasets}{in_percent(view, view.headline_metrics)}; {best}.",
-        notes=[baseline_legend(view)],
+        summary_table(view, view.analysis.headline),
+        statement=f"Mean over {datasets}{in_percent(view.names, view.analysis.metrics)}; {best}.",
+        marks=[baseline_legend(view)],
+        notes=[],
     )
     # The leaderboard shows only one embedder, or one of a study's conditions.
-    studies = study_tables(view, view.leading_metrics[:1])
+    studies = study_tables(view, view.analysis.leading_metrics[:1])
     across = [*embedder_tables(view), *studies, *scaling_tables(view)]
-    comparisons = [agreement_sentence(view, each) for each in view.agreements]
-    failures = [
+    comparisons = [agreement_sentence(view, each) for each in agreements(view.analysis)]
+    failed = [
         f"{view.names[row.detector]}: {row.status} in {counted(row.fits, 'fit')} on "
-        f"{view.listed_datasets(row.datasets, 4)}: {row.message[:300]}"
-        for row in view.failures.itertuples()
+        f"{view.names.of_datasets(row.datasets, 4)}: {row.message[:300]}"
+        for row in failures(view.analysis.all_rows).itertuples()
     ]
     parts = [
         _section("Notes", notes, _MOST_LINES),
-        _section("Failed or skipped", failures, _MOST_LINES),
+        _section("Failed or skipped", failed, _MOST_LINES),
         _brief(summary),
         _wrapped(summary.caption),
         *(f"{t.title}:\n{_brief(t)}\n{_wrapped(joined(*t.notes))}".rstrip() for t in across),
@@ -165,7 +170,7 @@ def review_summary(prediction: Prediction, *, has_benchmark: bool) -> str:
 
 def side_by_side_summary(report: SideBySide, files: str = "") -> str:
     """Show the first metric's tables in the terminal, and end with the conclusion."""
-    tables = takewhile(lambda each: each.picked_by == report.metrics[0], report.all_tables())
+    tables = [each for each in report.all_tables() if each.picked_by == report.metrics[0]]
     parts = [f"{table.title}:\n{_brief(table)}" for table in tables]
     return "\n\n".join(filter(None, [*parts, files, _wrapped(report.conclusion)]))
 
@@ -173,8 +178,10 @@ def side_by_side_summary(report: SideBySide, files: str = "") -> str:
 def _brief(table: TableExhibit) -> str:
     """Print a table without deviations, and with each row's failed fits once, in a last column."""
     rows, footer = ([_brief_row(row) for row in part] for part in (table.rows, table.footer))
-    header = [*table.header, ""]
-    return plain_text(replace(table, header=header, rows=rows, footer=footer, prose_columns=1))
+    header = [*table.full_header, ""]
+    return plain_text(
+        replace(table, groups=(), header=header, rows=rows, footer=footer, prose_columns=1)
+    )
 
 
 def _brief_row(row: Row) -> Row:

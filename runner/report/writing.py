@@ -10,15 +10,15 @@ from typing import IO
 
 from threadpoolctl import threadpool_limits
 
-from runner.config.locations import chosen_or_cached
 from runner.config.settings import LOCAL_KEYS, Settings
+from runner.errors import UserError
 from runner.execution.processes.pool import Pool
-from runner.execution.store import Store
+from runner.execution.processes.worker import Stopped, Worker
 from runner.interrupts import result_of
 from runner.progress import Progress
 from runner.report.assembly import Files, Report, side_by_side_files
 from runner.report.exhibits import FigureExhibit
-from runner.report.figures.caching import drawn
+from runner.report.figures.rendering import images_of
 from runner.report.figures.styling import check_figure_options
 from runner.report.folder import bare_folder, check_writable, publish, report_folder
 from runner.report.review_list import review_page
@@ -116,14 +116,21 @@ def _write(
 def _files(report: Report, results: Results, pool: Pool) -> Files:
     if results.settings.report.options.figures and len(results.datasets) >= _MANY_DATASETS:
         _log.info(verdict_in_words(report.view))
-    store = Store(chosen_or_cached(results.settings.execution.store, "scores"))
     # The workers draw while this process writes the tables.
-    drawings = {f: pool.submit(drawn, f, store, pool.scratch) for f in report.figures()}
+    drawings = {
+        figure: pool.submit(Worker.call, images_of, figure.drawing, figure.fills_page)
+        for figure in report.figures
+    }
 
     def images() -> Iterator[tuple[FigureExhibit, dict[str, bytes]]]:
         with Progress("Drawing", len(drawings)) as progress:
             for figure, drawing in drawings.items():
-                yield figure, result_of(drawing)
+                try:
+                    yield figure, result_of(drawing)
+                except Stopped as stop:
+                    raise UserError(
+                        f"Cannot draw {figure.path}: {stop}. The scores are kept."
+                    ) from None
                 progress.advance()
 
     yield from report.files(images())

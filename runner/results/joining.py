@@ -137,6 +137,7 @@ def _joined_pair(first: Results, second: Results) -> Results:
         surfaces=list(_first_wins(*surfaces).values()),
         notes=list(dict.fromkeys([*first.notes, *second.notes])),
         default_points=_first_wins(first.default_points, second.default_points),
+        default_params=_first_wins(first.default_params, second.default_params),
         tuning_basis=with_grids.tuning_basis,
         detector_sources=_first_wins(first.detector_sources, second.detector_sources),
     )

@@ -58,6 +58,7 @@ class Description(BaseModel):
     published: list[Published]
     notes: list[str]
     default_points: dict[str, str] = {}
+    default_params: dict[str, dict[str, Any]] = {}
     tuning_basis: TuningBasis | None = None
 
 
@@ -97,8 +98,9 @@ def settings_checksum(results: Results) -> str:
     }
     # A GPU's scores are not the CPU's, and results alone must not replace a whole report.
     ignored = LOCAL_KEYS - {"device", "results_only"} | {k for k in _LATER_KEYS if not config[k]}
-    if config["report"]["label_prefix"] is None:
-        del config["report"]["label_prefix"]
+    for key in ("label_prefix", "group_by"):
+        if config["report"][key] is None:
+            del config["report"][key]
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 
 

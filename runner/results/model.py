@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
+from typing import Any
 
 import pandas as pd
 
@@ -139,6 +140,8 @@ class Results:
     notes: list[str] = field(default_factory=list)  # sentences that a reader must be told
     # By detector: the `params` of its default, where its grid holds that.
     default_points: dict[str, str] = field(default_factory=dict)
+    # By detector of the user's own: the parameters that its card leaves at their defaults.
+    default_params: dict[str, dict[str, Any]] = field(default_factory=dict)
     # By detector: checksums of the user's own modules by file, or of objects and their classes.
     detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     tuning_basis: TuningBasis | None = None  # the same for all grids
@@ -162,7 +165,7 @@ class Results:
         """The values of `params` that each detector ran with."""
         return dict(self.frame.groupby("detector")["params"].unique().map(set))
 
-    @property
+    @cached_property
     def tuned_detectors(self) -> list[str]:
         return [name for name in self.detectors if len(self.grid_points.get(name, ())) > 1]
 

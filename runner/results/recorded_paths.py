@@ -112,5 +112,6 @@ def with_anonymous_texts(results: Results) -> Results:
         protocols=with_texts(results.protocols, anonymous),
         notes=with_texts(results.notes, anonymous),
         origins=[replace(origin, name=anonymous(origin.name)) for origin in results.origins],
+        default_params=with_texts(results.default_params, anonymous),
         default_points={k: anonymous_params(text) for k, text in results.default_points.items()},
     )

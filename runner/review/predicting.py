@@ -21,7 +21,7 @@ from runner.execution.store import key_of
 from runner.interrupts import result_of
 from runner.results.model import Results
 from runner.review.final_fit import FinalFit, Scored
-from runner.review.findings import expected_findings
+from runner.review.precision import expected_findings
 from runner.review.prediction import Prediction, review_rows, warnings_about
 from runner.review.preparation import Preparation
 from runner.run.pipeline import Objects

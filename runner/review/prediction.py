@@ -13,7 +13,7 @@ from runner.metrics.thresholds import ThresholdRule
 from runner.results.records import long_csv
 from runner.review.choice import Choice
 from runner.review.final_fit import Scored
-from runner.review.findings import Findings
+from runner.review.precision import Findings
 from runner.review.reasons import MOST_REASONS
 
 PREDICTIONS = "predictions.csv"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runner.analysis.overview import Analysis, as_shown
+from runner.analysis.overview import Analysis
 from runner.config.cards import TableCard
 from runner.config.catalog import Catalog
 from runner.config.command_schemas import Predict, Rank
@@ -101,7 +101,7 @@ class Preparation:
 
     def choose(self, results: Results | None) -> Choice:
         if results:
-            return choice.winner(Analysis(as_shown(results)))
+            return choice.winner(Analysis.as_shown(results))
         return Choice(self.candidates[0], Ground.DEFAULT if self._is_default else Ground.NAMED)
 
     def final_fit(self, chosen: Choice, scratch: Path) -> FinalFit:

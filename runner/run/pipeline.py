@@ -160,6 +160,7 @@ def run(
         origins=[origin],
         surfaces=surfaces,
         default_points=fitter.default_points(),
+        default_params=fitter.default_params(),
         detector_sources={name: each.sources for name, each in code.items() if each.sources},
     )
 

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from runner import Benchmark
 from runner.analysis import curves
-from runner.analysis.curves import tradeoffs
+from runner.analysis.curves import SavedCurves
 from runner.analysis.overview import Analysis
 from runner.analysis.times import exponents, growth
 from runner.metrics.ranking import Ranking
@@ -38,22 +38,22 @@ def test_metrics_at_a_share_are_those_of_flagging_that_share():
 
 def test_the_mean_curve_is_over_seeds():
     results = drawn_results(seeds=[0, 1, 2])
-    tradeoff = tradeoffs(Analysis(results), ["y"], ["a", "b"])["y"]["b"]
+    saved = SavedCurves(Analysis(results))
     rows = results.frame.query("dataset == 'y' and detector == 'b'")
-    area = np.trapezoid(tradeoff.roc, curves.FALSE_POSITIVE_RATES)
+    area = np.trapezoid(saved.mean("y", "b", curves.roc), curves.FALSE_POSITIVE_RATES)
     assert area == pytest.approx(rows["roc_auc"].mean(), abs=0.002)
-    assert tradeoff.seeds == {0, 1, 2}
+    assert saved.only_seeds(["y"]) == []
 
 
 def test_curves_beside_each_other_are_of_the_same_splits():
     results = drawn_results(seeds=[0, 1, 2])
     kept = results.frame.query("detector == 'a' or (detector == 'b' and seed == 1)")["fit"]
     results = replace(results, scores=results.scores.narrowed(set(kept)))
-    found = tradeoffs(Analysis(results), ["y"], ["a", "b", "c"])["y"]
-    assert {name: each.seeds for name, each in found.items()} == {"a": {1}, "b": {1}}
+    saved = SavedCurves(Analysis(results))
+    assert {name: len(fits) for name, fits in saved.fits["y"].items()} == {"a": 1, "b": 1}
+    assert (saved.only_seeds(["y"]), saved.unsaved) == ([1], ["c"])
     assert (
-        "on y for seed 1;"
-        in next(f for f in Report(results).figures() if "roc/y" in f.path).caption
+        "on y for seed 1;" in next(f for f in Report(results).figures if "roc/y" in f.path).caption
     )
 
 

@@ -57,8 +57,8 @@ def test_the_baselines_tables_and_sentence_agree():
     duel = result.table("baseline").loc["roc_auc"].set_index("detector_a").loc["b"]
     assert duel["difference"] == pytest.approx(-differences.mean())
     low, high = -duel["difference_high"], -duel["difference_low"]
-    expected = f"is {differences.mean():+.3f} (95% interval {low:+.3f} to {high:+.3f})"
-    assert f"from b, the best of the others, {expected}" in " ".join(repr(result).split())
+    expected = f"by {differences.mean():+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+    assert f"from b {expected}" in " ".join(repr(result).split())
 
     versus = result.table("versus_roc_auc")
     in_order = differences.sort_values(ascending=False)

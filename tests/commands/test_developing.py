@@ -123,7 +123,4 @@ def test_datasets_are_grouped_by_overlap_and_by_what_max_z_solves(shown):
     assert files.row("by_difficulty/roc_auc", "Datasets") == ["5", "5"]
     assert files.csv("by_difficulty/roc_auc").at["mine", "solved"] == pytest.approx(3.77 / 5)
     place = "2nd" if shown else "3rd"
-    assert (
-        f"4 datasets where no scored row occurs in training, it is {place} instead"
-        in files["README.md"]
-    )
+    assert f"4 datasets without overlap, it is {place} instead" in files["README.md"]

@@ -124,9 +124,12 @@ def test_the_report_uses_the_choices_of_an_independent_computation(searched):
     assert gain.at["ocsvm", "default"] == pytest.approx(at_default)
     assert np.isnan(gain.at["lof", "default"])
     assert gain.at["hbos", "default"] == gain.at["hbos", "oracle"]
-    for file in ("methods.tex", "tables/summary.md"):
+    for file, grids in [
+        ("methods.tex", "For KNN, OCSVM and LOF we ran a grid"),
+        ("tables/summary.md", "KNN with 6 settings, OCSVM with 8 and LOF with 2"),
+    ]:
         text = (searched / file).read_text()
-        assert "KNN with 6 settings, OCSVM with 8 and LOF with 2" in text
+        assert grids in text
         assert "best average rank in ROC-AUC" in text
 
 

@@ -40,7 +40,11 @@ def test_each_run_keeps_its_own_numbers_under_the_name_of_what_differs(run, runs
     ranks = table["average_rank"].unstack("run").dropna()
     [tau] = pd.read_csv(done.out / "tables/agreement_roc_auc.csv")["kendall_tau"]
     assert tau == pytest.approx(stats.kendalltau(*ranks.T.to_numpy()).statistic)
-    assert "LOF is " in done.stdout.split("\n\n")[-1]
+    assert "LOF is" in done.stdout.split("\n\n")[-1]
+    main = pd.read_csv(done.out / "tables/side_by_side.csv", index_col=0)
+    for name, folder in zip(["protocol=holdout", "protocol=novelty"], folders, strict=True):
+        own = load(folder).leaderboard["f1"]
+        assert dict(main[f"{name}: f1"].dropna()) == pytest.approx(dict(own))
     assert not list(done.out.glob("tables/differences*"))  # the splits differ
     assert (done.out / "figures/side_by_side_f1.pdf").exists()
     assert "holds no results" in run("results=report", out="other").stderr

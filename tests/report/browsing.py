@@ -1,7 +1,7 @@
 """Reading and working a page in the browser."""
 
 from runner.report.assembly import Report
-from runner.report.figures.rendering import render
+from runner.report.figures.rendering import images_of
 from tests.report.report_files import page_of
 
 CSS = "css selector"
@@ -10,7 +10,9 @@ CSS = "css selector"
 def written_page(results, folder, sections=()):
     """Write index.html with only the figures of these sections, and return its path."""
     report = Report(results)
-    images = [(f, render(f.drawing)) for f in report.figures() if f.section in sections]
+    images = [
+        (f, images_of(f.drawing, f.fills_page)) for f in report.figures if f.section in sections
+    ]
     (folder / "index.html").write_bytes(page_of(report, images))
     return folder / "index.html"
 
@@ -33,7 +35,12 @@ def click(page, selector):
     page.execute_script("arguments[0].click()", page.find_element(CSS, selector))
 
 
+def unfold(page):
+    each(page, ".fold", "it.open = true")
+
+
 def pick(page, **labels):
+    unfold(page)
     for name, label in labels.items():
         options = page.find_elements(CSS, f"#{name} option")
         next(

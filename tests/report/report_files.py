@@ -37,4 +37,4 @@ class Files(dict):
     def row(self, name, first_cell):
         lines = self[f"tables/{name}.md"].splitlines()
         rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in lines)
-        return next(row[1:] for row in rows if row[0] == first_cell)
+        return next(row[1:] for row in rows if row[0].strip("*") == first_cell)

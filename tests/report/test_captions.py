@@ -11,7 +11,7 @@ from runner import Benchmark, benchmark
 from runner.analysis.curves import stop_at
 from runner.metrics.ranking import Ranking
 from runner.report.assembly import Report
-from runner.report.conclusions import study_finding
+from runner.report.conclusions import finding
 from runner.report.view import ReportView
 from tests.analysis.synthetic import drawn_results, results_with
 from tests.report.report_files import Files
@@ -30,10 +30,10 @@ from tests.report.report_files import Files
 )
 def test_every_caption_of_results_names_a_setting_that_is_not_the_default(setting, words):
     report = Report(drawn_results(baseline="a", **setting))
-    exhibits = [each for each in (*report.all_tables(), *report.figures()) if each.context]
+    exhibits = [each for each in (*report.all_tables(), *report.all_figures()) if each.context]
     assert len(exhibits) > 30
     assert [each.path for each in exhibits if words not in each.caption] == []
-    assert words in report.figures()[0].drawing.footer
+    assert words in report.figures[0].drawing.footer
     assert words not in next(Report(drawn_results()).all_tables()).caption
 
 
@@ -64,14 +64,14 @@ def test_the_methods_say_what_a_study_did_and_the_page_has_its_finding(study, sa
     methods = " ".join(Files(results)["README.md"].partition("## Methods")[2].split())
     assert re.search(said, methods)
     assert unsaid not in methods
-    assert re.search(r"\d\.\d\d", study_finding(ReportView(results)))
+    assert re.search(r"\d\.\d", finding(ReportView(results)))
 
 
 def test_a_studys_finding_has_the_numbers_of_its_table():
     results = drawn_results(corruptions={"irrelevant_features": [0.25, 0.5]})
     changes = Files(results).csv("by_corruption/irrelevant_features_roc_auc")["0.5"]
-    ends = [f"{changes[key]:+.3f} for {key}" for key in (changes.idxmin(), changes.idxmax())]
-    assert " to ".join(ends) in study_finding(ReportView(results))
+    most = changes.abs().idxmax()
+    assert f"{most} ({changes[most]:+.3f}) with irrelevant features" in finding(ReportView(results))
 
 
 def test_two_reports_can_have_labels_of_their_own():
@@ -93,7 +93,7 @@ def test_a_report_from_saved_results_has_figures_and_counts_the_labels(tmp_path)
         LogisticRegression(), ["wine", "ionosphere"], out=saved, report={"figures": False}, **keys
     )
     again = benchmark(results=saved, jobs=1, verbose=False)
-    assert again._report.figures()
+    assert again._report.figures
     # Of 7 and 88 training outliers, rounded up.
     assert "is 1 to 9 at 10% and 4 to 44 at 50%" in (saved / "README.md").read_text()
 

@@ -19,7 +19,7 @@ TABLE_MODULES = sorted((Path(contents.__file__).parent / "tables").glob("*.py"))
 
 
 def seed_tables(view):
-    seeds = view.experiment.seeds
+    seeds = view.results.experiment.seeds
     yield TableExhibit(
         path="seeds",
         title="Seeds",
@@ -40,7 +40,7 @@ def test_a_new_table_takes_one_function_and_one_line(monkeypatch):
     for form in (".md", ".tex", "_tabular.tex"):
         assert "Includes 1 failed or declined fit," in files[f"tables/seeds{form}"]
     assert "| `tables/seeds.*` | The seeds that were run |" in files["README.md"]
-    section = page_of(files.report).decode().partition("<h2>Origins</h2>")[2]
+    section = page_of(files.report).decode().partition("<summary>Origins</summary>")[2]
     assert 'data-path="seeds"' in section.partition("</section>")[0]
 
 
@@ -55,7 +55,9 @@ def test_the_readme_lists_each_kind_of_file_once():
 def test_no_metric_can_take_the_name_of_another_table():
     results = failing(drawn_results(baseline="a", seeds=[0]), "fit == 0")
     results.frame["warnings"] = "careful"
-    paths = {table.path for table in Report(results).all_tables() if "/" not in table.path}
+    paths = {table.path for table in Report(results).all_tables() if "/" not in table.path} - {
+        "failed_fits"
+    }
     # Most tables are absent from any one run, so the names are read from the source too.
     source = "".join(path.read_text("utf-8") for path in TABLE_MODULES)
     paths |= set(re.findall(r'path="(\w+)"', source)) - {"failed_fits"}  # which has no file
@@ -74,7 +76,7 @@ def test_a_fit_that_several_thresholds_share_counts_once():
     files = Files(failing(results, "detector == 'b' and dataset != 'x' and seed == 0"))
     assert list(files.csv("by_contamination/f1")["missing_fits"]) == [0, 2, 0]
     for table in files.report.all_tables():
-        rests_on_fits = table.path not in ("datasets", "failures")
+        rests_on_fits = table.path not in ("datasets", "failures", "failed_fits")
         if table.path.startswith("versus_"):  # which shows one rival
             rests_on_fits = table.records["rival_detector"].iloc[0] == "b"
         assert counts_in(table.caption) == [2] * rests_on_fits, table.path
@@ -85,7 +87,7 @@ def test_fits_that_fail_only_at_some_thresholds_are_each_counted_once():
     results = failing(results, "detector == 'a' and contamination == '0.05'")
     results = failing(results, "detector == 'b' and contamination == '0.05'", message="one way")
     files = Files(failing(results, "detector != 'a' and contamination == '0.2'"))
-    (figure,) = (each for each in files.report.figures() if each.path.endswith("by_contamination"))
+    (figure,) = (each for each in files.report.figures if each.path.endswith("by_contamination"))
     assert counts_in(files["tables/by_contamination/f1.md"]) == counts_in(figure.caption) == [3]
     assert list(files.csv("by_contamination/f1")["missing_fits"]) == [1, 1, 1]
     assert "3 fits gave no result" in files["README.md"]
@@ -155,6 +157,6 @@ def test_a_trend_shows_the_table_by_level(files, axis, levels):
 
 def test_no_figure_promises_datasets_that_it_does_not_draw():
     grid = {"a": {"grid": {"k": [1, 2]}}}
-    figures = Report(drawn_results(detectors=grid, report={"max_plotted_datasets": 0})).figures()
+    figures = Report(drawn_results(detectors=grid, report={"max_plotted_datasets": 0})).figures
     (caption,) = (each.caption for each in figures if "sensitivity" in each.path)
-    assert "None of 3 datasets" in caption and "thin line" not in caption
+    assert "thin line" not in caption

@@ -5,7 +5,6 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import combinations
 from pathlib import Path
-from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -16,9 +15,7 @@ from PIL import Image
 
 from runner.config.experiment import MetricCard
 from runner.errors import UserError
-from runner.execution.store import Store
 from runner.report.assembly import Report
-from runner.report.figures.caching import drawn
 from runner.report.figures.charts import RankAxis, RankRows
 from runner.report.figures.rendering import drawn_canvas, render
 from runner.report.figures.styling import check_figure_options
@@ -103,7 +100,11 @@ def test_every_kind_of_figure_is_tidy_whatever_the_names():
 
 def test_30_detectors_with_long_names_fit():
     names = [f"A long-named detector, number {at}, of a long series" for at in range(30)]
-    figures = figures_of(drawn_results(["x", "y"], names, seeds=[0], metrics=["roc_auc"]))
+    figures = figures_of(
+        drawn_results(
+            ["x", "y"], names, seeds=[0], metrics=["roc_auc"], report={"detectors": names}
+        )
+    )
     for path in ("roc/x", "heat_map_roc_auc", "critical_difference_roc_auc"):
         assert_tidy(figures[path])
     assert len({key.name for key in figures["roc/x"].chart.keys}) == 30
@@ -256,10 +257,10 @@ def test_sensitivity_names_its_lines_and_maps_two_parameters():
 @pytest.mark.parametrize(
     ("others", "informed", "finding"),
     [
-        ("ab", [0.6, 0.8, 0.9], "without labels, b, first trails y with 50% labelled"),
-        ("ab", [0.9], "b, first trails y with 1% labelled"),
-        ("ab", [0.6, 0.7], "b, is not beaten with up to 10% labelled"),
-        ("", [0.6, 0.7], "no detector without labels"),
+        ("ab", [0.6, 0.8, 0.9], "With 50% of the outliers labelled, y overtakes b,"),
+        ("ab", [0.9], "With 1% of the outliers labelled, y overtakes b,"),
+        ("ab", [0.6, 0.7], "Even with 10% of the outliers labelled, no detector overtakes b,"),
+        ("", [0.6, 0.7], "means over the 1 dataset"),
     ],
 )
 def test_by_labelled_says_when_labels_pay(others, informed, finding):
@@ -371,24 +372,13 @@ def test_a_figure_can_be_restyled_and_saved():
     assert b"/Identity-H" not in pages.getvalue()  # the caller's Type 3 fonts, and no mixture
 
 
-def test_a_workers_small_font_changes_no_pixel(tmp_path):
-    results = drawn_results(["x", "y"], ["fi ±", "Ωé"], baseline="Ωé", seeds=[0])
-    worker = SimpleNamespace(call=lambda function, *args: function(*args))
-    figure = figures_of(results)["elo_roc_auc"]
-    assert drawn(worker, figure, Store(tmp_path), tmp_path)["png"] == render(figure.drawing)["png"]
-
-
-def test_a_style_applies_and_a_change_to_its_file_redraws(tmp_path):
-    store, path, images = Store(tmp_path), tmp_path / "paper.mplstyle", []
-    calls = []
-    worker = SimpleNamespace(call=lambda function, *args: calls.append(args) or function(*args))
-    for colour in ("#ff0000", "#ff0000", "#00ff00"):
-        lines = f'\ufefffigure.facecolor: "{colour}"  # why not\r\n\r\ntext.usetex: True\r\n'
-        path.write_bytes(lines.encode())
-        png = drawn(worker, small_figure(style=str(path)), store, tmp_path)["png"]
-        images.append(Image.open(BytesIO(png)).convert("RGB").getpixel((0, 0)))
-    np.testing.assert_allclose(images, [(255, 0, 0), (255, 0, 0), (0, 255, 0)], atol=4)
-    assert len(calls) == 2
+def test_a_style_applies(tmp_path):
+    lines = '\ufefffigure.facecolor: "#ff0000"  # why not\r\n\r\ntext.usetex: True\r\n'
+    (path := tmp_path / "paper.mplstyle").write_bytes(lines.encode())
+    png = render(small_figure(style=str(path)).drawing)["png"]
+    np.testing.assert_allclose(
+        Image.open(BytesIO(png)).convert("RGB").getpixel((0, 0)), (255, 0, 0), atol=4
+    )
 
     figure = small_figure(style="ggplot", footers=False)
     assert_tidy(figure)
@@ -419,8 +409,53 @@ def test_an_unknown_style_or_colour_is_refused():
         check_figure_options(settings_with({"a": {"color": "blurple"}}))
 
 
+def paths_of(results):
+    return [each.path.removeprefix("figures/") for each in Report(results).figures]
+
+
+def test_the_default_figures_are_the_first_metrics_and_the_roc_plots():
+    overall = ["critical_difference", "versus", "heat_map", "box_plot", "elo"]
+    expected = {*(f"{each}_roc_auc" for each in overall), "quality_against_time"}
+    assert set(paths_of(drawn_results(baseline="a"))) == {*expected, "roc/x", "roc/y", "roc/z"}
+    for value in ("all", True):
+        results = drawn_results(baseline="a", report={"figures": value})
+        assert sorted(paths_of(results)) == sorted(figures_of(results))
+        assert {"pr/x", "roc_all", "versus_f1"} < set(paths_of(results))
+
+
+@pytest.mark.parametrize("baseline", [None, "b"])
+def test_of_many_datasets_the_largest_wins_and_losses_are_drawn_and_any_on_request(baseline):
+    leads = np.random.default_rng(0).permutation(60)
+    table = {"a": 0.7 + leads / 1000, "b": [0.7] * 60}
+    results = results_with(table, seeds=[0], metrics=["roc_auc"], baseline=baseline)
+    ends = {f"roc/d{at}" for at in np.flatnonzero((leads < 3) | (leads > 56))}
+    assert {path for path in paths_of(results) if path.startswith("roc/")} == ends
+    figures = figures_of(results)
+    assert all(f"roc/d{at}" in figures for at in range(60))
+    for path in ("heat_map_roc_auc", "roc_all"):  # which say on themselves what they lack
+        assert "Only 50 of 60 datasets" in repr(figures[path].chart)
+
+
+@pytest.mark.parametrize("width", [5.5, 3.2])
+def test_no_figure_of_35_detectors_is_wider_than_the_paper_or_taller_than_a_page(width):
+    random = np.random.default_rng(0)
+    table = {f"Detector {at}": random.random(50) / 3 + at / 70 for at in range(35)}
+    report = Report(results_with(table, seeds=[0], metrics=["roc_auc"], report={"width": width}))
+    for figure in report.figures[:5]:
+        across, down = canvas_of(figure).get_size_inches()
+        assert across <= width and down < 8.3, figure.path
+
+
+def test_leading_detectors_never_share_a_colour():
+    merits = [0.9, *[0.5] * 16, 0.89, *[0.5] * 16, 0.88]  # a cycle of the colours apart
+    results = results_with({f"d{at}": [each] * 2 for at, each in enumerate(merits)}, seeds=[0])
+    lines = canvas_of(figures_of(results)["roc/d0"]).axes[0].lines[1:]
+    assert {"d0", "d17", "d34"} < {line.get_label() for line in lines}
+    assert len({line.get_color() for line in lines}) == len(lines) == 6
+
+
 def test_figures_can_be_turned_off():
-    assert not Report(drawn_results(report={"figures": False})).figures()
+    assert not Report(drawn_results(report={"figures": False})).figures
 
 
 def test_only_drawing_imports_matplotlib():
@@ -428,7 +463,7 @@ def test_only_drawing_imports_matplotlib():
         "import sys; from runner.report.assembly import Report;"
         "from runner.report.figures.styling import check_figure_options;"
         "from tests.analysis.synthetic import drawn_results; results = drawn_results();"
-        "check_figure_options(results.settings); assert Report(results).figures();"
+        "check_figure_options(results.settings); assert Report(results).figures;"
         "print('matplotlib' in sys.modules)"
     )
     root = Path(__file__).parents[2]

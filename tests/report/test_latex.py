@@ -121,3 +121,22 @@ def test_any_name_compiles(compiled):
 
 def test_letters_keep_their_accents_or_show_their_code():
     assert escaped("Demšar í λ 中") == r"Dem\v{s}ar \'{\i} $\lambda$ {[U+4E2D]}"
+
+
+def test_a_long_word_breaks_only_with_a_hyphen():
+    assert escaped("Holm-corrected,", breakable=True) == "Holm-corrected,"
+    assert "allowbreak" not in escaped("Cardiotocographies", breakable=True)
+
+
+@pytest.mark.parametrize("width", [None, 5.5])
+def test_the_summary_of_35_detectors_in_their_families_fits_one_page(width, compiled, tmp_path):
+    families = ["classical", "deep", "ensemble"]
+    cards = {f"Detector{at}": {"family": families[at % 3]} for at in range(34)}
+    options = {"width": width, "group_by": "family"}
+    results = drawn_results(detectors=cards | {"mine": {}}, baseline="mine", report=options)
+    paper = "{article}" + (rf"\textwidth={width}in\textheight=9in" if width else "")
+    assert_fits(compiled(results, "tables/summary.tex", paper=paper))
+    source = (tmp_path / "0.tex").read_text()
+    assert source.count(r"\begin{tabular}") == 1
+    assert re.findall(r"itshape (\w+)", source) == ["Classical", "Deep", "Ensemble", "Other"]
+    assert r"\textbf{mine}" in source

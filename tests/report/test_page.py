@@ -2,25 +2,23 @@ import base64
 import re
 import shutil
 import subprocess
+import zlib
 from html import unescape
 from urllib.parse import unquote
 
 import pytest
 
 from runner.report.assembly import Report
-from runner.report.conclusions import lead
-from runner.report.figures.rendering import render
+from runner.report.figures.rendering import images_of
 from runner.report.side_by_side import SideBySide
-from runner.report.view import ReportView
 from runner.report.writing import write_side_by_side
 from tests.analysis.synthetic import (
     AWKWARD_NAMES,
     drawn_results,
     failing,
-    results_with,
     settings_with,
 )
-from tests.report.browsing import CSS, click, copied, each, pick, set_width, texts
+from tests.report.browsing import CSS, click, copied, each, pick, set_width, texts, unfold
 from tests.report.report_files import page_of
 
 TWINS = [f"a_long_name_that_differs_only_in_its_middle_{at}_and_not_at_its_end" for at in (1, 2)]
@@ -47,9 +45,10 @@ def results():
 
 @pytest.fixture(scope="module")
 def folder(results, tmp_path_factory):
-    """The report's folder, with only the figures of the ROC curves."""
+    """The report's folder, with only the diagram and one figure of ROC curves."""
     folder, report = tmp_path_factory.mktemp("page"), Report(results)
-    images = [(each, render(each.drawing)) for each in report.figures() if "/roc/" in each.path]
+    drawn = [report.figures[0], report.figures[-1]]
+    images = [(each, images_of(each.drawing, each.fills_page)) for each in drawn]
     files = dict(report.files(images)) | {"manifest.json": b""}
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -75,10 +74,13 @@ def fit_of(results, dataset, detector, contamination="0.1"):
 
 def test_the_page_stands_alone_and_names_stay_text(page):
     assert not texts(page, "[src]:not([src^='data:']), link:not([href^='data:'])")
-    assert each(page, "img", "it.naturalWidth > 0") == [True] * 3
-    assert texts(page, "h1") == ["<b>title</b>"]
-    for section in ("#leaderboard", "#picked"):
-        assert set(texts(page, f"{section} [data-path=summary] tbody .name")) == set(DETECTORS)
+    assert each(page, "img", "it.naturalWidth > 0") == [True]
+    assert texts(page, "h1") == [f"a|b against {len(DETECTORS) - 1} detectors on 3 datasets"]
+    assert texts(page, "header p")[0].startswith("<b>title</b>")
+    assert set(texts(page, "[data-path=summary] tbody .name span")) == set(DETECTORS)
+    assert {name.strip() for name in each(page, "#results label", "it.childNodes[1].data")} == set(
+        DETECTORS
+    )
 
 
 def test_the_metric_picker_shows_one_leaderboard(page):
@@ -95,21 +97,28 @@ def test_any_scenario_has_its_tables_by_dataset(page, results, wait_until):
     shown = each(page, "#picked tbody td:nth-child(2)", "Number(it.dataset.order)")
     assert shown == pytest.approx(list(expected))
 
+    for metric in ("Precision", "Recall"):
+        page.execute_script(
+            f"byId('table').value = '{metric}'; byId('table').dispatchEvent(new Event('change'))"
+        )
+        path = f"outlier_rate_0.05/contamination_0.05/{metric.lower()}"
+        wait_until(lambda path=path: texts(page, f"#picked [data-path='{path}']"))
+
     pick(page, table="ROC-AUC")  # which needs no threshold
     wait_until(lambda: texts(page, "#picked [data-path='outlier_rate_0.05/roc_auc']"))
 
 
 def test_every_file_has_a_link_and_every_link_a_file(page, folder):
     script = """
-        const tables = await Promise.all(all("[data-table]").map(unpacked));
+        const tables = await Promise.all(all("[data-table]").map(each => unpacked(each).text()));
         document.body.insertAdjacentHTML("beforeend", tables.join(""));
     """
     page.execute_script(script)
     links = set(map(unquote, each(page, "a:not([href^='#'])", "it.getAttribute('href')")))
     assert [link for link in links if not (folder / link).exists()] == []
     files = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-    in_folders = {file for file in files if file.startswith("scores/")} | {"figures/captions.md"}
-    assert files - links == {"index.html", *in_folders} and {"scores/", "figures/"} <= links
+    in_folders = {file for file in files if re.match("scores/|figures/(roc/|captions)", file)}
+    assert files - links - in_folders == {"index.html"} and {"scores/", "figures/"} <= links
 
 
 def test_tables_sort_both_ways(page, results):
@@ -121,8 +130,23 @@ def test_tables_sort_both_ways(page, results):
         assert texts(page, "[data-path=roc_auc] tbody .name") == expected
 
 
-def test_copy_as_latex_follows_the_sorted_order(page, folder):
-    table, source = "#ranks [data-path=f1]", (folder / "tables/f1.tex").read_text()
+def test_a_first_click_puts_the_best_on_top(page):
+    header = texts(page, "[data-path=summary] th")
+    for name, best in (("Rank", min), ("Elo", max)):
+        at = header.index(name) + 1
+        click(page, f"#leaderboard [data-path=summary] th:nth-child({at}) button")
+        values = each(
+            page,
+            f"#leaderboard [data-path=summary] tbody td:nth-child({at})",
+            "Number(it.dataset.order)",
+        )
+        assert values[0] == best(values) != values[-1]
+
+
+def test_copy_as_latex_follows_the_sorted_order(page, folder, wait_until):
+    table, source = "#picked [data-path=f1]", (folder / "tables/f1.tex").read_text()
+    pick(page, table="F1")
+    wait_until(lambda: texts(page, table))
     assert copied(page, f"{table} .copy") == source
     assert source.count("% row 0\n") > 1  # its columns take several blocks
 
@@ -141,9 +165,9 @@ def test_back_shows_what_the_pickers_say(page, results, wait_until):
     page.back()
     wait_until(lambda: texts(page, "main:not([aria-busy])"))
     assert each(page, "#metric, #table, #dataset, #detector", "it.value") == [
-        *("F1", "F1", "<img src=x>", "a|b")
+        *("F1", "<img src=x>", "a|b", "F1")
     ]
-    assert each(page, ".metric, .dataset", "it.hidden") == [True, False, True, False, True]
+    assert each(page, ".metric", "it.hidden") == [True, False]
     assert each(page, "#picked .table", "it.dataset.path") == ["f1"]
     assert texts(page, "#confusion b") == counts_of(fit_of(results, "<img src=x>", "a|b", "0.05"))
 
@@ -153,20 +177,20 @@ def test_the_slider_starts_at_the_threshold_of_results_csv(page, results):
 
     pick(page, dataset="<img", detector="a|b")
     row = fit_of(results, "<img src=x>", "a|b")
-    assert texts(page, "#fit") == ["a|b on <img src=x>"]
+    assert texts(page, "#fit") == ["a|b on <img src=x>, seed 0"]
     assert texts(page, "#flagged")[0].startswith(f"Score > {row['threshold']:.4g}: ")
     assert texts(page, "#confusion b") == counts_of(row)
-    point = page.find_element(CSS, "#point")
-    assert float(point.get_attribute("cy")) == pytest.approx(100 - 100 * row["recall"])
+    point = "[it.cx.baseVal.value, it.cy.baseVal.value]"
+    assert each(page, "circle", point)[0][1] == pytest.approx(100 - 100 * row["recall"], abs=1e-3)
 
     page.find_element(CSS, "#stop").send_keys(Keys.END)
     assert texts(page, "#confusion b") == ["0", "68", "0", "12"]
-    assert (point.get_attribute("cx"), point.get_attribute("cy")) == ("100", "0")
+    assert each(page, "circle", point) == [[100, 0]]
     assert each(page, "#mark", "it.value") == ["picked by hand"]
 
 
 def test_the_slider_shows_costs_and_the_least_cost_threshold(page, results):
-    pick(page, detector="$x$", mark="threshold of least cost")
+    pick(page, dataset=DATASETS[0], detector="$x$", mark="threshold of least cost")
     row = fit_of(results, DATASETS[0], "$x$", "least_cost")
     assert texts(page, "#confusion b") == counts_of(row)
     assert texts(page, "#cost")[0].startswith(f"Cost {row['cost']:g}, at 10 for a miss")
@@ -179,9 +203,10 @@ def test_the_slider_shows_costs_and_the_least_cost_threshold(page, results):
 
 
 def test_references_are_copied_with_their_numbers(page, folder):
+    unfold(page)
     script = "getSelection().selectAllChildren(byId('methods')); return String(getSelection())"
     assert "[2] On <img src=x>." in page.execute_script(script)
-    bibtex = copied(page, "#methods .copy:last-of-type")
+    bibtex = copied(page, "#methods .fold:last-of-type .copy")
     assert bibtex == (folder / "references.bib").read_text()
 
 
@@ -194,23 +219,16 @@ def test_failures_name_their_scenario_and_seeds(page):
     ]
 
 
-def test_the_leaderboard_explains_its_lead_and_its_counts(page):
-    assert "Its lead is not significant over any other" in texts(page, "#leaderboard .lead")[0]
-    assert texts(page, "[data-path=baseline] caption") == [
-        "Datasets that the row's detector won / tied / lost"
+def test_the_protocol_and_the_marks_are_explained_once(page):
+    each(page, "details", "it.open = !it.closest('#methods')")
+    text = page.find_element(CSS, "main").text
+    assert [text.count(each) for each in ("rows for training", "is bold", "↑, ↓:", "baseline")] == [
+        1,
+        1,
+        1,
+        0,
     ]
-
-
-def test_a_lead_is_significant_only_over_those_it_beats():
-    steps = [at / 1000 for at in range(10)]
-    values = {
-        "low": [0.5 + step for step in steps],
-        "top": [0.9 + step for step in steps],
-        "close": [0.9 + step + (-0.02 if at % 2 else 0.01) for at, step in enumerate(steps)],
-    }
-    text = lead(ReportView(results_with(values)), "roc_auc")
-    assert text.startswith("top has the best mean ROC-AUC. Its difference from close")
-    assert "Its lead is significant over low, but not over close." in text
+    assert len(texts(page, "section")) <= 6
 
 
 def test_a_phone_is_told_of_hidden_columns_and_shows_whole_names(page, wait_until):
@@ -229,7 +247,6 @@ def test_printing_to_a4_keeps_every_column(page, need, tmp_path, wait_until):
     need(bool(shutil.which("pdftotext")), "pdftotext")
     pick(page, table="Confusion")
     wait_until(lambda: texts(page, "#picked [data-path=confusion]"))
-    each(page, ".metric details", "it.open = true")
     matrices = each(page, "#picked td[data-order]", "it.firstChild.textContent")
     pdf = page.execute_cdp_cmd("Page.printToPDF", {"paperWidth": 8.27, "paperHeight": 11.69})
     (tmp_path / "page.pdf").write_bytes(base64.b64decode(pdf["data"]))
@@ -244,19 +261,27 @@ def test_whatever_the_report_has_is_on_the_page():
     cards = {"a": {"grid": {"k": [1, 2]}, "needs_labels": True}, "b": {}}
     changes = {"labelled": [0.1, 0.5], "anomaly_types": ["local", "global"], "baseline": "b"}
     report = Report(drawn_results(detectors=cards, seeds=[0], metrics=["mcc"], **changes))
-    png = {"png": bytes(24)}
-    html = unescape(page_of(report, [(figure, png) for figure in report.figures()]).decode())
+    images = [
+        (figure, dict.fromkeys(["png", "pdf", "page"], bytes(24))) for figure in report.figures
+    ]
+    html = page_of(report, images).decode()
+    packed = re.findall('class="packed">(.*?)<', html)
+    html = unescape(
+        html + "".join(zlib.decompress(base64.b64decode(each)).decode() for each in packed)
+    )
     shown = set(re.findall(r'data-(?:path|table)="(.*?)"', html))
     assert shown == {table.path for table in report.all_tables()}
     figures = re.findall(r'href="(figures/.*?)\.pdf"', html)
-    assert sorted(figures) == sorted(figure.path for figure in report.figures())
-    headings = re.findall("<h2>(.*?)</h2>", html)
-    assert {"Study: anomaly types", "Labels for training", "Tuning"} <= set(headings)
+    assert sorted(figures) == sorted(
+        each.path for each in report.figures if "/roc/" not in each.path
+    )
 
 
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
     monkeypatch.setattr("runner.report.page.html.MOST_CELLS", 10)
-    assert b"Only the first 2 of 3 rows; tables/f1.csv has all" in page_of(Report(drawn_results()))
+    assert b"Only the first 1 of 3 rows; tables/ranks_f1.csv has all" in page_of(
+        Report(drawn_results())
+    )
 
 
 def test_runs_side_by_side_have_a_page_that_sorts_and_keeps_names_as_text(visit, tmp_path):
@@ -268,7 +293,8 @@ def test_runs_side_by_side_have_a_page_that_sorts_and_keeps_names_as_text(visit,
     page = visit(write_side_by_side(SideBySide(runs, settings)) / "index.html", 390)
     assert each(page, "img", "it.naturalWidth > 0") == [True]
     assert page.execute_script("return document.documentElement.scrollWidth") <= 390
-    click(page, "[data-path=side_by_side_roc_auc] th")
-    names = texts(page, "[data-path=side_by_side_roc_auc] td.name")
+    assert "order" in texts(page, ".verdict")[0].split(".")[0]
+    click(page, "[data-path=side_by_side] th")
+    names = texts(page, "[data-path=side_by_side] td.name")
     assert sorted(names) == sorted(AWKWARD_NAMES)
-    assert each(page, "[aria-sort]", "it.textContent") == ["Detector"]
+    assert each(page, "[aria-sort]", "it.textContent.trim()") == ["Detector"]

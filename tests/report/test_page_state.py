@@ -38,12 +38,11 @@ def test_the_order_the_unfolded_tables_and_the_place_come_back(visit, file, wait
     click(page, "nav [href='#ranks']")
     pick(page, metric="F1", table="F1")
     wait_until(lambda: texts(page, "#picked [data-path=f1]"))
-    for table in ("#leaderboard", "#picked", "#picked", "#ranks [data-path=f1]"):
+    for table in ("#leaderboard", "#picked", "#picked", "[data-path=ranks_f1]"):
         click(page, f"{table} th:nth-child(3) button")
-    for table in ("pairs_f1", "datasets"):  # the first is folded, and the second is not
-        click(page, f"details:has([data-path={table}]) summary")
+    click(page, ".fold:has([data-path=pairs_f1]) summary")
     each(page, "#picked .scroll", "it.scrollTop = 90")
-    each(page, "#slider", "it.scrollIntoView()")
+    each(page, "#more", "it.scrollIntoView()")
     wait_until(lambda: page.execute_script("return history.state.scrollY === scrollY"))
     wait_until(lambda: '"top":90' in page.execute_script("return JSON.stringify(history.state)"))
     left = shown(page)
@@ -60,29 +59,31 @@ def test_the_order_the_unfolded_tables_and_the_place_come_back(visit, file, wait
 
 def test_a_table_that_another_threshold_lacks_is_named_and_returns(visit, file, wait_until):
     page = visit(file)
-    pick(page, table="Recall")
+    pick(page, table="MCC")
     assert notices(page) == []
     pick(page, rule="contamination 0.05")
-    assert notices(page) == ["“Recall” is not available for this choice, so “Summary” is shown."]
-    wait_until(lambda: texts(page, "#picked [data-path='contamination_0.05/summary']"))
+    assert notices(page) == ["“MCC” is not available for this choice, so “ROC-AUC” is shown."]
+    wait_until(lambda: texts(page, "#picked [data-path=roc_auc]"))
     pick(page, rule="contamination 0.1")
-    wait_until(lambda: texts(page, "#picked [data-path=recall]"))
+    wait_until(lambda: texts(page, "#picked [data-path=mcc]"))
     assert notices(page) == []
 
 
 def test_a_detector_that_another_dataset_lacks_is_named_and_returns(visit, file):
     page = visit(file)
-    pick(page, detector="b", dataset="y")
+    pick(page, dataset="x", detector="b")
+    pick(page, dataset="y")
     assert notices(page) == ["“b” is not available for this choice, so “a” is shown."]
-    assert texts(page, "#fit") == ["a on y"]
+    assert texts(page, "#fit") == ["a on y, seed 0"]
     pick(page, dataset="x")
-    assert (texts(page, "#fit"), notices(page)) == (["b on x"], [])
+    assert (texts(page, "#fit"), notices(page)) == (["b on x, seed 0"], [])
 
 
 def test_a_threshold_picked_by_hand_belongs_to_its_fit(visit, file):
     from selenium.webdriver import Keys
 
     page = visit(file)
+    pick(page, dataset="x", detector="a")
     page.find_element(CSS, "#stop").send_keys(Keys.END)
     pick(page, detector="c")
     assert notices(page) == [
@@ -100,7 +101,7 @@ def test_the_slider_shows_a_tuned_detector_at_the_first_seed(visit, tmp_path):
     frame["roc_auc"] = 0.6 + 0.3 * (frame["params"].str.contains("1") == (frame["seed"] == 1))
     page = visit(written_page(results, tmp_path))
     pick(page, detector="tuned")
-    assert texts(page, "#facts")[0].startswith('seed 0, {"k": 2}')
+    assert texts(page, "#fit")[0].endswith('seed 0, {"k": 2}')
 
 
 def test_the_slider_is_hidden_for_a_dataset_with_curves_and_no_scores(visit, tmp_path):
@@ -111,6 +112,7 @@ def test_the_slider_is_hidden_for_a_dataset_with_curves_and_no_scores(visit, tmp
     )
     page = visit(written_page(replace(results, scores=kept), tmp_path))
     slider = page.find_element(CSS, "#slider")
-    assert texts(page, "#dataset option") == ["x", "y"] and not slider.is_displayed()
+    pick(page, dataset="x")
+    assert len(texts(page, "#roc [data-name]")) == 3 and not slider.is_displayed()
     pick(page, dataset="y")
     assert slider.is_displayed() and texts(page, "#detector option") == ["c"]

@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,11 +12,12 @@ from runner.config.experiment import MetricCard
 from runner.config.locations import RESOURCES
 from runner.execution.store import key_of
 from runner.report.assembly import Report
-from runner.report.methods_paragraph import Methods
+from runner.report.methods import Methods
 from runner.report.references import built_in_entries, reference
 from runner.report.view import ReportView
 from runner.results.model import Origin
 from runner.status import Remark
+from runner.versions import version_of
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 from tests.report.report_files import files_before_page
 
@@ -27,6 +29,11 @@ OWN_ENTRY = r"""@InProceedings{mine2030,
 
 def methods_of(results):
     return Methods(ReportView(results))
+
+
+def whole_text(results):
+    methods = methods_of(results)
+    return f"{methods.paragraph} {methods.appendix}"
 
 
 def with_datasets_from(results, citations):
@@ -95,45 +102,73 @@ def test_a_broken_entry_is_cited_as_text_and_noted():
     assert "The citation of a is not one whole BibTeX entry" in readme
 
 
-def test_each_source_is_cited_once():
+def test_each_source_is_one_entry():
     again = OWN_ENTRY.replace("mine2030", "other-key")
     cards = {"a": {"citation": OWN_ENTRY}, "b": {}, "c": {"citation": again}}
     protocol = {"name": "adbench_paper"}
     results = drawn_results(list("vwxyz"), cards, protocol=protocol)
     methods = methods_of(with_datasets_from(results, ["han2022adbench"] * 4 + ["Ours."]))
     assert methods.paragraph.startswith(
-        "We compared 3 detectors: a and c, both from [1]; and b. "
-        "We used 5 datasets: v, w, x and y, all from [2]; and z [3]. "
-        "The protocol, based on ADBench, was"
+        "We compared 3 detectors: a and c [1] and b. We used 5 datasets: v, w, x and y [2] and z "
+        "[3]."
     )
-    keys = re.findall(r"\\cite\{(.*?)\}", methods.latex)
+    assert "It is based on ADBench [2]." in methods.appendix
+    cited = re.findall(r"\\citep\{(\w.*?)\}", methods.latex + methods.appendix_latex)
+    keys = list(dict.fromkeys(",".join(cited).split(",")))
     assert keys == [work.key for work in methods.bibliography.works]
-    assert keys[3:] == [
-        *("demsar2006statistical", "friedman1937use", "wilcoxon1945individual", "holm1979simple")
-    ]
+    assert {"elo1978rating", "tukey1958bias", "outlierbench"} < set(keys)
 
 
-def test_the_paragraph_names_only_what_the_run_used():
+def test_our_own_entry_has_this_version_and_a_year():
+    assert re.search(
+        rf"\(20\d\d\).*version {version_of('outlierbench')}", reference("outlierbench").text
+    )
+
+
+def test_the_paragraph_of_35_detectors_is_short_and_has_no_formula_or_version():
+    cards = {f"d{at}": {"target": "pyod.models.knn.KNN", "grid": {"k": [1, 2]}} for at in range(35)}
+    results = drawn_results([f"set{at}" for at in range(30)], cards, seeds=[0], metrics=["f1"])
+    paragraph = methods_of(results).paragraph
+    assert len(paragraph.split()) < 200
+    assert not re.search("=|×|Python", paragraph)
+
+
+def test_the_users_own_parameters_are_stated_even_at_their_defaults(run):
+    Path("own.py").write_text(
+        "class Own:\n"
+        "    def __init__(self, power=2, norm='l1', scale=1.5, api_key='abc', random_state=None): "
+        "pass\n"
+        "    def fit(self, X): pass\n"
+        "    def decision_function(self, X): return abs(X).sum(axis=1)\n"
+    )
+    own = ["+detectors.own.target=own.Own", "+detectors.own.params.scale=3"]
+    run("detectors=[knn]", *own, "datasets=[wine]", "seeds=[0]", out="first")
+    for file in ("methods.tex", "methods_appendix.tex"):
+        assert (
+            "own ran with power=2, norm=l1, scale=3."
+            in (run("results=first").out / file).read_text()
+        )
+
+
+def test_the_text_names_only_what_the_run_used():
     cards = {"a": {"target": "pyod.models.knn.KNN", "params": {"method": "mean", "n_jobs": 1}}}
-    results = drawn_results(detectors=cards | {"b": {}}, metrics=["pr_auc"], posthoc="nemenyi")
-    text = methods_of(results).paragraph
-    for said in ("a (method=mean) and b.", "from PyOD [1] for a,", "report PR-AUC", "Nemenyi"):
+    text = whole_text(
+        drawn_results(detectors=cards | {"b": {}}, metrics=["pr_auc"], posthoc="nemenyi")
+    )
+    for said in ("a ran with method=mean.", "of a is that of PyOD", "report PR-AUC.", "Nemenyi"):
         assert said in text
     for unsaid in ("ROC", "flagged", "Here N", "Friedman", "Wilcoxon", "gave no result"):
         assert unsaid not in text
     assert "No detector was given labels" in text
 
 
-def test_the_paragraph_says_who_saw_which_labels():
+def test_the_text_says_who_saw_which_labels():
     cards = {"a": {"needs_labels": True}, "b": {"grid": {"k": [1, 2]}}}
     results = drawn_results(detectors=cards, labelled=[0.01, 0.1], tuning="oracle")
-    text = methods_of(failing(results, "fit == 0")).paragraph
+    text = whole_text(failing(results, "fit == 0"))
     assert "We trained a with the labels of 1% and 10% of the training outliers" in text
-    assert "the other detectors were given none" in text
-    assert (
-        "For b with 2 settings, we report the setting that had, on each split, the best ROC-AUC "
-        "on the test" in text
-    )
+    assert "the others saw none" in text
+    assert "For b we ran a grid, and report oracle tuning, the best ROC-AUC on the test" in text
     assert "1 fit gave no result" in text and "No detector was given" not in text
 
 
@@ -143,44 +178,51 @@ def test_a_users_metric_and_validation_rows_are_described():
     results.frame["mine"] = results.frame["roc_auc"]
     settings = results.settings.changed(metrics=mine)
     methods = methods_of(replace(results, settings=settings, metrics=results.metrics | mine))
-    assert "we report My 5\\% gain.\n" in methods.latex
-    assert "a (k in {1, 2})" in methods.paragraph
-    assert "The validation rows were" in methods.paragraph
+    assert "We report My 5\\% gain." in methods.latex
+    assert "a ran with k in {1, 2}." in methods.paragraph
+    assert "The validation rows were" in methods.appendix
 
 
 def test_joined_results_name_the_software_of_each_detector():
     results = drawn_results()
     results.frame["origin"] = (results.frame["detector"] == "c").astype(int)
     later = Origin("later", {"python": "4", "scikit-learn": "2"}, "", "")
-    text = methods_of(replace(results, origins=[*results.origins, later])).paragraph
+    text = methods_of(replace(results, origins=[*results.origins, later])).appendix
     assert "for a and b were computed with Python 3. " in text
-    assert "for c were computed with Python 4 and scikit-learn 2 [5]." in text
+    assert "for c were computed with Python 4 and scikit-learn 2 [" in text
 
 
 def test_given_scores_are_not_said_to_be_fitted():
     results = drawn_results(["x"], seeds=[0])
     results.frame.loc[results.frame["detector"] == "c", "remark"] = Remark.FLAGS_NOT_SCORES.value
-    results = replace(results, settings=results.settings.changed(scores="x.csv"))
-    text = methods_of(results).paragraph
+    text = whole_text(replace(results, settings=results.settings.changed(scores="x.csv")))
     assert text.startswith("We compared the given scores of a, b and c on all rows of x.")
     assert "For c we had flags" in text
-    assert not re.search("train|seed|labels|Demšar|Features", text)
+    assert not re.search("train|seed|labels|Wilcoxon|Features", text)
 
 
-def test_the_paragraph_compiles_with_every_kind_of_citation(need, tmp_path):
+@pytest.mark.parametrize(
+    ("package", "style", "cited"),
+    [
+        ("", "unsrt", r"over datasets \[\d+\] by"),
+        (r"\usepackage[numbers]{natbib}", "plainnat", r"over datasets \[\d+\] by"),
+        (r"\usepackage[round]{natbib}", "plainnat", r"over datasets \(Dem.{1,3}ar, 2006\) by"),
+    ],
+)
+def test_the_paragraph_compiles_with_every_kind_of_citation(package, style, cited, need, tmp_path):
     need(all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))), "pdflatex, bibtex, pdftotext")
     keys = list(built_in_entries())
-    same_key = "@misc{Mine2030, author = {Else, Some}, title = {Another work}}"
+    same_key = "@misc{Mine2030, author = {Else, Some}, title = {Another work}, year = 2030}"
     citations = [OWN_ENTRY, same_key, "} \\input{secret} @book{x, 100% {", *AWKWARD_NAMES[:6]]
     cards = {name: {"citation": text} for name, text in zip(AWKWARD_NAMES, citations, strict=True)}
     cards["$x$"]["latex"] = r"\textit{Marked up}"
     results = drawn_results([f"d{at}" for at in range(len(keys))], cards, seeds=[0])
     methods = methods_of(with_datasets_from(results, keys))
-    (tmp_path / "methods.tex").write_text(methods.latex, "ascii")
+    (tmp_path / "methods.tex").write_text(methods.latex + methods.appendix_latex, "ascii")
     (tmp_path / "references.bib").write_text(methods.bibliography.bibtex, "ascii")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\begin{document}\input{methods}"
-        r"\bibliographystyle{unsrt}\bibliography{references}\end{document}"
+        rf"\documentclass{{article}}{package}\begin{{document}}\input{{methods}}"
+        rf"\bibliographystyle{{{style}}}\bibliography{{references}}\end{{document}}"
     )
 
     def run(*command):
@@ -194,6 +236,6 @@ def test_the_paragraph_compiles_with_every_kind_of_citation(need, tmp_path):
     run(*pdflatex)
     assert "undefined" not in run(*pdflatex)
     text = " ".join(run("pdftotext", "paper.pdf", "-").split())
-    assert f"[{len(keys) + len(citations)}]" in text
-    for printed in ("Marked up [5]", "Another work", "input{secret} @book{x, 100% {"):
+    assert re.search(cited, text)
+    for printed in ("Marked up", "Another work", "input{secret} @book{x, 100% {"):
         assert printed in text

@@ -89,7 +89,7 @@ def test_whatever_rests_on_failed_fits_says_how_many():
     assert "a: timeout in 2 fits on d0: too slow" in files.report.terminal_summary()
     captions = [files[f"tables/{name}.tex"] for name in ("summary", "f1", "baseline")]
     captions += [files[f"tables/{name}_f1.md"] for name in ("ranks", "pairs")]
-    captions += [each.caption for each in files.report.figures() if "critical" in each.path]
+    captions += [each.caption for each in files.report.figures if "critical" in each.path]
     assert all("3 failed or declined fits" in caption for caption in captions)
 
 
@@ -306,9 +306,12 @@ def test_captions_and_methods_name_the_sources_where_datasets_share_one(posthoc)
         assert "5 datasets from 3 sources" in files[path]
     assert "jackknife over sources" in files["tables/ranks_roc_auc.md"]
     assert "test over the datasets' sources" in files["tables/summary.md"]
-    assert "come from 3 sources, and those of one source (s, u and w)" in files["methods.tex"]
+    assert (
+        "3 sources, and those of one source counted as one: s, u and w."
+        in files["methods_appendix.tex"]
+    )
     assert ("With only 3 sources" in files["README.md"]) == (posthoc == "wilcoxon")
-    assert "on 5 datasets from 3 sources. Tests take" in page_of(files.report).decode()
+    assert "on 5 datasets from 3 sources." in page_of(files.report).decode()
 
 
 @pytest.mark.parametrize("posthoc", ["wilcoxon", "nemenyi"])
@@ -320,13 +323,13 @@ def test_datasets_of_a_single_source_are_ranked_and_not_tested(posthoc):
     assert "Too few sources" in files["README.md"]
     assert "has 9 datasets from 1 source and 2 detectors" in files["tables/pairs_roc_auc.md"]
     assert "Demšar" not in files["README.md"]
-    assert not [figure for figure in files.report.figures() if "critical" in figure.path]
+    assert not [figure for figure in files.report.figures if "critical" in figure.path]
 
 
 def test_oracle_tuning_is_labelled_in_every_caption_and_figure():
     files = Files(drawn_results(detectors={"a": {"grid": {"k": [1, 2]}}, "b": {}}, tuning="oracle"))
-    figures = files.report.figures()
-    assert "on the test labels, which is optimistic" in files.pop("methods.tex")
+    figures = files.report.figures
+    assert "on the test labels, which is optimistic" in files.pop("methods_appendix.tex")
     texts = [text for path, text in files.items() if path.endswith((".md", ".tex"))]
     texts += [text for figure in figures for text in (figure.caption, figure.drawing.footer)]
     assert all("oracle tuning" in text for text in texts)
@@ -387,6 +390,13 @@ def test_one_detector_dataset_and_seed_make_a_report():
     assert "Too few datasets or detectors" in files.report.terminal_summary()
 
 
-def test_the_page_says_that_only_some_datasets_are_plotted():
-    page = page_of(Files(drawn_results(report={"max_plotted_datasets": 1})).report)
-    assert b"Only the first 1 of 3 datasets" in page
+def test_the_summary_keeps_the_order_of_report_detectors_and_an_ablation_has_no_elo_or_chance():
+    def first_cells(cards):
+        files = Files(drawn_results(detectors=cards, report={"detectors": ["c", "a"]}))
+        assert list(files.csv("summary").index) == ["a", "c"]
+        header, _, *rows = files["tables/summary.md"].partition("\n\n")[0].splitlines()
+        return "Elo" in header, [row.split()[1] for row in rows]
+
+    assert first_cells(list("abc")) == (False, ["c", "a"])
+    rival = {"a": {"target": "pyod.models.knn.KNN"}, "c": {}}
+    assert first_cells(rival) == (True, ["**c**", "a", "Chance"])

@@ -7,10 +7,9 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.config.cards import DetectorCard
 from runner.file_names import file_names
 from runner.report.assembly import Report
-from runner.report.phrases import display_names
+from runner.report.names import distinct
 from runner.results.records import results_csv
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 from tests.report.report_files import files_before_page
@@ -35,8 +34,7 @@ def test_file_names_are_safe_and_distinct(names):
 
 def test_display_names_that_collide_fall_back_on_keys():
     names = {"lof": "LOF", "lof50": "LOF", "mine": "lof", "knn": "KNN"}
-    cards = {key: DetectorCard(target="x.Y", name=name) for key, name in names.items()}
-    assert list(display_names(cards, {}).values()) == ["lof", "lof50", "mine", "KNN"]
+    assert list(distinct(names).values()) == ["lof", "lof50", "mine", "KNN"]
 
 
 def test_results_keep_every_digit_and_whole_counts():
@@ -53,7 +51,7 @@ def test_names_become_no_formula_markup_or_path():
         for path, content in files_before_page(report).items()
         if "parquet" not in path
     }
-    for path in [*files, *(figure.path for figure in report.figures())]:
+    for path in [*files, *(figure.path for figure in report.figures)]:
         assert re.fullmatch(r"(\w[\w.-]*/)*\w[\w.-]*", path, re.ASCII)
     for path, text in files.items():
         if path.endswith(".csv"):

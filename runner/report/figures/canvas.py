@@ -20,11 +20,12 @@ from matplotlib.text import Text
 from PIL import Image
 
 from runner.arrays import Floats
-from runner.report.figures.charts import Key, Tag
+from runner.report.figures.charts import Key, Tag, Widths
 from runner.report.figures.styling import TRUETYPE, Style
 
-# Lengths are in inches. These are one column of a paper, and its whole text width.
-COLUMN, PAGE = 3.4, 7.0
+# Lengths are in inches.
+_TALLEST = 7.0  # of the panels, with which a figure and its caption fit a page
+_LEAST_SQUEEZE = 0.72  # of rows of text, which would touch beyond that
 DPI = 200
 GREY = "#808080"
 _PAD = 0.04
@@ -60,10 +61,10 @@ def row_height() -> float:
 class Canvas(Figure):
     """A figure in which a plot asks for `panels`, draws, may `add_legend`, and calls `finish`."""
 
-    def __init__(self, style: Style, footer: str) -> None:
+    def __init__(self, style: Style, footer: str, widths: Widths) -> None:
         super().__init__(dpi=DPI, layout=_Layout())
         FigureCanvasAgg(self)
-        self._style = style
+        self._style, self.widths = style, widths
         self.grid: list[Axes] = []
         self.footer = self.text(0.5, 0, footer, size="small", ha="center", va="bottom", alpha=0.65)
 
@@ -133,6 +134,7 @@ class Canvas(Figure):
 
     def finish(self, *, aspect: float = 0, height: float = 0) -> None:
         """Fit the texts, and make the figure tall enough for panels of this aspect or height."""
+        height = max(min(height, _TALLEST), _LEAST_SQUEEZE * height)
         room, footer = self.get_figwidth() - 2 * _PAD, self.footer.get_text()
         if (length := self.widest([footer], self.footer.get_fontsize())) > room:
             self.footer.set_text(fill(footer, int(0.9 * len(footer) * room / length)))

@@ -1,4 +1,4 @@
-"""What a figure shows, as plain data that a worker can draw and a cache can compare."""
+"""What a figure shows, as plain data that a worker can draw."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -144,7 +144,15 @@ class Gallery(NamedTuple):
 Chart = LineChart | BoxPlot | RankAxis | RankRows | Intervals | HeatMap | Gallery
 
 
+class Widths(NamedTuple):
+    """The inches of one column of a paper, and of its whole text."""
+
+    column: float = 3.4
+    page: float = 7.0
+
+
 class Drawing(NamedTuple):
     chart: Chart
     footer: str
     style: Style  # the user's
+    widths: Widths

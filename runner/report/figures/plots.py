@@ -16,7 +16,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from runner.arrays import Floats
 from runner.report.figures import charts
-from runner.report.figures.canvas import COLUMN, GREY, PAGE, Canvas, look, points, row_height
+from runner.report.figures.canvas import GREY, Canvas, look, points, row_height
 from runner.report.figures.charts import Key, Line, LineChart, Scale
 from runner.results.model import Surface
 
@@ -33,7 +33,9 @@ def _draw_lines(canvas: Canvas, chart: LineChart) -> None:
     panels, columns = chart.panels, min(chart.columns, len(chart.panels))
     same_x = all(panel.x == panels[0].x for panel in panels)
     same_y = all(panel.y == panels[0].y and panel.y.limits for panel in panels)
-    width = COLUMN if columns == 1 or (columns == 2 and same_y) else PAGE
+    width = (
+        canvas.widths.column if columns == 1 or (columns == 2 and same_y) else canvas.widths.page
+    )
     small, last_row = width / columns < 2, (len(panels) - 1) // columns
     drawn: dict[int, Line2D] = {}
     guides: dict[str, Line2D] = {}
@@ -126,7 +128,11 @@ def _draw_rank_axis(canvas: Canvas, chart: charts.RankAxis) -> None:
     count, size = len(chart.keys), rcParams["ytick.labelsize"]
     half, labels = ceil(count / 2), [key.label for key in chart.keys]
     names = canvas.widest(labels[:half], size) + canvas.widest(labels[half:], size)
-    width = COLUMN if names < COLUMN - max(1.5, 0.075 * count) else PAGE
+    width = (
+        canvas.widths.column
+        if names < canvas.widths.column - max(1.5, 0.075 * count)
+        else canvas.widths.page
+    )
     (axes,) = canvas.panels(width)
 
     low, high = chart.ends
@@ -169,7 +175,7 @@ def _draw_rank_axis(canvas: Canvas, chart: charts.RankAxis) -> None:
     axes.spines["top"].set(visible=True, bounds=chart.ends, color=rcParams["xtick.color"])
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
-    _mark_ranks(axes, chart.label, chart.ends, most=9 if width == COLUMN else 15)
+    _mark_ranks(axes, chart.label, chart.ends, most=9 if width < 5 else 15)
     canvas.finish(height=0.9 * row_height() * rows)
 
 
@@ -241,8 +247,8 @@ def _draw_boxes(canvas: Canvas, chart: charts.BoxPlot) -> None:
 def _rows(canvas: Canvas, keys: Sequence[Key], least_room: float) -> Axes:
     """Make axes with a row for each key, the first on top, at least `least_room` inches wide."""
     labels = [key.label for key in keys]
-    fits = canvas.widest(labels, rcParams["ytick.labelsize"]) + least_room <= COLUMN
-    (axes,) = canvas.panels(COLUMN if fits else PAGE)
+    fits = canvas.widest(labels, rcParams["ytick.labelsize"]) + least_room <= canvas.widths.column
+    (axes,) = canvas.panels(canvas.widths.column if fits else canvas.widths.page)
     axes.set_yticks(range(len(keys)), labels)
     axes.set_ylim(len(keys) - 0.4, -0.6)
     canvas.shrink(axes.get_yticklabels(), 0.55 * canvas.get_figwidth())
@@ -267,8 +273,8 @@ def _draw_heat_map(canvas: Canvas, chart: charts.HeatMap) -> None:
     size, texts = points("small"), np.ravel(chart.texts)
     cell = canvas.widest(sorted(set(texts), key=len)[-3:], size) + 0.04
     names = canvas.widest(chart.rows, rcParams["ytick.labelsize"])
-    fits = names + cell * len(chart.columns) + 0.8 <= COLUMN
-    (axes,) = canvas.panels(COLUMN if fits else PAGE)
+    fits = names + cell * len(chart.columns) + 0.8 <= canvas.widths.column
+    (axes,) = canvas.panels(canvas.widths.column if fits else canvas.widths.page)
 
     colours = colormaps[rcParams["image.cmap"]].resampled(_SHADES).with_extremes(bad="#dddddd")
     low, high = sorted((chart.worst, chart.best))
@@ -290,7 +296,7 @@ def _draw_heat_map(canvas: Canvas, chart: charts.HeatMap) -> None:
     axes.grid(False)
     axes.spines[:].set_visible(False)
     canvas.shrink(axes.get_yticklabels(), 0.3 * canvas.get_figwidth())
-    canvas.shrink(axes.get_xticklabels(), 0.3 * PAGE)
+    canvas.shrink(axes.get_xticklabels(), 0.3 * canvas.widths.page)
 
     # In inches from the right edge, and as tall as the cells.
     inches = canvas.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
@@ -328,7 +334,9 @@ def _draw_gallery(canvas: Canvas, chart: charts.Gallery) -> None:
     """Draw the detectors across, and continue in another band where there are many."""
     bands = ceil(len(chart.columns) / _MOST_TILES_ACROSS)
     across, rows = ceil(len(chart.columns) / bands), len(chart.rows)
-    grid = canvas.panels(COLUMN if across <= 3 else PAGE, bands * rows * across, across)
+    grid = canvas.panels(
+        canvas.widths.column if across <= 3 else canvas.widths.page, bands * rows * across, across
+    )
     for axes in grid:
         axes.set_axis_off()
     for row, place, surface in chart.tiles:

@@ -1,24 +1,17 @@
 """From a figure's plain data to its Matplotlib figure and its files."""
 
-import string
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cache
 from io import BytesIO
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from runner.execution.processes.child import without_collector
-from runner.report.figures.charts import Drawing
+from runner.report.figures.charts import Drawing, Widths
 from runner.report.figures.styling import FIXED, OURS, Style
 
 if TYPE_CHECKING:
     from runner.report.figures.canvas import Canvas
-
-_USUAL = f"{string.printable}·–−±×†‡…"
 
 
 def drawn_canvas(drawing: Drawing) -> "Canvas":
@@ -28,7 +21,7 @@ def drawn_canvas(drawing: Drawing) -> "Canvas":
     from runner.report.figures.plots import PLOTS
 
     with _styled(drawing) as style:
-        canvas = Canvas(style, _without_formulas(drawing.footer))
+        canvas = Canvas(style, _without_formulas(drawing.footer), drawing.widths)
         PLOTS[type(drawing.chart)](canvas, _without_formulas(drawing.chart))
     return canvas
 
@@ -43,27 +36,15 @@ def render(drawing: Drawing) -> dict[str, bytes]:
     return {"png": png, "pdf": pdf.getvalue()}
 
 
-def render_in_worker(drawing: Drawing, scratch: Path) -> dict[str, bytes]:
-    """Render faster, by means that change the process: a small font, and no garbage collector."""
+def images_of(drawing: Drawing, fills_page: bool) -> dict[str, bytes]:
+    """Return the files, and as "page" the PNG for the report's page."""
     with without_collector():
-        families = [_add_small_font(scratch), *OURS["font.family"]]
-        return render(drawing._replace(style={"font.family": families} | drawing.style))
-
-
-@cache
-def _add_small_font(scratch: Path) -> str:
-    """Register our font's usual characters as a family, as each PDF parses its fonts whole."""
-    from fontTools import subset
-    from matplotlib.font_manager import findfont, fontManager
-
-    whole, small = findfont(OURS["font.family"][0]), scratch / f"{uuid4().hex}.ttf"
-    subset.main([whole, f"--text={_USUAL}", "--drop-tables=FFTM", f"--output-file={small}"])
-    fontManager.ttflist += [
-        replace(font, name=small.stem, fname=str(small) if font.fname == whole else font.fname)
-        for font in fontManager.ttflist
-        if font.name == OURS["font.family"][0]
-    ]
-    return small.stem
+        images = render(drawing)
+        if not fills_page:
+            return images | {"page": images["png"]}
+        wide = drawn_canvas(drawing._replace(widths=Widths(Widths().page)))
+        with _styled(drawing):
+            return images | {"page": wide.palette_png()}
 
 
 @contextmanager

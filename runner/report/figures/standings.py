@@ -1,105 +1,80 @@
 """Figures over all datasets in the headline scenario."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from math import ceil, floor, inf, log10
+from dataclasses import replace
+from math import ceil, log10
 
 import numpy as np
 
+from runner.analysis import rank_diagram
 from runner.analysis.elo import MEAN_RATING
 from runner.analysis.leaderboards import versus
-from runner.analysis.significance import runs_alike
 from runner.analysis.times import run_times
-from runner.arrays import Flags, Floats
-from runner.report import conclusions
+from runner.report import evidence
 from runner.report.exhibits import FigureExhibit, Section, starred
 from runner.report.figures import charts
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, Tag, named_scale
-from runner.report.phrases import fixed, missing_sentence
+from runner.report.phrases import fixed, joined, missing_sentence
 from runner.report.tables.run_times import timing_notes
 from runner.report.view import ReportView
 from runner.wording import counted
 
 _SHORTEST_TIME = 1e-5
-_MOST_BARS = 7
 _MOST_NAMED = 40  # datasets or detectors
 _NAMED_AT_EACH_END = 5
-# As shares of the rank axis: what the eye can tell apart, and how far a bar passes its members.
-_RESOLUTION, _OVERHANG = 0.01, 0.02
 
 
 def standing_figures(view: ReportView) -> Iterator[FigureExhibit]:
-    for metric in view.headline_metrics:
-        if view.analysis.verdict(metric).testable:
-            yield _critical_difference(view, metric)
-    for metric in view.headline_metrics:
-        yield from _versus(view, metric)
-    for metric in view.leading_metrics:
-        matrix = view.analysis.matrix(metric)
-        if not matrix.on(view.plotted_datasets).undefined.all():
-            yield _heat_map(view, metric)
-        if len(matrix.datasets) > 1 and not matrix.undefined.all():
-            yield _boxes(view, metric)
-    yield from _quality_against_time(view, view.leading_metrics[0])
+    analysis = view.analysis
+    for metric in analysis.metrics:
+        matrix, is_leading = analysis.matrix(metric), metric in analysis.leading_metrics
+        figures = [_critical_difference(view, metric)] if analysis.verdict(metric).testable else []
+        figures += _versus(view, metric)
+        if is_leading and not matrix.on(shown := view.looks.plotted_datasets).undefined.all():
+            figures.append(_heat_map(view, metric, shown))
+        if is_leading and len(matrix.datasets) > 1 and not matrix.undefined.all():
+            figures.append(_boxes(view, metric))
+        yield from (replace(each, is_main=metric == analysis.metrics[0]) for each in figures)
+    yield from _quality_against_time(view, analysis.leading_metrics[0])
 
 
 def rating_figures(view: ReportView) -> Iterator[FigureExhibit]:
     """Show the Elo ratings with their intervals or, on a single dataset, the means with theirs."""
-    metric = view.headline_metrics[0]
+    metric = view.analysis.metrics[0]
     verdict, matrix = view.analysis.verdict(metric), view.analysis.matrix(metric)
     if verdict.testable:
-        path, label, values = "elo", f"Elo rating by {view.title(metric)}", verdict.elo
+        path, label, values = "elo", f"Elo rating by {view.names.title(metric)}", verdict.elo
         reference, decimals = float(MEAN_RATING), 0
         note = f"The mean is {MEAN_RATING}, and a lead of 400 means odds of ten to one."
     elif verdict.datasets == 1 and (rows := view.analysis.jackknife) and not rows.obstacle(metric):
-        path, label, scale = "intervals", view.axis_label(metric), view.scale(metric)
+        path, label, scale = "intervals", view.names.axis_label(metric), view.names.scale(metric)
         values = view.analysis.effects(metric).with_intervals() * scale
-        reference, decimals = matrix.overall_chance * scale, view.decimals(metric)
+        reference, decimals = matrix.overall_chance * scale, view.names.decimals(metric)
         note = "" if np.isnan(reference) else "The grey line is what guessing scores."
     else:
         return
     missing, values = verdict.missing_fits, values.loc[verdict.ranks["detector"]]
     keys = [
-        view.emphasised_key(name, f"({starred(fixed(value, decimals), len(missing.of([name])))})")
+        view.looks.emphasised_key(
+            name, f"({starred(fixed(value, decimals), len(missing.of([name])))})"
+        )
         for name, value in values.iloc[:, 0].items()
     ]
-    yield view.figure(
+    yield view.looks.figure(
         f"{path}_{metric}",
-        view.ignored_by(metric),
+        view.analysis.ignored_by(metric),
         title=label,
-        section=Section.LEADERBOARD,
+        section=Section.METRIC,
+        picked_by=metric,
         description="The detectors' standing, with intervals",
-        statement=f"{label} on {conclusions.counted_datasets(verdict)}, with {view.confidence} "
+        statement=f"{label} on {evidence.counted_datasets(verdict)}, with "
+        f"{view.captions.confidence} "
         "intervals.",
-        notes=[conclusions.interval_method(view, metric), note],
+        notes=[evidence.interval_method(view, metric), note],
         missing=missing,
         has_stars=True,
         chart=charts.Intervals(label, keys, values.to_numpy(), reference),
     )
-
-
-def _axis_ends(ranks: Floats, critical_difference: float | None) -> tuple[int, int]:
-    """Choose whole ranks around those that occur, with room for the critical difference."""
-    length = min(ceil(critical_difference or 1), len(ranks) - 1)
-    low = min(floor(ranks[0]), len(ranks) - length)
-    return low, max(ceil(ranks[-1]), low + length)
-
-
-def _bars(ranks: Floats, differ: Flags, length: float) -> list[tuple[float, float]] | None:
-    """Place a bar over each group that does not differ, on a rank axis of this length.
-
-    Return None where bars would be too many or would mislead: a group passes over a detector, or
-    two detectors that differ have ranks too close to tell apart. `ranks` ascend.
-    """
-    if (groups := runs_alike(differ)) is None or len(groups) > _MOST_BARS:
-        return None
-    memberships = [[at in group for group in groups] for at in range(len(ranks))]
-    for (a, b), gap in zip(pairwise(memberships), np.diff(ranks), strict=True):
-        if gap < _RESOLUTION * length and (a != b or not any(a)):
-            return None
-    overhangs = np.minimum(np.diff(np.r_[-inf, ranks, inf]) / 3, _OVERHANG * length)
-    ends = [(min(group), max(group)) for group in groups]
-    return [(ranks[a] - overhangs[a], ranks[b] + overhangs[b + 1]) for a, b in ends]
 
 
 def _critical_difference(view: ReportView, metric: str) -> FigureExhibit:
@@ -107,42 +82,44 @@ def _critical_difference(view: ReportView, metric: str) -> FigureExhibit:
     missing = dict(zip(matrix.detectors, matrix.missing.sum(axis=0), strict=True))
     drawn = verdict.diagram_ranks.set_index("detector")
     keys = [
-        view.emphasised_key(name, f"({starred(fixed(rank, 2), missing[name])})")
+        view.looks.emphasised_key(name, f"({starred(fixed(rank, 2), missing[name])})")
         for name, rank in drawn["average_rank"].items()
     ]
-    label, difference = f"Average rank by {view.title(metric)}", verdict.critical_difference
+    label, difference = f"Average rank by {view.names.title(metric)}", verdict.critical_difference
     ranks = drawn[["average_rank", "rank_low", "rank_high"]].to_numpy()
     if difference is not None and verdict.shares_sources:
         # These are not the tables' ranks, so the axis says so too.
         label += f" over {counted(verdict.sources, 'source')}"
         what = f"{label} (the tables' ranks are over their {counted(verdict.datasets, 'dataset')})"
     else:
-        what = f"{label} over {conclusions.counted_datasets(verdict)}"
+        what = f"{label} over {evidence.counted_datasets(verdict)}"
     chart: charts.Chart
-    low, high = _axis_ends(ranks[:, 0], difference)
-    if (bars := _bars(ranks[:, 0], verdict.differ, high - low)) is not None:
+    low, high = rank_diagram.axis_ends(ranks[:, 0], difference)
+    if (bars := rank_diagram.bars(ranks[:, 0], verdict.differ, high - low)) is not None:
         chart = charts.RankAxis(label, keys, ranks[:, 0], (low, high), bars, difference)
         what += "; 1 is best. Detectors that a bar joins"
     else:
         chart = charts.RankRows(label, keys, ranks, verdict.differ, difference)
         what += (
-            f", with {view.confidence} intervals; 1 is best. "
+            f", with {view.captions.confidence} intervals; 1 is best. "
             "In the grid, the two detectors of a grey square's row and column"
         )
-    return view.figure(
+    return view.looks.figure(
         f"critical_difference_{metric}",
-        view.ignored_by(metric),
-        title=f"Critical differences in {view.title(metric)}",
+        view.analysis.ignored_by(metric),
+        title=f"Critical differences in {view.names.title(metric)}",
         section=Section.METRIC,
         picked_by=metric,
         description="Average ranks, and which detectors are not shown to differ",
-        statement=f"{what} are not shown to differ by {conclusions.posthoc_name(view)}.",
+        statement=f"{what} are not shown to differ.",
         notes=[
-            conclusions.friedman_sentence(view, verdict),
-            conclusions.pair_caveats(view, verdict),
+            f"The test is {evidence.posthoc_name(view)}.",
+            evidence.friedman_sentence(view, verdict),
+            evidence.pair_caveats(view, verdict),
         ],
         missing=matrix.missing_fits,
         has_stars=True,
+        fills_page=True,
         chart=chart,
     )
 
@@ -152,13 +129,13 @@ def _versus(view: ReportView, metric: str) -> Iterator[FigureExhibit]:
     baseline, matrix = view.settings.baseline, view.analysis.matrix(metric)
     if baseline is None or (rival := matrix.best_rival(baseline)) is None:
         return
-    table, label = versus(matrix, baseline, rival)[::-1], view.axis_label(metric)
-    own, other = table[["baseline", "rival"]].to_numpy().T * view.scale(metric)
+    table, label = versus(matrix, baseline, rival)[::-1], view.names.axis_label(metric)
+    own, other = table[["baseline", "rival"]].to_numpy().T * view.names.scale(metric)
     names = list(
-        map(starred, table["dataset"].map(view.short_dataset_names), table["missing_fits"])
+        map(starred, table["dataset"].map(view.names.short_datasets), table["missing_fits"])
     )
     missing = matrix.missing_fits.on(set(table["dataset"])).of([baseline, rival])
-    keys = [view.chart_key(name, missing=missing) for name in (baseline, rival)]
+    keys = [view.looks.key(name, missing=missing) for name in (baseline, rival)]
 
     if len(own) <= _MOST_NAMED:
         rows = np.arange(len(own), dtype=float)
@@ -176,24 +153,24 @@ def _versus(view: ReportView, metric: str) -> Iterator[FigureExhibit]:
         panel = Panel(x, y, [Line(dots, other, own)], [Guide(ends, ends, "Equal")], tags=tags)
         chart = LineChart([panel], [dots], aspect=1, marks="points")
         how = "with a point for each, and names on the largest differences either way."
-    title = f"{view.names[baseline]} against {view.names[rival]} in {view.title(metric)}"
-    yield view.figure(
+    title = f"{view.names[baseline]} against {view.names[rival]} in {view.names.title(metric)}"
+    yield view.looks.figure(
         f"versus_{metric}",
-        view.ignored_by(metric),
+        view.analysis.ignored_by(metric),
         title=title,
         section=Section.METRIC,
         picked_by=metric,
-        description="The baseline against its best rival, dataset by dataset",
+        description=f"{view.names[baseline]} against its best rival, dataset by dataset",
         statement=f"{title} on {counted(len(own), 'dataset')}, {how}",
-        notes=[conclusions.duel(view, metric, rival)],
+        notes=[evidence.duel(view, metric, rival)],
         missing=missing,
         has_stars=True,
         chart=chart,
     )
 
 
-def _heat_map(view: ReportView, metric: str) -> FigureExhibit:
-    matrix, scale = view.analysis.matrix(metric).on(view.plotted_datasets), view.scale(metric)
+def _heat_map(view: ReportView, metric: str, datasets: list[str]) -> FigureExhibit:
+    matrix, scale = view.analysis.matrix(metric).on(datasets), view.names.scale(metric)
     values, chance = matrix.mean * scale, view.results.metrics[metric].chance
     worst, best = charts.colour_range(values, matrix.lower_is_better)
     if isinstance(chance, float) and min(worst, best) < chance * scale < max(worst, best):
@@ -203,43 +180,44 @@ def _heat_map(view: ReportView, metric: str) -> FigureExhibit:
         [starred(fixed(value, decimals), missing) for value, missing in zip(*row, strict=True)]
         for row in zip(values, matrix.missing, strict=True)
     ]
-    rows = [view.short_dataset_names[name] for name in matrix.datasets]
-    columns = list(view.short_labels.values())
-    title = f"{view.title(metric)} by dataset and detector"
-    return view.figure(
+    rows = [view.names.short_datasets[name] for name in matrix.datasets]
+    columns = list(view.names.short_labels.values())
+    title = f"{view.names.title(metric)} by dataset and detector"
+    return view.looks.figure(
         f"heat_map_{metric}",
-        view.ignored_by(metric),
+        view.analysis.ignored_by(metric),
         title=title,
-        section=Section.ALL_DATASETS,
+        section=Section.DATASET,
         description="Datasets by detectors, in colour",
-        statement=f"{title}.",
-        notes=[view.unplotted_note],
+        statement=joined(f"{title}.", part := view.looks.part_shown(datasets)),
         missing=matrix.missing_fits,
         has_stars=True,
-        chart=charts.HeatMap(view.axis_label(metric), rows, columns, values, texts, worst, best),
+        chart=charts.HeatMap(
+            view.names.axis_label(metric), rows, columns, values, texts, worst, best, row_label=part
+        ),
     )
 
 
 def _boxes(view: ReportView, metric: str) -> FigureExhibit:
-    matrix, scale = view.analysis.matrix(metric), view.scale(metric)
+    matrix, scale = view.analysis.matrix(metric), view.names.scale(metric)
     order = np.argsort(-matrix.merit(matrix.quartiles[:, 2]), kind="stable")
     values = [column[~np.isnan(column)] * scale for column in matrix.mean.T[order]]
     keys = [
-        view.chart_key(matrix.detectors[at], "" if len(each) else "(n/a)", matrix.missing_fits)
+        view.looks.key(matrix.detectors[at], "" if len(each) else "(n/a)", matrix.missing_fits)
         for at, each in zip(order, values, strict=True)
     ]
-    title = f"{view.title(metric)} over {counted(len(matrix.datasets), 'dataset')}"
-    return view.figure(
+    title = f"{view.names.title(metric)} over {counted(len(matrix.datasets), 'dataset')}"
+    return view.looks.figure(
         f"box_plot_{metric}",
-        view.ignored_by(metric),
+        view.analysis.ignored_by(metric),
         title=title,
-        section=Section.ALL_DATASETS,
+        section=Section.DATASET,
         description="Each detector's spread over datasets",
         statement=f"{title}.",
         notes=["Boxes span the quartiles around the median, and whiskers the whole range."],
         missing=matrix.missing_fits,
         chart=charts.BoxPlot(
-            view.axis_label(metric), keys, values, matrix.quartiles[order] * scale
+            view.names.axis_label(metric), keys, values, matrix.quartiles[order] * scale
         ),
     )
 
@@ -249,26 +227,30 @@ def _quality_against_time(view: ReportView, metric: str) -> Iterator[FigureExhib
         return
     matrix = view.analysis.matrix(metric)
     seconds = times.by_detector["total_seconds"].clip(lower=_SHORTEST_TIME)
-    means = zip(matrix.detectors, seconds, matrix.overall * view.scale(metric), strict=True)
+    means = zip(matrix.detectors, seconds, matrix.overall * view.names.scale(metric), strict=True)
     points = {
-        name: Line(view.chart_key(name, missing=matrix.missing_fits), np.r_[time], np.r_[quality])
+        name: Line(view.looks.key(name, missing=matrix.missing_fits), np.r_[time], np.r_[quality])
         for name, time, quality in means
         if not np.isnan([time, quality]).any()
     }
     if len(lines := list(points.values())) < 2:
         return
-    x, y = Scale("Seconds to fit and score", log=True), Scale(f"Mean {view.axis_label(metric)}")
+    x, y = (
+        Scale("Seconds to fit and score", log=True),
+        Scale(f"Mean {view.names.axis_label(metric)}"),
+    )
     if len(lines) <= _MOST_NAMED:
         tags, legend = [Tag(line.x[0], line.y[0], line.key.label) for line in lines], []
     else:
         tags, legend = [], [line.key for line in lines]
-    yield view.figure(
+    yield view.looks.figure(
         "quality_against_time",
-        view.ignored_by(metric),
+        view.analysis.ignored_by(metric),
         title="Quality against time",
         section=Section.TIME,
         description="Quality against the seconds to fit and score",
-        statement=f"The leaderboard's mean {view.title(metric)} against the total time of one "
+        statement=f"The leaderboard's mean {view.names.title(metric)} against the total time of "
+        "one "
         "fit, as in the table of run times.",
         notes=[*timing_notes(view, times), missing_sentence(matrix.missing_fits.of(points))],
         missing=times.missing,

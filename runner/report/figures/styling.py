@@ -15,7 +15,7 @@ Style = dict[Any, Any]  # rcParams
 
 # From Okabe and Ito's and Paul Tol's palettes. No palette has 13 colours that a colour-blind reader
 # can tell apart, so each detector has its own marker too, and similar colours differ in dashes.
-_COLOURS = (
+COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#000000", "#E69F00", "#CC79A7", "#56B4E9"),
     *("#882255", "#999933", "#332288", "#888888", "#EE3377", "#225522", "#44AA99"),
     *("#663333", "#AA4499", "#6699CC"),
@@ -28,7 +28,7 @@ OURS: Style = {
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
     **{f"{axis}tick.major.{length}": 2.5 for axis in "xy" for length in ("size", "pad")},
-    "axes.prop_cycle": f"cycler(color={list(_COLOURS)})",
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.labelpad": 3,
@@ -80,8 +80,17 @@ def check_colour(detector: str, color: str | None) -> None:
         )
 
 
+def colour_code(place: int, color: str | None) -> str:
+    """Return a detector's colour under our own style, as a browser knows it."""
+    if color is None:
+        return COLOURS[place % len(COLOURS)]
+    from matplotlib.colors import to_hex
+
+    return to_hex(color)
+
+
 def chosen_style(name: str | None) -> Style:
-    """Read what `report.style` sets. Do it here, so that a change to its file redraws figures."""
+    """Read what `report.style` sets."""
     if name is None:
         return {}
     from matplotlib import rcParamsDefault

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from runner.analysis.matrix import DIGITS, MetricMatrix, missing_from
+from runner.analysis.findings import worth_of_labels
+from runner.analysis.matrix import MetricMatrix, missing_from
 from runner.analysis.overview import ScenarioSeries
-from runner.arrays import Flags, Floats
+from runner.arrays import Floats
 from runner.config.axes import LABELLED
+from runner.report.conclusions import labels_finding
 from runner.report.disclosures import label_counts
 from runner.report.exhibits import FigureExhibit, Section
 from runner.report.figures.charts import Guide, Line, LineChart, Panel, Scale, named_scale
@@ -15,20 +17,20 @@ from runner.report.phrases import spoken
 from runner.report.tables.means import chance_title
 from runner.report.view import ReportView
 from runner.results.model import numbers_first
-from runner.wording import counted, listed
+from runner.wording import counted
 
 
 def trend_figures(view: ReportView) -> Iterator[FigureExhibit]:
     uses_threshold = view.analysis.uses_threshold
-    at_thresholds = list(filter(uses_threshold, view.headline_metrics))
-    mixed = list(dict.fromkeys([*view.leading_metrics, *at_thresholds[:1]]))
+    at_thresholds = list(filter(uses_threshold, view.analysis.metrics))
+    mixed = list(dict.fromkeys([*view.analysis.leading_metrics, *at_thresholds[:1]]))
     at_thresholds = at_thresholds or list(filter(uses_threshold, view.results.metrics))[:2]
     for column, metrics in {"contamination": at_thresholds[:3], "outlier_rate": mixed}.items():
         if len((series := view.analysis.series(column)).scenarios) > 1:
             yield _against(view, series, metrics)
     informed = [name for name, card in view.results.detectors.items() if card.needs_labels]
     shares = view.analysis.series("labelled")
-    if informed and view.experiment.labelled and shares.scenarios:
+    if informed and view.results.experiment.labelled and shares.scenarios:
         yield _by_labelled(view, shares, informed)
 
 
@@ -49,9 +51,9 @@ def _against(view: ReportView, series: ScenarioSeries, metrics: Sequence[str]) -
 
     panels = []
     for metric in metrics:
-        levels, scale, guides = view.analysis.matrices(metric, series), view.scale(metric), []
+        levels, scale, guides = view.analysis.matrices(metric, series), view.names.scale(metric), []
         lines = [
-            Line(view.chart_key(name), spaced(places), spaced(means * scale))
+            Line(view.looks.key(name), spaced(places), spaced(means * scale))
             for name, means in _means(levels).items()
         ]
         if view.options.chance and isinstance(view.results.metrics[metric].chance, str):
@@ -59,20 +61,20 @@ def _against(view: ReportView, series: ScenarioSeries, metrics: Sequence[str]) -
             chance = [matrix.overall_chance for matrix in levels]
             steps = np.add.outer(places, [-0.4, 0.4, np.nan]).ravel()
             guides.append(Guide(steps, np.repeat(chance, 3) * scale, chance_title(view, metric)))
-        panels.append(Panel(x, Scale(view.axis_label(metric)), lines, guides))
+        panels.append(Panel(x, Scale(view.names.axis_label(metric)), lines, guides))
 
     missing = missing_from(each for m in metrics for each in view.analysis.matrices(m, series))
     title, datasets = f"Metrics against {spoken(column)}", counted(len(series.datasets), "dataset")
-    return view.figure(
+    return view.looks.figure(
         f"by_{column}",
-        [column, *view.ignored_by(*metrics)],
+        [column, *view.analysis.ignored_by(*metrics)],
         title=title,
         section=Section.of_axis(column),
         description=title,
         statement=f"{title}: means over the {datasets} run at every level.",
-        notes=view.explained_rules(series),
+        notes=view.captions.explained_rules(series),
         missing=missing,
-        chart=LineChart(panels, view.chart_keys(missing), len(panels), 0.9),
+        chart=LineChart(panels, view.looks.keys(missing), len(panels), 0.9),
     )
 
 
@@ -81,58 +83,29 @@ def _by_labelled(
 ) -> FigureExhibit:
     shares = list(map(LABELLED.label, series.levels))
     x = named_scale("Share of the training outliers labelled", shares)
-    places, metrics = np.arange(len(shares), dtype=float), view.leading_metrics
+    places, metrics = np.arange(len(shares), dtype=float), view.analysis.leading_metrics
     missing = missing_from(view.analysis.matrices(metrics[0], series))
-    keys = {name: view.chart_key(name, missing=missing) for name in informed}
-    panels, notes = [], []
+    keys = {name: view.looks.key(name, missing=missing) for name in informed}
+    panels = []
     for metric in metrics:
-        levels, scale = view.analysis.matrices(metric, series), view.scale(metric)
-        means = {name: each for name, each in _means(levels).items() if not np.isnan(each).all()}
-        lines = [
-            Line(keys[name], places, means[name] * scale) for name in informed if name in means
-        ]
-        merits = {name: levels[0].merit(each).round(DIGITS) for name, each in means.items()}
-        if others := [name for name in means if name not in informed]:
-            best = max(others, key=lambda name: np.nanmean(merits[name]))
-            keys[best] = view.chart_key(best, "(no labels)", missing)._replace(role="reference")
-            across = np.r_[-0.4, places, places[-1] + 0.4]
+        means, scale = _means(view.analysis.matrices(metric, series)), view.names.scale(metric)
+        lines = [Line(keys[name], places, means[name] * scale) for name in informed]
+        if worth := worth_of_labels(view.analysis, series, metric):
+            best, across = worth.best_without, np.r_[-0.4, places, places[-1] + 0.4]
+            keys[best] = view.looks.key(best, "(no labels)", missing)._replace(role="reference")
             lines.append(Line(keys[best], across, np.pad(means[best], 1, "edge") * scale))
-            ahead = {name: merits[name] > merits[best] for name in informed if name in means}
-            notes.append(_first_beaten(view, metric, best, series, ahead))
-        panels.append(Panel(x, Scale(view.axis_label(metric)), lines))
+        panels.append(Panel(x, Scale(view.names.axis_label(metric)), lines))
 
     title = "Quality against the share labelled"
     datasets = counted(len(series.datasets), "dataset")
-    return view.figure(
+    return view.looks.figure(
         "by_labelled",
-        ["labelled", *view.ignored_by(*metrics)],
+        ["labelled", *view.analysis.ignored_by(*metrics)],
         title=title,
         section=Section.LABELS,
         description="Quality against the share of training outliers labelled",
         statement=f"{title}: means over the {datasets} run at every share.",
-        notes=[
-            *(notes or ["There is no detector without labels to compare with."]),
-            label_counts(view.results),
-        ],
+        notes=[*(labels_finding(view, metric) for metric in metrics), label_counts(view.results)],
         missing=missing.of(keys),
         chart=LineChart(panels, list(keys.values()), len(panels), 0.7),
     )
-
-
-def _first_beaten(
-    view: ReportView, metric: str, best: str, series: ScenarioSeries, ahead: dict[str, Flags]
-) -> str:
-    """Say at which share `best` is first beaten. `ahead` marks where each rival's mean leads it."""
-    start = f"In mean {view.title(metric)}, the best detector without labels, {view.names[best]},"
-    shares, trails = list(map(LABELLED.label, series.levels)), ""
-    for at, (share, scenario) in enumerate(zip(shares, series.scenarios, strict=True)):
-        leaders = [name for name in ahead if ahead[name][at]]
-        outcomes = view.analysis.verdict(metric, scenario).outcomes(best)
-        if winners := [view.names[name] for name in leaders if outcomes.get(name, 0) > 0]:
-            beaten = f"is first beaten significantly with {share} labelled, by {listed(winners)}."
-            return f"{start} {trails}, and {beaten}" if trails else f"{start} {beaten}"
-        if leaders and not trails:
-            trails = f"first trails {listed(view.names[k] for k in leaders)} with {share} labelled"
-    if trails:
-        return f"{start} {trails}, but no such lead is significant."
-    return f"{start} is not beaten with {'up to ' if len(shares) > 1 else ''}{shares[-1]} labelled."

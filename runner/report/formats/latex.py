@@ -10,7 +10,7 @@ font, and takes the largest type and column gap that fit.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, starmap
+from itertools import count, groupby, starmap
 from math import ceil
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -31,8 +31,12 @@ _CAPTION_LINE, _NOTE_LINE = 13, 9.5
 _RULES = 24  # the height of those of one block
 _NARROWEST_PROSE = 130
 _FEWEST_ROWS = 8  # with which a block starts below another
+_MANY_ROWS, _RESERVE = (
+    20,
+    1.2,
+)  # two blocks of more would take two pages, so the type shrinks instead
 
-# Sizes 6 and 5 are a reserve, for names in unusually wide letters.
+# Sizes 6 and 5 are a reserve for that, and for names in unusually wide letters.
 _TRIES = ((9, 3), (8, 4), (8, 3), (7, 3), (7, 2), (6, 2), (5, 1))
 _FIT = r"""% TeX tries each type size and column padding, in points, until the table fits.
 \def\try#1/#2 {\ifdim\wd0>\linewidth\sbox0{%
@@ -157,6 +161,8 @@ class _Column:
         text = escaped(cell.text.replace("-", "−")) if is_number else self._name(cell.text)
         if cell.bold:
             text = f"\\textbf{{{text}}}"
+        if cell.is_heading:
+            text = f"\\itshape {text}"
         if cell.underlined:
             text = f"\\underline{{{text}}}"
         if spread := self._spread(cell):
@@ -208,6 +214,9 @@ class _Layout:
         self._width = inches * _INCH if inches else _ARTICLE_WIDTH
         self._limit_columns(name_share=1 / (table.text_columns + 2))
         self._blocks = self._split_columns()
+        every, can_shrink = range(len(self._columns)), not any(c.wraps for c in self._columns)
+        if can_shrink and table.rows[_MANY_ROWS:] and self._span(every) <= _RESERVE * self._width:
+            self._blocks = [list(every)]
         if len(self._blocks) > 1:  # a few long names may wrap, if that saves a block
             widths = [column.width for column in self._columns]
             self._limit_columns(name_share=1 / (table.text_columns + 4))
@@ -305,10 +314,22 @@ class _Layout:
 
         preamble = "".join(column.specification(at == block[-1]) for at, column in columns.items())
         header = (column.heading(table.header[at], self._width) for at, column in columns.items())
-        lines = [f"\\begin{{tabular}}{{@{{}}{preamble}}}", r"\toprule", " & ".join(header) + r" \\"]
+        lines = [f"\\begin{{tabular}}{{@{{}}{preamble}}}", r"\toprule", *self._groups(block)]
+        lines.append(" & ".join(header) + r" \\")
         # The page finds the rows by these comments, to copy a sorted table in its order.
         body = [f"{line(table.rows[at])} % row {at}" for at in rows]
         footer = list(map(line, table.footer)) if rows.stop == len(table.rows) else []
         for part in filter(None, (body, footer)):
             lines += [r"\midrule", *part]
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+    def _groups(self, block: Sequence[int]) -> list[str]:
+        """Set the line of headings over the columns' groups, and the rules below them."""
+        if not (groups := self._table.groups):
+            return []
+        cells, rules, start = [], "", 1
+        for name, columns in groupby(groups[at] for at in block):
+            cells.append(f"\\multicolumn{{{(span := len([*columns]))}}}{{c}}{{{escaped(name)}}}")
+            rules += f"\\cmidrule(lr){{{start}-{start + span - 1}}}" if name else ""
+            start += span
+        return [" & ".join(cells) + r" \\", rules]

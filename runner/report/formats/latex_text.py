@@ -15,6 +15,7 @@ _GREEK = {
 _MATH = _GREEK | {
     "\\": "backslash",
     "±": "pm",
+    "§": "S",
     "×": "times",
     "·": "cdot",
     "†": "dagger",
@@ -64,11 +65,12 @@ def escaped(text: str, breakable: bool = False) -> str:
     word = 0.0
     for character in unicodedata.normalize("NFC", one_line(text)):
         piece = _character(character)
-        word = 0 if character == " " else word + printed_length(character)
+        word = 0 if character in " -" else word + printed_length(character)
         if character == "-" and pieces and pieces[-1] == "-":
             piece = "{}-"
         if breakable and word > _LONGEST_WORD and character not in ".,;:)":
-            piece = r"\allowbreak{}" + piece
+            is_in_word = character.isalpha() and pieces[-1][-1:].isalpha()
+            piece = (r"\-" if is_in_word else r"\allowbreak{}") + piece
         pieces.append(piece)
     return "".join(pieces)
 

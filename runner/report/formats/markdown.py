@@ -39,6 +39,7 @@ def _aligned(
     def written(cell: Cell, mark_width: int) -> str:
         text = escape(cell.text) if cell.order is None else cell.text.replace("<", escape("<"))
         text = bold.format(text) if cell.bold else text
+        text = f"*{text}*" if cell.is_heading else text
         text = underlined.format(text) if cell.underlined else text
         text = f"{text} ± {cell.spread}" if cell.spread else text
         # Padded, so that digits stay below each other.
@@ -47,7 +48,7 @@ def _aligned(
 
     body = [*table.rows, *table.footer]
     mark_widths = [max(len(cell.mark) for cell in column) for column in zip(*body, strict=True)]
-    rows = [list(map(escape, table.header))]
+    rows = [list(map(escape, table.full_header))]
     rows += [list(map(written, row, mark_widths)) for row in body]
     widths = [min(max(3, *map(len, column)), 60) for column in zip(*rows, strict=True)]
     pads = [str.ljust if table.is_text(at) else str.rjust for at in range(len(widths))]

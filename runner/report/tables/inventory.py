@@ -5,7 +5,7 @@ from math import isnan
 
 import pandas as pd
 
-from runner.analysis.failures import failed_rows
+from runner.analysis.failures import failed_rows, failures, warnings_given
 from runner.analysis.scenario import split_by_scenario
 from runner.data.profile import DatasetProfile
 from runner.report.exhibits import Cell, Section, TableExhibit
@@ -43,7 +43,7 @@ def dataset_tables(view: ReportView) -> Iterator[TableExhibit]:
     )
     remarks = [_remarks(profile) for profile in profiles]
     columns = {
-        "Dataset": [Cell(view.dataset_names[profile.name]) for profile in profiles],
+        "Dataset": [Cell(view.names.datasets[profile.name]) for profile in profiles],
         "Rows": [whole(profile.rows) for profile in profiles],
         "Features": [whole(profile.features) for profile in profiles],
         "Outliers": [whole(profile.outliers) for profile in profiles],
@@ -55,12 +55,12 @@ def dataset_tables(view: ReportView) -> Iterator[TableExhibit]:
         columns["Notes"] = list(map(Cell, remarks))
     yield TableExhibit(
         path="datasets",
-        title="Datasets",
-        section=Section.DATASETS,
+        title="Sizes and notes on reading",
+        section=Section.DATASET,
         description="Sizes, notes on reading, and the leakage audit",
         statement="The datasets as read, before any change of outlier rate.",
         notes=[_OVERLAP] if overlaps else [],
-        context=view.context("contamination", names_detectors=False),
+        context=view.captions.context("contamination", names_detectors=False),
         header=list(columns),
         rows=list(zip(*columns.values(), strict=True)),
         records=records,
@@ -73,8 +73,8 @@ def failure_tables(view: ReportView) -> Iterator[TableExhibit]:
     failed = "Fits that failed, or that a detector declined"
     warned = "Warnings that detectors gave, and in how many fits"
     for path, what, counts in (
-        ("failures", failed, view.failures),
-        ("warnings", warned, view.warnings),
+        ("failures", failed, failures(view.analysis.all_rows)),
+        ("warnings", warned, warnings_given(view.results)),
     ):
         if counts.empty:
             continue
@@ -85,13 +85,13 @@ def failure_tables(view: ReportView) -> Iterator[TableExhibit]:
             section=Section.FAILURES,
             description=what,
             statement=f"{what}, in all scenarios of this run.",
-            context=view.context(*view.headline.columns),
+            context=view.captions.context(*view.analysis.headline.columns),
             header=[*map(str.capitalize, names), "Fits", "Datasets and message"],
             rows=[
                 [
-                    *map(Cell, (view.labels[detector], *status)),
+                    *map(Cell, (view.names.labels[detector], *status)),
                     whole(fits),
-                    Cell(f"{view.listed_datasets(datasets, 4)}: {text[:_LONGEST_MESSAGE]}"),
+                    Cell(f"{view.names.of_datasets(datasets, 4)}: {text[:_LONGEST_MESSAGE]}"),
                 ]
                 for detector, *status, text, fits, datasets in counts.itertuples(index=False)
             ],
@@ -102,7 +102,7 @@ def failure_tables(view: ReportView) -> Iterator[TableExhibit]:
 
 
 def failed_fit_tables(view: ReportView) -> Iterator[TableExhibit]:
-    """List each failure with its dataset, scenario and seeds. Only the page has this table."""
+    """List each failure with its dataset, scenario and seeds."""
     rows = view.analysis.all_rows
     # Where a fit has a result at another threshold, it was only this threshold that failed.
     gave_scores = rows["fit"].isin(rows.loc[rows["status"] == Status.OK, "fit"])
@@ -112,12 +112,12 @@ def failed_fit_tables(view: ReportView) -> Iterator[TableExhibit]:
     runs: dict[tuple[str, ...], list[str]] = {}
     for scenario, part in split_by_scenario(view.results, failed).items():
         for fit in part.itertuples():
-            levels = view.described(scenario, *([] if fit.gave_scores else ["contamination"]))
-            if fit.detector in view.tuned:
+            levels = view.captions.levels(scenario, *([] if fit.gave_scores else ["contamination"]))
+            if fit.detector in view.results.tuned_detectors:
                 levels.append(fit.params)
-            names = (view.labels[fit.detector], view.dataset_names[fit.dataset])
+            names = (view.names.labels[fit.detector], view.names.datasets[fit.dataset])
             cause = f"{fit.status}: {fit.message[:_LONGEST_MESSAGE]}"
-            run = f"{fit.seed} (fold {fit.fold})" if view.has_folds else str(fit.seed)
+            run = f"{fit.seed} (fold {fit.fold})" if view.analysis.has_folds else str(fit.seed)
             runs.setdefault((*names, ", ".join(levels), cause), []).append(run)
     if runs:
         yield TableExhibit(
@@ -132,9 +132,9 @@ def failed_fit_tables(view: ReportView) -> Iterator[TableExhibit]:
                 for (*where, cause), seeds in sorted(runs.items())
             ],
             records=pd.DataFrame(),
+            has_files=False,
             text_columns=4,
             prose_columns=1,
-            is_unfolded=True,
         )
 
 
@@ -161,10 +161,15 @@ def origin_tables(view: ReportView) -> Iterator[TableExhibit]:
         section=Section.ORIGINS,
         description="Which run each detector's rows came from",
         statement="The run that each detector's fits came from, with its library versions.",
-        context=view.context(*view.headline.columns),
+        context=view.captions.context(*view.analysis.headline.columns),
         header=["Detector", "From", "Fits", "Versions"],
         rows=[
-            [Cell(view.labels[row.detector]), Cell(row.origin), whole(row.fits), Cell(row.versions)]
+            [
+                Cell(view.names.labels[row.detector]),
+                Cell(row.origin),
+                whole(row.fits),
+                Cell(row.versions),
+            ]
             for row in records.itertuples()
         ],
         records=records,

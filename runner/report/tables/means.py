@@ -13,9 +13,10 @@ from runner.analysis.matrix import MetricMatrix
 from runner.analysis.scenario import Scenario
 from runner.analysis.verdict import Verdict
 from runner.arrays import Floats
-from runner.report.conclusions import baseline_test_name
+from runner.report.evidence import baseline_test_name
 from runner.report.exhibits import OVERFLAGS, Cell, Row
-from runner.report.phrases import failure_note, fixed
+from runner.report.names import Names
+from runner.report.phrases import failure_note, fixed, p_text
 from runner.report.view import ReportView
 from runner.wording import listed
 
@@ -28,25 +29,30 @@ class NumberStyle:
     scale: int = 1
     deviation: bool = True
     second_best: bool = False
+    lower_is_better: bool = False
 
     @classmethod
-    def of_metric(cls, view: ReportView, metric: str) -> Self:
-        options = view.options
-        return cls(
-            view.decimals(metric), view.scale(metric), options.deviation, options.second_best
-        )
+    def of_metric(cls, names: Names, metric: str) -> Self:
+        options, is_loss = names.options, names.cards[metric].higher_is_better is False
+        digits = names.decimals(metric), names.scale(metric)
+        return cls(*digits, options.deviation, options.second_best, is_loss)
 
     @classmethod
-    def of_ranks(cls, view: ReportView) -> Self:
-        return cls(decimals=2, second_best=view.options.second_best)
+    def of_ranks(cls, names: Names) -> Self:
+        return cls(decimals=2, second_best=names.options.second_best, lower_is_better=True)
 
     def number(self, value: float, sign: str = "") -> Cell:
-        return Cell(fixed(value * self.scale, self.decimals, sign), order=float(value))
+        text = fixed(value * self.scale, self.decimals, sign)
+        return Cell(text, order=float(value), lower_is_better=self.lower_is_better)
 
     def interval(self, low: float, high: float, sign: str = "") -> Cell:
         ends = [self.number(end, sign).text for end in (low, high)]
         between = " to " if sign or low < 0 else "–"
-        return Cell("n/a" if isnan(low) else between.join(ends), order=low)
+        return Cell(
+            "n/a" if isnan(low) else between.join(ends),
+            order=low,
+            lower_is_better=self.lower_is_better,
+        )
 
     def difference(self, value: float, low: float, high: float) -> list[Cell]:
         return [self.number(value, "+"), self.interval(low, high, "+")]
@@ -58,7 +64,7 @@ class NumberStyle:
         for at, values in enumerate(zip(*(array.tolist() for array in arrays), strict=True)):
             row = [self._mean("", *cell) for cell in zip(*values, strict=True)]
             has_result = (matrix.missing[at] < matrix.fits[at]).tolist()
-            rows.append(self.with_best(row, matrix.lower_is_better, has_result))
+            rows.append(self.with_best(row, has_result))
         return rows
 
     def overall_cells(self, matrix: MetricMatrix, sign: str = "") -> list[Cell]:
@@ -68,15 +74,12 @@ class NumberStyle:
         arrays = (matrix.overall, matrix.overall_std, failed, skipped, overflags)
         row = [self._mean(sign, *cell) for cell in zip(*arrays, strict=True)]
         has_result = (failed + skipped < matrix.fits.sum(axis=0)).tolist()
-        return self.with_best(row, matrix.lower_is_better, has_result)
+        return self.with_best(row, has_result)
 
-    def lowest_first(self, values: Iterable[float]) -> list[Cell]:
-        """Make cells of ranks or times, of which the lowest is best."""
-        return self.with_best(list(map(self.number, values)), lower_is_better=True)
+    def column(self, values: Iterable[float]) -> list[Cell]:
+        return self.with_best(list(map(self.number, values)))
 
-    def with_best(
-        self, row: Row, lower_is_better: bool = False, may_win: Sequence[bool] | None = None
-    ) -> list[Cell]:
+    def with_best(self, row: Row, may_win: Sequence[bool] | None = None) -> list[Cell]:
         """Set the best in bold, and underline the next. Values with the same digits are equal."""
         rounded = {
             at: round(cell.order * self.scale, self.decimals)
@@ -85,22 +88,26 @@ class NumberStyle:
         }
         if len(row) < 2:
             return list(row)
-        best_first = sorted(set(rounded.values()), reverse=not lower_is_better)
+        best_first = sorted(set(rounded.values()), reverse=not self.lower_is_better)
         best, second = best_first[:1], best_first[1:2] if self.second_best else []
-        return [
-            cell._replace(bold=rounded.get(at) in best, underlined=rounded.get(at) in second)
-            for at, cell in enumerate(row)
-        ]
+        cells = list(row)
+        for at, value in rounded.items():
+            if value in best or value in second:
+                cells[at] = row[at]._replace(bold=value in best, underlined=value in second)
+        return cells
 
     def _mean(
         self, sign: str, mean: float, std: float, failed: int, skipped: int, overflags: bool
     ) -> Cell:
         if isnan(mean):
             return Cell("n/a", order=-inf)
-        return self.number(mean, sign)._replace(
-            spread=self.number(std).text if self.deviation and not isnan(std) else "",
-            note=failure_note(failed, skipped),
+        return Cell(
+            fixed(mean * self.scale, self.decimals, sign),
+            fixed(std * self.scale, self.decimals) if self.deviation and not isnan(std) else "",
+            failure_note(failed, skipped) if failed or skipped else "",
+            order=float(mean),
             mark=OVERFLAGS if overflags else "",
+            lower_is_better=self.lower_is_better,
         )
 
 
@@ -108,13 +115,17 @@ def number(value: float, decimals: int, sign: str = "") -> Cell:
     return NumberStyle(decimals).number(value, sign)
 
 
+def p_value(value: float, *, bold: bool = False) -> Cell:
+    return Cell(p_text(value), bold=bold, order=value, lower_is_better=True)
+
+
 def whole(value: int) -> Cell:
     return Cell(f"{value:,}", order=value)
 
 
-def detector_rows(view: ReportView, columns: Iterable[Row]) -> list[list[Cell]]:
+def detector_rows(names: Names, columns: Iterable[Row]) -> list[list[Cell]]:
     """Turn columns in the detectors' order into rows that start with each detector's name."""
-    return [list(row) for row in zip(map(Cell, view.labels.values()), *columns, strict=True)]
+    return [list(row) for row in zip(map(Cell, names.labels.values()), *columns, strict=True)]
 
 
 def has_spread(rows: Iterable[Row]) -> bool:
@@ -123,19 +134,19 @@ def has_spread(rows: Iterable[Row]) -> bool:
 
 def spread_phrase(view: ReportView, columns: Iterable[Row]) -> str:
     """Continue "mean over datasets", where such means have a deviation."""
-    return f" ± its standard deviation between {view.runs}" if has_spread(columns) else ""
+    return f" ± its standard deviation between {view.captions.runs}" if has_spread(columns) else ""
 
 
-def in_percent(view: ReportView, metrics: Sequence[str]) -> str:
+def in_percent(names: Names, metrics: Sequence[str]) -> str:
     """Continue "mean" in a table of several metrics, of which some may be no shares."""
-    others = [view.title(metric) for metric in metrics if view.scale(metric) == 1]
+    others = [names.title(metric) for metric in metrics if names.scale(metric) == 1]
     if len(others) == len(metrics):
         return ""
     return f" (in percent, except {listed(others)})" if others else " (in percent)"
 
 
-def best_sentence(view: ReportView, which: str = "best of each column") -> str:
-    second = ", and the next underlined" if view.options.second_best else ""
+def best_sentence(names: Names, which: str = "best of each column") -> str:
+    second = ", and the next underlined" if names.options.second_best else ""
     return f"The {which} is bold{second}."
 
 
@@ -143,7 +154,7 @@ def overall_with_marks(
     view: ReportView, metric: str, scenario: Scenario | None = None
 ) -> list[Cell]:
     """Return each detector's mean over datasets, marked where it differs from the baseline's."""
-    cells = NumberStyle.of_metric(view, metric).overall_cells(
+    cells = NumberStyle.of_metric(view.names, metric).overall_cells(
         view.analysis.matrix(metric, scenario)
     )
     if not view.settings.baseline:
@@ -160,7 +171,7 @@ def baseline_marks(view: ReportView, verdict: Verdict) -> dict[str, str]:
 
 def baseline_legend(view: ReportView) -> str:
     baseline = view.settings.baseline
-    if baseline not in view.names:
+    if baseline is None or baseline not in view.names:
         return ""
     test = baseline_test_name(view)
     return f"↑, ↓: significantly better, worse than {view.names[baseline]} ({test})."

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from runner.analysis.agreement import Agreement
+from runner.analysis.agreement import Agreement, agreements
 from runner.file_names import file_names
 from runner.report.exhibits import Cell, Section, TableExhibit
 from runner.report.phrases import fixed, joined
@@ -20,10 +20,10 @@ _REPORTED = "§"
 
 
 def published_tables(view: ReportView) -> Iterator[TableExhibit]:
-    stems = [PurePath(each.name).stem for each in view.agreements]
+    stems = [PurePath(each.name).stem for each in view.results.published]
     stems = [f"{stem}_{n}" if stems.count(stem) > 1 else stem for n, stem in enumerate(stems, 1)]
     files = file_names(stems)
-    for stem, each in zip(stems, view.agreements, strict=True):
+    for stem, each in zip(stems, agreements(view.analysis), strict=True):
         if not each.cells.empty:
             yield _matches(view, each, f"published/{files[stem]}_matches")
             yield _cells(view, each, f"published/{files[stem]}_cells")
@@ -32,7 +32,7 @@ def published_tables(view: ReportView) -> Iterator[TableExhibit]:
 
 
 def agreement_sentence(view: ReportView, agreement: Agreement) -> str:
-    opening = f"Against {agreement.name} ({view.title(agreement.metric)}):"
+    opening = f"Against {agreement.name} ({view.names.title(agreement.metric)}):"
     if agreement.cells.empty and agreement.reported.empty:
         return (
             f"{opening} it has no cell for any dataset of this run. It needs a row for each "
@@ -44,11 +44,11 @@ def agreement_sentence(view: ReportView, agreement: Agreement) -> str:
             f"Not run, and so only shown as their authors report them: {listed(others)}."
         )
     if agreement.unmatched:
-        sentences.append(f"Not in that table: {view.listed_datasets(agreement.unmatched, 5)}.")
+        sentences.append(f"Not in that table: {view.names.of_datasets(agreement.unmatched, 5)}.")
     if agreement.namesakes:
         sentences.append(
             "Built by their cards' own recipes, and so perhaps not the data of that table: "
-            f"{view.listed_datasets(agreement.namesakes, 5)}."
+            f"{view.names.of_datasets(agreement.namesakes, 5)}."
         )
     return joined(*sentences)
 
@@ -74,7 +74,7 @@ def _matching(agreement: Agreement) -> str:
 
 def _matches(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
     compared = set(agreement.cells["detector"])
-    keys = [key for key in view.labels if key in compared]
+    keys = [key for key in view.names.labels if key in compared]
     found = [*map(agreement.matches, keys), agreement.matches()]
     loose = agreement.looser_tolerances
     rows = [
@@ -85,7 +85,9 @@ def _matches(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
             *(means.whole(int(each[f"within_{tolerance}"])) for tolerance in loose),
             means.number(each["largest_difference"], agreement.digits),
         ]
-        for label, each in zip([*(view.labels[key] for key in keys), "All"], found, strict=True)
+        for label, each in zip(
+            [*(view.names.labels[key] for key in keys), "All"], found, strict=True
+        )
     ]
     records = pd.DataFrame(found, index=[*keys, "all"]).reset_index(names="detector")
     of_averages, per_dataset = agreement.rank_correlations()
@@ -96,9 +98,8 @@ def _matches(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
         description=_DESCRIPTION,
         statement=f"Cells of this run that match {agreement.name}.",
         notes=[agreement_sentence(view, agreement)],
-        context=view.context(),
+        context=view.captions.context(),
         missing=agreement.missing,
-        is_unfolded=True,
         header=[
             *("Detector", "Cells", f"Within {_plain(agreement.tolerance)}", "Share"),
             *(f"Within {tolerance}" for tolerance in loose),
@@ -111,7 +112,7 @@ def _matches(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
             spearman_of_average_ranks=of_averages,
             mean_spearman_per_dataset=per_dataset,
             metric=agreement.metric,
-            **view.scenario_columns(),
+            **view.analysis.scenario_columns(),
         ),
     )
 
@@ -121,8 +122,8 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
     shown = dict(zip(ours.datasets, NumberStyle(digits).dataset_rows(ours), strict=True))
     rows = [
         [
-            Cell(view.dataset_names[row.dataset]),
-            Cell(view.labels[row.detector]),
+            Cell(view.names.datasets[row.dataset]),
+            Cell(view.names.labels[row.detector]),
             means.number(row.published, digits),
             shown[row.dataset][ours.detectors.index(row.detector)]._replace(
                 spread="", bold=False, mark=""
@@ -132,7 +133,7 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
         ]
         for row in agreement.cells.itertuples()
     ]
-    metric = view.title(agreement.metric)
+    metric = view.names.title(agreement.metric)
     return TableExhibit(
         path=path,
         title=f"Cells of {agreement.name}",
@@ -140,11 +141,11 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
         description=_DESCRIPTION,
         statement=f"{metric} in {agreement.name} and in this run, as fractions.",
         notes=[f"A cell matches where they differ by at most {_plain(agreement.tolerance)}."],
-        context=view.context(),
+        context=view.captions.context(),
         missing=agreement.missing,
         header=["Dataset", "Detector", "Published", "This run", "Difference", "Match"],
         rows=rows,
-        records=agreement.cells.assign(metric=agreement.metric, **view.scenario_columns()),
+        records=agreement.cells.assign(metric=agreement.metric, **view.analysis.scenario_columns()),
         text_columns=2,
     )
 
@@ -152,10 +153,10 @@ def _cells(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
 def _reported(view: ReportView, agreement: Agreement, path: str) -> TableExhibit:
     metric, theirs = agreement.metric, agreement.reported
     ours = view.analysis.matrix(metric).on(set(theirs.index))
-    style, datasets = NumberStyle.of_metric(view, metric), counted(len(theirs), "dataset")
+    style, datasets = NumberStyle.of_metric(view.names, metric), counted(len(theirs), "dataset")
     # A mean over fewer datasets than the others' would not compare with them.
     printed = [*theirs.to_numpy(), theirs.mean(skipna=False)]
-    names = [*(view.dataset_names[key] for key in ours.datasets), "Mean"]
+    names = [*(view.names.datasets[key] for key in ours.datasets), "Mean"]
     rows = [
         [
             Cell(name),
@@ -173,18 +174,19 @@ def _reported(view: ReportView, agreement: Agreement, path: str) -> TableExhibit
         title=f"Other methods of {agreement.name}",
         section=Section.PUBLISHED,
         description=_DESCRIPTION,
-        statement=f"{view.title_with_unit(metric)} on {datasets}: this run, beside the methods of "
+        statement=f"{view.names.title_with_unit(metric)} on {datasets}: this run, beside the "
+        "methods of "
         f"{agreement.name} that it lacks.",
         notes=[
             f"{_REPORTED}: as reported by its authors, under their protocol. These are in no rank "
             "or test."
         ],
-        context=view.context(*view.ignored_by(metric)),
+        context=view.captions.context_of(metric),
         missing=ours.missing_fits,
-        header=["Dataset", *view.labels.values(), *(name + _REPORTED for name in theirs)],
+        header=["Dataset", *view.names.labels.values(), *(name + _REPORTED for name in theirs)],
         rows=rows[:-1],
         footer=rows[-1:] if len(theirs) > 1 else [],
-        records=records.assign(metric=metric, **view.scenario_columns()),
+        records=records.assign(metric=metric, **view.analysis.scenario_columns()),
     )
 
 

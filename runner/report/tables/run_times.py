@@ -7,8 +7,9 @@ import pandas as pd
 
 from runner.analysis.times import TIMES, RunTimes, exponents, growth, run_times, untimed_in_series
 from runner.file_names import file_names
+from runner.report.disclosures import machine_warning
 from runner.report.exhibits import Cell, Section, TableExhibit
-from runner.report.phrases import joined, missing_note
+from runner.report.phrases import missing_note
 from runner.report.tables import means
 from runner.report.tables.means import NumberStyle
 from runner.report.view import ReportView
@@ -32,11 +33,11 @@ def runtime_tables(view: ReportView) -> Iterator[TableExhibit]:
     records = times.by_detector
     # Enough decimals for two digits of the shortest time, but from 1 to 4.
     decimals = max(1 - floor(log10(max(records[TIMES].min(axis=None), 0.001))), 1)
-    style = NumberStyle(decimals, second_best=view.options.second_best)
+    style = NumberStyle(decimals, second_best=view.options.second_best, lower_is_better=True)
     timed_on = records["datasets"][records["fits"] > 0]
     has_best = len(timed_on) > 1 and timed_on.nunique() == 1 and not times.are_rough
     columns = [
-        style.lowest_first(records[time]) if has_best else [*map(style.number, records[time])]
+        style.column(records[time]) if has_best else [*map(style.number, records[time])]
         for time in TIMES
     ]
     columns[-1] = [
@@ -49,22 +50,22 @@ def runtime_tables(view: ReportView) -> Iterator[TableExhibit]:
         title="Run time",
         section=Section.TIME,
         description="Seconds to fit and to score, by detector",
-        statement=joined(
-            f"Seconds for one fit and its scoring: mean over {datasets}.",
-            means.best_sentence(view, "shortest of each column") if has_best else "",
-        ),
+        statement=f"Seconds for one fit and its scoring: mean over {datasets}.",
+        marks=[means.best_sentence(view.names, "shortest of each column")] if has_best else [],
         notes=list(timing_notes(view, times)),
-        context=view.context("contamination"),
+        context=view.captions.context("contamination"),
         missing=times.missing,
         has_stand_ins=False,
         left_out_of="times",
         header=["Detector", "Fit (s)", "Scoring (s)", "Total (s)"],
         rows=[
             row
-            for key, row in zip(records.index, means.detector_rows(view, columns), strict=True)
+            for key, row in zip(
+                records.index, means.detector_rows(view.names, columns), strict=True
+            )
             if key not in times.timed_elsewhere
         ],
-        records=records.reset_index().assign(**view.scenario_columns("contamination")),
+        records=records.reset_index().assign(**view.analysis.scenario_columns("contamination")),
     )
 
 
@@ -87,10 +88,10 @@ def timing_notes(view: ReportView, times: RunTimes) -> Iterator[str]:
     if times.are_rough:
         yield "This board's detectors were timed on several machines, so compare them only roughly."
     datasets = set(timings["dataset"])
-    if left_out := [key for key in view.headline_rows.datasets if key not in datasets]:
-        names = view.listed_datasets(left_out, 4)
+    if left_out := [key for key in view.analysis.headline_rows.datasets if key not in datasets]:
+        names = view.names.of_datasets(left_out, 4)
         yield f"The times omit the datasets on which some detector has no time: {names}."
-    if view.tuned:
+    if view.results.tuned_detectors:
         yield "The time of a grid is the mean of all its settings."
     for work, meaning in _SHARED_WORK.items():
         if len(shared := timings[timings["shared"].str.contains(work)]):
@@ -113,23 +114,24 @@ def scaling_tables(view: ReportView) -> Iterator[TableExhibit]:
             title=f"Exponents in the number of {axis}",
             section=Section.STUDY,
             description="Fitted exponents of time and memory",
-            statement=f"Growth with {view.varied_size(axis)}: the slope of a least-squares line "
+            statement=f"Growth with {view.captions.varied_size(axis)}: the slope of a "
+            "least-squares line "
             "through the medians on log axes; 1 is linear and 2 quadratic.",
             notes=[
                 "In brackets, the slope between the two largest sizes that ran, where fixed "
                 "overhead matters least.",
-                view.machine_warning,
+                machine_warning(view.results, view.names),
             ],
-            context=view.context(*varying),
+            context=view.captions.context(*varying),
             missing=untimed_in_series(view.results, axis),
             has_stand_ins=False,
             left_out_of="medians",
             header=["Detector", *MEASURE_NAMES.values()],
             rows=[
                 [Cell(label), *(cells.get((key, m), Cell("n/a")) for m in MEASURE_NAMES)]
-                for key, label in view.labels.items()
+                for key, label in view.names.labels.items()
             ],
             records=records.rename(columns={"series": varying[0]}).assign(
-                **view.scenario_columns(*varying)
+                **view.analysis.scenario_columns(*varying)
             ),
         )
