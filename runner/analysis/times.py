@@ -34,7 +34,7 @@ def run_times(analysis: Analysis) -> RunTimes | None:
     rows = rows[~rows["counts_for_nobody"]]
     if timings.empty or (timings := timings[timings["fit"].isin(rows["fit"])]).empty:
         return None
-    all_timed = set(timings["detector"])
+    all_timed = timings["detector"].unique()
     rows = _of_one_machine(rows, timings["fit"], analysis.results)
     timings = timings[timings["fit"].isin(rows["fit"])]
     timed = timings.groupby("dataset")["detector"].transform("nunique")
@@ -54,7 +54,7 @@ def run_times(analysis: Analysis) -> RunTimes | None:
     seconds = timings.groupby(["detector", "dataset"])[TIMES].mean().groupby("detector").mean()
     table = seconds.reindex(detectors).join(counts.reindex(detectors, fill_value=0))
     missing = _untimed(rows[rows["dataset"].isin(timings["dataset"])], timings)
-    elsewhere = [name for name in detectors if name in all_timed - set(rows["detector"])]
+    elsewhere = list(detectors[detectors.isin(all_timed) & ~detectors.isin(rows["detector"])])
     table = table.assign(missing_fits=missing.counts(detectors))
     ids = {analysis.results.origins[at].machine for at in rows["origin"].unique()}
     return RunTimes(table, timings, missing, elsewhere, are_rough=len(ids) > 1)

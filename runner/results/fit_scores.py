@@ -144,12 +144,9 @@ class FitScores(Mapping[int, ScoredRows]):
 
     def curves_table(self, fits: list[int]) -> pa.Table:
         """List these fits' compact curves by their increments, which compress well."""
-        curves = [self.curve(fit).compact() for fit in fits]
-        tp, fp = (
-            [np.diff(getattr(curve, count), prepend=0).astype(np.int32) for curve in curves]
-            for count in ("tp", "fp")
-        )
-        return pa.table({"fit": fits, "further_tp": tp, "further_fp": fp})
+        curves = [self.ranking(fit).compact() if fit in self else self._curves[fit] for fit in fits]
+        tp, fp = [curve.tp for curve in curves], [curve.fp for curve in curves]
+        return pa.table({"fit": fits, "further_tp": _increments(tp), "further_fp": _increments(fp)})
 
     def add_curves(self, table: pa.Table) -> None:
         """Add the fits of a `curves_table`."""
@@ -183,6 +180,13 @@ class FitScores(Mapping[int, ScoredRows]):
             columns = pa.Table.from_batches(piece for _, piece in pieces).columns
             _, rows, labels, *rest = (column.to_numpy() for column in columns)
             self.add(fit, ScoredRows(rows.copy(), labels.astype(np.bool_), *map(np.array, rest)))
+
+
+def _increments(counts: list[Indices]) -> pa.ListArray:
+    starts, in_a_row = np.cumsum([0, *map(len, counts)]), np.concatenate(counts)
+    steps = np.diff(in_a_row, prepend=0)
+    steps[starts[:-1]] = in_a_row[starts[:-1]]
+    return pa.ListArray.from_arrays(starts.astype(np.int32), steps.astype(np.int32))
 
 
 def _pieces_in(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
