@@ -17,7 +17,9 @@ import yaml
 
 import runner
 from benchmarks.baselines import detector
+from benchmarks.boards import FOLDER
 from benchmarks.commands import Bench
+from runner.config.locations import board_parts
 from runner.detectors.in_worker.construction import built, offered_arguments
 
 _WITHOUT_AND_WITH_REPORT = ("results_only=true", "results_only=false")
@@ -162,9 +164,12 @@ def edit_loop(bench: Bench) -> Iterator[str]:
     yield f"the first run {after_an_edit():.1f} s"
     script = of_three(lambda: bench.baseline("edited", members, seeds=[0, 1, 2, 3, 4]).seconds)
     yield f"a script that prints two AUCs {script:.1f} s"
-    for extent in ("report.figures=true", "report.figures=false", "results_only=true"):
+    for extent in ("report.figures=main", "report.figures=false", "results_only=true"):
         ours = of_three(partial(after_an_edit, extent))
         yield f"{extent}: {ours:.1f} s, {ours / script:.1f} times its time"
+    shutil.rmtree(bench.folder / "report")
+    command[0] = "results=dev"
+    yield f"on dev: {of_three(after_an_edit):.1f} s"
 
 
 def many_detectors(bench: Bench) -> Iterator[str]:
@@ -248,12 +253,17 @@ def second_call(bench: Bench) -> Iterator[str]:
 
 def boards(bench: Bench) -> Iterator[str]:
     """Reports on the 200 datasets of OddBench's boards, with no fit; the median of three"""
+    (bench.folder / "first_21").mkdir()
+    for part in list(board_parts(FOLDER / "oddbench_tuned").values())[:21]:
+        shutil.copy(part, bench.folder / "first_21")
     for command in (
         "results=oddbench_tuned",
-        "results=oddbench_tuned report.figures=false",
+        "results=oddbench_tuned report.figures=all",
+        "results=first_21",
         "side_by_side=[oddbench,oddbench_tuned]",
     ):
-        yield f"{command}: {cold(bench, *command.split()):.1f} s"
+        seconds, page = cold(bench, *command.split()), bench.folder / "report/index.html"
+        yield f"{command}: {seconds:.1f} s; page {page.stat().st_size / 1e6:.1f} MB"
         shutil.rmtree(bench.folder / "report")
 
 

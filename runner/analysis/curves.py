@@ -89,7 +89,11 @@ class SavedCurves:
         self.fits: dict[str, dict[str, list[int]]] = {}
         for dataset, detector, fit in fits.loc[is_shared, ["dataset", "detector", "fit"]].values:
             self.fits.setdefault(dataset, {}).setdefault(detector, []).append(fit)
-        self._seeds = fits[["dataset", "seed"]].assign(is_shared=is_shared).drop_duplicates()
+        self._seeds: dict[str, dict[int, bool]] = {}  # whether each has curves, by dataset
+        for (dataset, seed), has in (
+            is_shared.groupby([fits["dataset"], fits["seed"]]).any().items()
+        ):
+            self._seeds.setdefault(dataset, {})[seed] = has
 
     def mean(self, dataset: str, detector: str, measure: Callable[[Curve], Floats]) -> Floats:
         fits = self.fits[dataset][detector]
@@ -97,10 +101,9 @@ class SavedCurves:
 
     def only_seeds(self, datasets: Collection[str]) -> list[int]:
         """List the seeds that have curves on these datasets, if others have none."""
-        has_curves = (
-            self._seeds[self._seeds["dataset"].isin(datasets)].groupby("seed")["is_shared"].any()
-        )
-        return [] if has_curves.all() else list(has_curves.index[has_curves])
+        seeds = [each for dataset in datasets for each in self._seeds.get(dataset, {}).items()]
+        with_curves = sorted({seed for seed, has in seeds if has})
+        return with_curves if len(with_curves) < len(dict(seeds)) else []
 
 
 def every_point(ranking: Ranking) -> dict[str, Floats | Indices]:

@@ -95,18 +95,20 @@ def wilcoxon(differences: Floats) -> Floats:
             continue
         doubled = (2 * ranks[row != 0]).astype(np.intp)
         lesser = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
-        at_most = _chance_of_at_most(tuple(np.sort(np.abs(doubled)).tolist()))
-        p_values.append(min(2 * at_most[lesser], 1.0))
+        unit = np.gcd.reduce(doubled) or 1  # 2 without ties, which halves the work
+        at_most = _chance_of_at_most(tuple(np.sort(np.abs(doubled) // unit).tolist()))
+        p_values.append(min(2 * at_most[lesser // unit], 1.0))
     return np.array(p_values, dtype=float)
 
 
 @lru_cache(maxsize=64)
 def _chance_of_at_most(ranks: tuple[int, ...]) -> Floats:
-    """Return the cumulative null distribution of the signed-rank sum of these ranks."""
-    ways = np.zeros(sum(ranks) + 1)
+    """Return the lower half of the cumulative null distribution of these ranks' signed sum."""
+    ways = np.zeros(sum(ranks) // 2 + 1)
     ways[0] = 1
     for rank, most in zip(ranks, accumulate(ranks), strict=True):
-        ways[rank : most + 1] += ways[: most + 1 - rank].copy()
+        reached = ways[rank : most + 1]
+        reached += ways[: len(reached)].copy()
     return np.cumsum(ways / 2.0 ** len(ranks))
 
 

@@ -23,7 +23,9 @@ def results_csv(frame: pd.DataFrame) -> bytes:
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     guarded = frame.copy(deep=False).rename(columns=_formula_escaped)
     for at, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
+        if dtype == "float64":  # Python prints its own floats alike, and sooner
+            guarded.isetitem(at, frame.iloc[:, at].astype(object))
+        elif not pd.api.types.is_numeric_dtype(dtype):
             column = frame.iloc[:, at]
             if any(_formula_escaped(value) is not value for value in column.unique()):
                 guarded.isetitem(at, column.astype(object).map(_formula_escaped))

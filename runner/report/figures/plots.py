@@ -24,6 +24,7 @@ _GOLDEN_RATIO = 0.618
 _BAR_STEP = 0.45  # in rows
 _MOST_DOTS = 60
 _SHADES = 32  # with 50 or more, Matplotlib makes the colour bar a bitmap
+_MOST_NUMBERS = 600  # in a heat map; more are not read, and take a second to draw
 _SMALLEST_FONT = 4
 _LUMINANCE = [0.299, 0.587, 0.114, 0]
 _MOST_TILES_ACROSS = 7
@@ -315,10 +316,12 @@ def _draw_heat_map(canvas: Canvas, chart: charts.HeatMap) -> None:
 
     size *= min(1, axes.bbox.width / canvas.dpi / len(chart.columns) / cell)
     is_dark = mesh.to_rgba(chart.values).reshape(-1, 4) @ _LUMINANCE < 0.5
+    if size < _SMALLEST_FONT or len(texts) > _MOST_NUMBERS:
+        size, texts = points("small"), np.char.lstrip(texts, "-0123456789.n/a")  # the marks stay
     for (row, column), text, dark in zip(
         np.ndindex(chart.values.shape), texts, is_dark, strict=True
     ):
-        if size >= _SMALLEST_FONT:
+        if text:
             place: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
             axes.text(column, row, text, size=size, color="white" if dark else "black", **place)
 

@@ -140,8 +140,6 @@ class _Column:
         return self.width < self.natural_width
 
     def lines(self, cell: Cell, size: int) -> int:
-        if not self.wraps:
-            return 1
         ragged = 1.3 * _DIGITS[size] * printed_length(cell.text + cell.spread + cell.note)
         return ceil(ragged / self.width)
 
@@ -225,6 +223,7 @@ class _Layout:
             else:
                 for column, width in zip(self._columns, widths, strict=True):
                     column.width = width
+        self._wrapping = [at for at in every if self._columns[at].wraps]
         # A float of one column should not need the smallest type.
         fits_a_column = 1.1 * max(map(self._span, self._blocks)) <= _NARROW_COLUMN
         self.is_narrow = fits_a_column or self._width <= _WIDE_COLUMN
@@ -302,7 +301,8 @@ class _Layout:
         yield page
 
     def _height(self, row: Row, block: Sequence[int], size: int) -> float:
-        return (size + 1.5) * max(1, *(self._columns[at].lines(row[at], size) for at in block))
+        lines = (self._columns[at].lines(row[at], size) for at in self._wrapping if at in block)
+        return (size + 1.5) * max([1, *lines])
 
     def tabular(self, block: Sequence[int], rows: range) -> str:
         """Set these columns and rows. The footer follows the table's last row."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from runner.report.exhibits import Cell, TableExhibit
 from runner.wording import one_line
@@ -11,6 +12,7 @@ _MARKUP = re.compile(r"[\\`*|$~\[\]#]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
+@lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     """Escape text, so that Markdown shows it as it is."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
