@@ -6,7 +6,7 @@ from runner.analysis.overview import Analysis, ScenarioSeries
 from runner.analysis.scenario import Scenario, as_text
 from runner.config.axes import axis_of
 from runner.report import disclosures
-from runner.report.names import Names
+from runner.report.naming import Names
 from runner.report.phrases import joined, spoken
 from runner.studies import Finding
 from runner.wording import counted, listed

@@ -66,7 +66,7 @@ def conclusion(view: ReportView, metric: str) -> Conclusion:
             0, f"{names[own]} is {by_mean} in the mean, and {names[rival]} best of the others."
         )
     if not verdict.testable:
-        return Conclusion(joined(*sentences), details=evidence.power_caveat(view, verdict))
+        return Conclusion(joined(*sentences))
 
     outcomes = verdict.outcomes(own)
     rivals = {sign: [k for k in matrix.best_first if outcomes.get(k) == sign] for sign in _OUTCOMES}
@@ -79,13 +79,10 @@ def conclusion(view: ReportView, metric: str) -> Conclusion:
             for sign, keys in rivals.items()
             if keys
         ]
-    details += [
-        f"The test is {evidence.posthoc_name(view)}, on {evidence.counted_datasets(verdict)}.",
-        evidence.power_caveat(view, verdict),
-    ]
+    test = f"The test is {evidence.posthoc_name(view)}, on {evidence.counted_datasets(verdict)}."
     disagree = values.iloc[1] * values.iloc[2] > 0 and not outcomes[rival]
     why = _why_they_disagree(view, verdict, own, rival) if disagree else ""
-    return Conclusion(joined(*sentences), why, joined(*details))
+    return Conclusion(joined(*sentences), why, joined(*details, test))
 
 
 def _outcome(view: ReportView, rivals: dict[int, list[str]]) -> str:

@@ -7,7 +7,7 @@ from runner.analysis.times import machines
 from runner.anonymity import anonymous
 from runner.config.axes import LABELLED
 from runner.config.catalog import Catalog, read_yaml
-from runner.report.names import Names
+from runner.report.naming import Names
 from runner.report.phrases import joined
 from runner.results.model import Results
 from runner.wording import counted, listed, span, stated_parameters

@@ -15,7 +15,7 @@ from runner.anonymity import anonymous, with_texts
 from runner.config.settings import Settings
 from runner.report.exhibits import Cell, FigureExhibit, Section, TableExhibit
 from runner.report.figures.charts import Key, Line, LineChart, Panel, Scale, Tag
-from runner.report.names import distinct
+from runner.report.naming import distinct
 from runner.report.page.templating import Picture, filled
 from runner.report.phrases import joined, ordinal, place, short_names
 from runner.report.tables import means

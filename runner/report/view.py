@@ -3,7 +3,7 @@
 from runner.analysis.overview import Analysis
 from runner.report.captions import Captions
 from runner.report.figures.looks import Looks
-from runner.report.names import Names
+from runner.report.naming import Names
 from runner.results.model import Results
 
 

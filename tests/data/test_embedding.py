@@ -81,7 +81,7 @@ def test_texts_go_from_a_file_to_one_comparison_of_embedders(minilm, run, tmp_pa
     }
     manifest = json.loads((done.out / "manifest.json").read_text())
     assert manifest["config"]["embedders"]["minilm"]["revision"] == minilm.folder.name
-    assert minilm.folder.name[:7] in (done.out / "methods.tex").read_text()
+    assert minilm.folder.name[:7] in (done.out / "methods_appendix.tex").read_text()
     assert not any(
         b"volcano" in path.read_bytes() for path in done.out.rglob("*") if path.is_file()
     )

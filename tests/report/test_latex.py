@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from runner.report.assembly import Report
-from runner.report.formats.latex_text import escaped
+from runner.report.formats.latex_text import IN_A_CELL, escaped, with_markup
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 from tests.report.report_files import files_before_page
 
@@ -124,8 +124,9 @@ def test_letters_keep_their_accents_or_show_their_code():
 
 
 def test_a_long_word_breaks_only_with_a_hyphen():
-    assert escaped("Holm-corrected,", breakable=True) == "Holm-corrected,"
-    assert "allowbreak" not in escaped("Cardiotocographies", breakable=True)
+    assert escaped("Holm-corrected,", IN_A_CELL) == "Holm-corrected,"
+    assert with_markup("max_samples=min(1024, n)", {}) == r"max\_samples=\allowbreak{}min(1024, n)"
+    assert "allowbreak" not in escaped("Cardiotocographies", IN_A_CELL)
 
 
 @pytest.mark.parametrize("width", [None, 5.5])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from runner.file_names import file_names
 from runner.report.assembly import Report
-from runner.report.names import distinct
+from runner.report.naming import distinct
 from runner.results.records import results_csv
 from tests.analysis.synthetic import AWKWARD_NAMES, drawn_results, failing
 from tests.report.report_files import files_before_page

@@ -11,7 +11,7 @@ from runner.report.captions import Captions
 from runner.report.exhibits import FigureExhibit
 from runner.report.figures.charts import Key
 from runner.report.figures.styling import COLOURS, Style, check_colour, chosen_style
-from runner.report.names import Names
+from runner.report.naming import Names
 from runner.report.phrases import joined, missing_note
 
 

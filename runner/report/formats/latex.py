@@ -16,7 +16,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from runner.report.exhibits import Cell, Row, TableExhibit
-from runner.report.formats.latex_text import escaped, printed_length, with_markup
+from runner.report.formats.latex_text import IN_A_CELL, escaped, printed_length, with_markup
 from runner.wording import one_line
 
 # Lengths are in points.
@@ -181,7 +181,7 @@ class _Column:
     def _name(self, text: str) -> str:
         if text in self._markup:
             return f"{{{one_line(self._markup[text])}}}"
-        return escaped(text, breakable=self.wraps)
+        return escaped(text, IN_A_CELL) if self.wraps else escaped(text)
 
     def _wrapped(self, text: str, line_width: float) -> str:
         if not self.wraps:

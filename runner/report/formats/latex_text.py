@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
+from math import inf
 
 from runner.wording import one_line
 
@@ -53,13 +54,13 @@ _ACCENTS = dict(
     )
 )
 _PLAIN = re.compile(r"[A-Za-z0-9 .,()/]*")
-_LONGEST_WORD = 14
+IN_A_CELL, _IN_PROSE = 14, 30  # the widths, in digits, past which a word may break anywhere
 
 
 @lru_cache(maxsize=4096)
-def escaped(text: str, breakable: bool = False) -> str:
+def escaped(text: str, longest_word: float = inf) -> str:
     """Escape text. Show a character with no LaTeX form by its code point, as in [U+4E2D]."""
-    if not breakable and _PLAIN.fullmatch(text):
+    if len(text) < longest_word / 1.5 and _PLAIN.fullmatch(text):
         return text
     pieces: list[str] = []
     word = 0.0
@@ -68,7 +69,9 @@ def escaped(text: str, breakable: bool = False) -> str:
         word = 0 if character in " -" else word + printed_length(character)
         if character == "-" and pieces and pieces[-1] == "-":
             piece = "{}-"
-        if breakable and word > _LONGEST_WORD and character not in ".,;:)":
+        if character in "_=" and word > longest_word / 4:
+            piece, word = piece + r"\allowbreak{}", 0
+        elif word > longest_word and character not in ".,;:)":
             is_in_word = character.isalpha() and pieces[-1][-1:].isalpha()
             piece = (r"\-" if is_in_word else r"\allowbreak{}") + piece
         pieces.append(piece)
@@ -90,11 +93,11 @@ def _character(character: str) -> str:
 def with_markup(prose: str, markup: Mapping[str, str]) -> str:
     """Escape prose, except the names that have LaTeX of their own."""
     if not markup:
-        return escaped(prose, breakable=True)
+        return escaped(prose, _IN_PROSE)
     names = "|".join(map(re.escape, sorted(markup, key=len, reverse=True)))
     pieces = re.split(rf"(?<![\w-])({names})(?![\w-])", prose)
     return "".join(
-        f"{{{one_line(markup[piece])}}}" if piece in markup else escaped(piece, breakable=True)
+        f"{{{one_line(markup[piece])}}}" if piece in markup else escaped(piece, _IN_PROSE)
         for piece in pieces
     )
 

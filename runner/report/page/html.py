@@ -56,7 +56,9 @@ class Page:
             "page.html",
             names.labels.get(view.analysis.method or ""),
             title=self._title(),
-            subtitle=" · ".join([view.settings.name, view.captions.brief(*columns)]),
+            subtitle=f"{view.settings.name} · {view.captions.brief(*columns)}".removeprefix(
+                "run · "
+            ),
             review=prediction and review_table(prediction),
             review_words=prediction and prediction_in_words(prediction, has_benchmark=True),
             opening=opening | {"finding": finding(view)},

@@ -15,7 +15,7 @@ from runner.analysis.verdict import Verdict
 from runner.arrays import Floats
 from runner.report.evidence import baseline_test_name
 from runner.report.exhibits import OVERFLAGS, Cell, Row
-from runner.report.names import Names
+from runner.report.naming import Names
 from runner.report.phrases import failure_note, fixed, p_text
 from runner.report.view import ReportView
 from runner.wording import listed
