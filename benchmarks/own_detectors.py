@@ -10,7 +10,7 @@ import pandas as pd
 
 import runner
 
-ON_INLIERS, WITH_OUTLIERS = ["trio", "ensemble", "dte_np"], ["trimmed", "ensemble", "iforest"]
+ON_INLIERS, WITH_OUTLIERS = ["trio", "dte_np"], ["trimmed", "iforest"]
 RUNS = [  # the last detector is the rival
     ("reference_oddbench", "given", ON_INLIERS),
     ("reference", "novelty", ON_INLIERS),

@@ -74,6 +74,7 @@ compare_tolerance: null # the largest difference that matches; from the table's 
 report:
   figures: main             # those of the first metric and some ROC plots; or all, or false
   scores: true              # keep every scored row in scores/
+  code: false               # add your code in code/, as an anonymous supplement
   max_plotted_datasets: 50  # at most this many datasets get figures of their own
   export_curves: false      # write every ROC and PR point, with its threshold, as CSV
   decimals: null            # 3, or 1 with percent

@@ -2,13 +2,17 @@
 
 import getpass
 import json
+import platform
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from os.path import expanduser
 from typing import Any
 
 _USER = "$USER"
+# Names that systems give to accounts and machines. They name nobody, and are common words in code.
+_GENERIC_NAMES = {"admin", "debian", "linux", "localhost", "root", "runner", "ubuntu", "user"}
 # From a path's root to the end of its line or quotation, as it may hold spaces.
 _PATH = re.compile(r"""(?<![\w:/\\.])(?:~|\.\.|\$REPORT|[A-Za-z]:)?[/\\](?!\s)[^'"\n]*""")
 
@@ -21,6 +25,24 @@ def anonymous(text: str) -> str:
         text = re.sub(rf"(?<![\w.~]){re.escape(home)}(?![\w-])", "~", text)
     name = re.compile(rf"(?<![^\W_]){re.escape(_user_name())}(?![^\W_])")
     return _PATH.sub(lambda path: name.sub(_USER, path[0]), text)
+
+
+def unattributed(text: str) -> str:
+    """Make text anonymous, and also take the user's and the machine's name out of its prose."""
+    text = anonymous(text)
+    for pattern, stand_in in _identifying_words(_user_name(), platform.node()):
+        text = pattern.sub(stand_in, text)
+    return text
+
+
+@cache
+def _identifying_words(user: str, host: str) -> list[tuple[re.Pattern[str], str]]:
+    stand_ins = {host: "$HOST", host.partition(".")[0]: "$HOST", user: _USER}
+    return [
+        (re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE), stand_in)
+        for name, stand_in in stand_ins.items()
+        if name.lower() not in {"", _USER.lower(), *_GENERIC_NAMES}
+    ]
 
 
 def personal(text: str) -> str:

@@ -4,9 +4,11 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Self, TextIO
+from math import log2, sqrt
+from typing import NamedTuple, Self, TextIO
 
 from tqdm import tqdm
 
@@ -32,37 +34,86 @@ def printing_to(stream: TextIO) -> Iterator[None]:
         _log.propagate = propagate
 
 
-class Progress:
-    """A progress display. It estimates the time left from work done, as long steps come first."""
+class Step(NamedTuple):
+    kind: str  # such as a detector, whose steps take about as long for the same work
+    work: float
 
-    def __init__(self, activity: str, steps: int, work: float | None = None) -> None:
-        self.activity, self.steps, self.work = activity, steps, work or steps
-        self.steps_done, self.work_done = 0, 0.0
+    @property
+    def size(self) -> int:
+        """The class of its work. Each is twice the one before."""
+        return round(log2(self.work))
+
+
+_PLAIN_STEP = Step("", 1)
+
+
+class Forecast:
+    """The time that steps have left, learned for each kind and size from the finished ones."""
+
+    def __init__(self, steps: Iterable[Step]) -> None:
+        self._waiting = Counter((step.kind, step.size) for step in steps)
+        self._seconds: dict[str, dict[int, float]] = {kind: {} for kind, _ in self._waiting}
+        self._finished: Counter[tuple[str, int]] = Counter()
+
+    def add(self, step: Step, seconds: float) -> None:
+        self._waiting[step.kind, step.size] -= 1
+        self._finished[step.kind, step.size] += 1
+        by_size = self._seconds[step.kind]
+        by_size[step.size] = by_size.get(step.size, 0) + seconds
+
+    @property
+    def knows_every_kind(self) -> bool:
+        return all(self._seconds.values())
+
+    def seconds_left(self, elapsed: float) -> float:
+        """Estimate the rest of the known kinds, if as many steps run at once as so far."""
+        spent = sum(sum(by_size.copy().values()) for by_size in self._seconds.values())
+        left = sum(count * self._expected(*key) for key, count in self._waiting.items())
+        return elapsed * left / spent if spent else 0
+
+    def _expected(self, kind: str, size: int) -> float:
+        if not (by_size := self._seconds[kind].copy()):  # as another thread may add to it
+            return 0
+        nearest = min(by_size, key=lambda known: abs(known - size))
+        # By the root of the work: between a fixed cost and one that is in proportion.
+        return by_size[nearest] / self._finished[kind, nearest] * sqrt(2 ** (size - nearest))
+
+
+class Progress:
+    """A progress display, which estimates the time left and names the steps that run long."""
+
+    def __init__(self, activity: str, steps: int | list[Step]) -> None:
+        steps = [_PLAIN_STEP] * steps if isinstance(steps, int) else steps
+        self.activity, self.steps, self.steps_done = activity, len(steps), 0
+        self._forecast = Forecast(steps)
+        self._seconds: dict[str, float] = {}  # of the steps that have just ended
         self.start = self.last_line = time.monotonic()
+        self._started: dict[str, tuple[float, str]] = {}  # each running step's start and label
         self.bar = None
         if sys.stderr.isatty() and _log.isEnabledFor(logging.INFO):
             self.bar = tqdm(
-                desc=activity, total=self.work, bar_format="{desc} |{bar}|", leave=False
+                desc=self._line(self.start),
+                total=self.steps,
+                bar_format="{desc} |{bar}|",
+                leave=False,
             )
-        self._started: dict[str, tuple[float, str]] = {}  # each running step's start and label
         self._has_ended = threading.Event()
         self._reminder = threading.Thread(target=self._name_long_steps, daemon=True)
 
     def running(self, step: str, label: str | None) -> None:
         """Mark a step as started or, without a label, as ended. Any thread may call this."""
-        if label is None:
-            self._started.pop(step, None)
-        else:
+        if label is not None:
             self._started[step] = time.monotonic(), label
+        elif started := self._started.pop(step, None):
+            self._seconds[step] = time.monotonic() - started[0]
 
-    def advance(self, work: float = 1) -> None:
+    def advance(self, step: Step = _PLAIN_STEP, name: str = "") -> None:
+        """Count a finished step, which `running` knew by this name. Others count as a second."""
         self.steps_done += 1
-        work = min(work, self.work - self.work_done)
-        self.work_done += work
+        self._forecast.add(step, self._seconds.pop(name, 1))
         now = time.monotonic()
         if self.bar is not None:
-            self.bar.set_description_str(self._line(now), refresh=False)
-            self.bar.update(work)
+            self.bar.update()  # its text is renewed once a second
         elif now - self.last_line > _SECONDS_BETWEEN_LINES:
             self.last_line = now
             _log.info(self._line(now))
@@ -90,9 +141,9 @@ class Progress:
             line += f"; {label} has run for {tqdm.format_interval(seconds)}"
             if others:
                 line += f", and {len(others)} more for over {_LONG_STEP_SECONDS} s"
-        elif share := self.work_done / self.work:
-            left = tqdm.format_interval((now - self.start) * (1 / share - 1))
-            line += f" ({share:.0%} of the work), about {left} left"
+        elif (left := self._forecast.seconds_left(now - self.start)) >= 1:
+            bound = "about" if self._forecast.knows_every_kind else "at least"
+            line += f", {bound} {tqdm.format_interval(left)} left"
         return line
 
     def __enter__(self) -> Self:

@@ -3,7 +3,7 @@
 import ast
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec
@@ -48,6 +48,17 @@ def is_standard(file: str) -> bool:
     if not _PACKAGE_FOLDERS.isdisjoint(path.parts):
         return False
     return file.startswith("<frozen") or any(map(path.is_relative_to, _STANDARD_FOLDERS))
+
+
+def project_files(words: Iterable[object]) -> list[str]:
+    """Return the words that are relative paths of files, but for those in a Python environment."""
+    paths = {Path(word) for word in words if isinstance(word, str) and os.path.isfile(word)}  # noqa: PTH113 (never raises)
+    return sorted(
+        path.as_posix()
+        for path in paths
+        if not path.is_absolute()
+        if not any((path.parent.parent / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+    )
 
 
 def files_behind(module: str, import_path: Sequence[str]) -> dict[str, str]:

@@ -60,6 +60,14 @@ def run_times(analysis: Analysis) -> RunTimes | None:
     return RunTimes(table, timings, missing, elsewhere, are_rough=len(ids) > 1)
 
 
+def mean_measurements(analysis: Analysis) -> pd.DataFrame:
+    """Average the measurements of the fits that count, over each dataset and then over those."""
+    results, names = analysis.results, analysis.results.measurements
+    timings = results.timings[results.timings["fit"].isin(analysis.headline_rows.rows["fit"])]
+    means = timings.groupby(["detector", "dataset"])[names].mean().groupby("detector").mean()
+    return means.reindex(list(results.detectors)).dropna(how="all").dropna(how="all", axis=1)
+
+
 def machines(results: Results) -> list[str]:
     """Name the machine of each origin. A board's is never the user's, whatever their ids say."""
     return [

@@ -116,7 +116,7 @@ def _shown(report: "Report", folder: Path) -> "dict[str, Results]":
 def _files_in(folder: Path, settings: Settings) -> str:
     if settings.report.results_only:
         return f"Results: {folder}"
-    names = ("results.csv", "tables/", "figures/", "scores/")
+    names = ("results.csv", "tables/", "figures/", "scores/", "code/")
     beside = ", ".join(name for name in names if (folder / name).exists())
     lines = [f"Report: {folder / 'index.html'}", f"Beside it in {folder}: {beside}"]
     if (tracebacks := folder / "tracebacks.txt").exists():

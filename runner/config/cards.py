@@ -1,13 +1,14 @@
 """The schemas of detector cards and dataset cards."""
 
+import re
 from enum import StrEnum
 from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from runner.config.fields import OneOrMore, Section, Text
-from runner.errors import UserError
+from runner.errors import UserError, did_you_mean
 
 
 def _as_line_number(value: Any) -> Any:
@@ -62,6 +63,10 @@ class UnlabelledOptions(ReadOptions):
 
 # Starts the target of a detector that was passed from Python, and that no import can rebuild.
 OBJECT_PREFIX = "an object of "
+# The target of a card that has a `command`.
+COMMAND = "a command"
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+COMMAND_FILES = ("train", "test", "scores", "train_scores")
 
 
 class DetectorSource(StrEnum):
@@ -69,7 +74,7 @@ class DetectorSource(StrEnum):
 
     # Only installed libraries and shipped methods. Fits share a process, and are stored.
     BUILT_IN = "built-in"
-    # A user's module. Each fit has its own process, and is stored with the inputs that it read.
+    # A user's module or command. Each fit has its own process, and is stored with its inputs.
     MODULE = "module"
     # An object or class passed from Python. Each fit has its own process, and is never stored.
     OBJECT = "object"
@@ -102,8 +107,16 @@ ARGUMENT_KEYS = ("params", "grid", "search")
 Grid = dict[str, Annotated[OneOrMore[Any], Field(min_length=1)]]
 
 
+def _as_placeholder(word: Any) -> Any:
+    """Restore a `{train}` that was typed without quotes, which YAML reads as a mapping."""
+    is_unquoted = isinstance(word, dict) and list(word.values()) == [None]
+    return f"{{{next(iter(word))}}}" if is_unquoted else word
+
+
 class DetectorCard(Section):
     target: str
+    # In place of a target: a program and its arguments, which run once for each fit.
+    command: list[Annotated[Text, BeforeValidator(_as_placeholder)]] = []
     params: dict[str, Any] = {}
     grid: Grid = {}
     search: Grid | None = {}  # the usual grid; null takes a card's away
@@ -134,6 +147,47 @@ class DetectorCard(Section):
     # Where a card does not say, these two are taken from the built-in card of the same class.
     shares_neighbours: bool | None = None  # one search serves every n_neighbors of a grid
     takes_any_gpu: bool | None = None  # has no `device` argument, and asks torch for a GPU
+
+    @model_validator(mode="before")
+    @classmethod
+    def _target_of_command(cls, card: Any) -> Any:
+        if not (isinstance(card, dict) and card.get("command")):
+            return card
+        if isinstance(card["command"], str):
+            raise ValueError('write the command as a list, as in [python, run.py, "{train}"]')
+        if card.get("target", COMMAND) != COMMAND:
+            raise ValueError("a card has a target or a command, and not both")
+        return card | {"target": COMMAND}
+
+    @model_validator(mode="after")
+    def _check_command(self) -> Self:
+        if self.target != COMMAND:
+            return self
+        known = [*COMMAND_FILES, "seed", *self.params, *self.grid]
+        for name in sorted(self.placeholders - {*known}):
+            hint = did_you_mean(name, known).rstrip(".")
+            raise ValueError(
+                f"its command has {{{name}}}, which is no file or key of params. {hint}"
+            )
+        keys = [*self.params, *self.grid, *(self.search or ())]
+        if self.threshold_folds or "threshold_folds" in keys:
+            raise ValueError("a command runs once for each fit, and so takes no threshold_folds")
+        for name in keys:
+            if name in COMMAND_FILES:
+                raise ValueError(f"{{{name}}} is a file, so give the parameter another name")
+        for name in ("test", "scores", *keys):
+            if name not in self.placeholders:
+                raise ValueError(f'its command must have "{{{name}}}" among its arguments')
+        return self
+
+    @property
+    def placeholders(self) -> set[str]:
+        return {name for word in self.command for name in PLACEHOLDER.findall(word)}
+
+    @property
+    def lacks_training_scores(self) -> bool:
+        """Whether it gives only the scores of the test rows, which then set its threshold."""
+        return bool(self.command) and "train_scores" not in self.placeholders
 
     @property
     def keeps_its_threshold(self) -> bool:

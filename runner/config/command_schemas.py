@@ -14,7 +14,7 @@ from runner.config.catalog import Catalog
 from runner.config.compose import default_config, settings_of
 from runner.config.fields import OneOrMore, Section, Text
 from runner.config.hydra_calls import leaves
-from runner.config.settings import CARD_GROUPS, LOCAL_KEYS, ReportSettings, Settings
+from runner.config.settings import CARD_GROUPS, LOCAL_KEYS, ReportOptions, ReportSettings, Settings
 from runner.config.validation import keys_of, parsed
 from runner.errors import UserError
 
@@ -102,7 +102,8 @@ class Reopen(Extend):
 class Compare(Command):
     """Show saved runs side by side."""
 
-    takes = {*Reopen.takes, "side_by_side"} - {"results", "results_only"}
+    takes = {*Reopen.takes, "side_by_side"} - {"results", "results_only", "report"}
+    takes |= {f"report.{key}" for key in keys_of(ReportOptions) if key != "code"}
     refusal = (
         "side_by_side= fits and joins nothing, so it cannot take {key}. To show only some "
         "detectors, use report.detectors."

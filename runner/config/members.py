@@ -85,6 +85,8 @@ def _resolved(member: Member, catalog: Catalog) -> dict[str, Any]:
     card = _card_of(member, catalog)
     if card.needs_labels:
         raise UserError(f"'{member.card}' needs labels, and an ensemble gets none.")
+    if card.command:
+        raise UserError(f"'{member.card}' is a command, and an ensemble needs a class.")
     if card.target == _ENSEMBLE:
         raise UserError("It is an ensemble itself. List that one's members instead.")
     nested = {"target": card.target, "params": card.params | member.params}

@@ -19,6 +19,7 @@ class SignificanceSettings(Section):
 class ReportOptions(Section):
     figures: Literal["main", "all"] | bool  # true is all
     scores: bool
+    code: bool
     max_plotted_datasets: Annotated[int, Field(ge=0)]
     export_curves: bool
     decimals: Annotated[int, Field(ge=1, le=8)] | None

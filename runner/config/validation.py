@@ -26,7 +26,7 @@ _RESERVED_NAMES = frozenset(
     | {"tp", "fp", "fn", "tn", "cost", "validation_score", "fit", "origin", "split", "warnings"}
     | {"n_outliers", "traceback", "summary", "confusion", "datasets", "failures", "baseline"}
     | {"runtime", "embedders", "origins", "average_rank", "missing_fits", "tuning"}
-    | {"elo", "n_revealed", "side_by_side"}
+    | {"elo", "n_revealed", "side_by_side", "measurements"}
 )
 _RESERVED_STARTS = ("guess_", "ranks_", "pairs_", "versus_", "rank_on_other_half_")
 

@@ -171,6 +171,7 @@ def blueprint_of(point: GridPoint, built_in: CardsByTarget) -> Blueprint:
         needs_labels=card.needs_labels,
         warm_up=card.warm_up,
         threshold_folds=card.threshold_folds,
+        command=tuple(card.command),
         checks_direction=not (card.convention or card.needs_labels or card.target in built_in),
     )
     is_constructed = card.target in blueprint.targets  # an object has chosen its device already

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from runner.config.targets import forget_earlier_imports
 from runner.detectors.in_worker.construction import construct, load_target
 from runner.detectors.in_worker.error_text import WarningLog
-from runner.detectors.in_worker.fit import fitted, seed_global_generators
+from runner.detectors.in_worker.fit import scores_of, seed_global_generators
 from runner.detectors.in_worker.loading import inspect_loaded
 from runner.detectors.objects import Pickled
 from runner.detectors.requests import Blueprint, FitJob, Inspection
@@ -34,7 +34,7 @@ def fit_here(job: FitJob, pickled: Pickled | None, scratch: Path) -> Scores:
         return construct(job.blueprint, offered, copied_objects(pickled))
 
     with threadpool_limits(1):  # as in a worker, for the same sums
-        return fitted(job, scratch, make_detector, WarningLog(also_shown=True)).scores
+        return scores_of(job, scratch, make_detector, WarningLog(also_shown=True))
 
 
 def copied_objects(pickled: Pickled | None) -> dict[str, Any]:

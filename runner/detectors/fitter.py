@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from runner.execution.processes.pool import Pool
 from runner.execution.recording.inputs import ABSENT, Inputs, Kind
 from runner.execution.store import Scores, Store
 from runner.execution.tasks import Batch, Outcome, RunContext
-from runner.progress import Progress
+from runner.progress import Progress, Step
 from runner.source_files import locate, source_name
 from runner.status import Failure
 from runner.versions import machine_id, processor_kind
@@ -146,7 +147,7 @@ class Fitter:
         for (card, _), detector in self._checks.detectors.items():
             code, (versions, sources) = detector.inspection.code, found[card]
             versions |= code.versions
-            if detector.blueprint.targets:  # an object does not come from its files
+            if detector.blueprint.targets or card not in self._pickles:  # an object has no files
                 sources.update(code.sources)
             if card in self._pickles:
                 sources |= self._pickles[card].checksums
@@ -211,17 +212,18 @@ class Fitter:
         self, engine: Engine, groups: list[list[PlannedFit]], activity: str, store: Store | None
     ) -> Generator[Outcome, None, None]:
         """Have the engine make these fits, and show their progress."""
-        stored, work = self._stored, {fit.key: fit.work for group in groups for fit in group}
+        stored, fits = self._stored, chain.from_iterable(groups)
+        steps = {fit.key: Step(fit.detector.point.name, fit.work) for fit in fits}
         groups = in_fitting_order(groups, self.derived.order)
         # A failed check is repeated first, so that a user soon hears of code that cannot repeat.
         groups.sort(key=lambda group: group[0].key not in stored.failed_checks)
         batches = [[fit.task(stored.cohort_of(fit.detector)) for fit in group] for group in groups]
-        with Progress(activity, len(work), sum(work.values())) as progress:
+        with Progress(activity, list(steps.values())) as progress:
             scratch, timeout = self._pool.scratch, self._settings.timeout
             context = RunContext(scratch, store, timeout, progress.running)
             with closing(engine(batches, context, self.derived)) as outcomes:
                 for outcome in outcomes:
-                    progress.advance(work[outcome.key])
+                    progress.advance(steps[outcome.key], outcome.key)
                     yield outcome
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from runner.anonymity import anonymous_json
-from runner.config.cards import OBJECT_PREFIX, DetectorCard, DetectorSource, targets_in
+from runner.config.cards import COMMAND, OBJECT_PREFIX, DetectorCard, DetectorSource, targets_in
 from runner.data.staging import StagedRows
 from runner.detectors.methods import VERSIONS
 from runner.execution.recording.inputs import Code
@@ -72,6 +72,7 @@ class Blueprint:
     checks_direction: bool = False
     threshold_folds: int | None = None
     depends_on: str | None = None  # a checksum of the files that the card lists, if it has the key
+    command: tuple[str, ...] = ()  # runs in place of the target
 
     @property
     def is_built_in(self) -> bool:
@@ -81,7 +82,7 @@ class Blueprint:
     def targets(self) -> list[str]:
         """The targets to import: the detector's own, and those among its parameters."""
         found = targets_in({"target": self.target, "params": self.params})
-        return [target for target in found if not target.startswith(OBJECT_PREFIX)]
+        return [target for target in found if not target.startswith((OBJECT_PREFIX, COMMAND))]
 
 
 class Inspection(NamedTuple):
@@ -129,6 +130,7 @@ def store_key(job: FitJob, shown_convention: str | None, processor: str) -> str:
     fields = {
         "version": SCORES_VERSION,
         "target": blueprint.target,
+        "command": blueprint.command,
         "params": blueprint.params,
         "source": blueprint.source,
         # Stating the convention that the class shows anyway costs no refit.

@@ -50,9 +50,9 @@ class Scorer:
     def training_scores(self, rows: int, training_rows: Callable[[], Floats]) -> Floats:
         """Return the kept training scores, or else rescore, which makes a row its own neighbour."""
         if isinstance(self.core, LocalOutlierFactor):
-            return _checked(self.core.offset_ - self.core.negative_outlier_factor_, rows)
+            return checked_scores(self.core.offset_ - self.core.negative_outlier_factor_, rows)
         if (kept := getattr(self.core, "decision_scores_", None)) is not None:
-            return self._oriented(_checked(kept, rows))
+            return self._oriented(checked_scores(kept, rows))
         return self.scores(training_rows())
 
     def scores(self, X: Floats) -> Floats:
@@ -62,7 +62,7 @@ class Scorer:
             scores = self._probability_of_outlier(X)
         else:
             scores = getattr(self.detector, next(iter(methods), "decision_function"))(X)
-        return self._oriented(_checked(scores, len(X)))
+        return self._oriented(checked_scores(scores, len(X)))
 
     @property
     def unit(self) -> float:
@@ -101,7 +101,8 @@ def held_out_scores(
     return scores
 
 
-def _checked(values: Any, rows: int) -> Floats:
+def checked_scores(values: Any, rows: int) -> Floats:
+    """Refuse anything but one finite number for each row."""
     if values is None:
         raise UnusableScores("the detector returned None, not scores")
     scores = np.array(values, dtype=np.float64)

@@ -120,8 +120,8 @@ class StoredFits:
         """Name what has changed in a user's code since its last fits, which had other keys."""
         by_key = defaultdict(list)
         for fit in {fit.detector.point.name: fit for fit in fits}.values():
-            if fit.job.blueprint.source is DetectorSource.MODULE:
-                by_key[key_of("last code", fit.job.blueprint.targets)].append(fit)
+            if (blueprint := fit.job.blueprint).source is DetectorSource.MODULE:
+                by_key[key_of("last code", blueprint.targets or blueprint.command)].append(fit)
         for key, alike in by_key.items():
             now = _code_states(alike[0].detector)
             before = self._store.get_notes(key) or {}

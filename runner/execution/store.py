@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,6 @@ class Timing:
     fit_seconds: float
     score_seconds: float
     shared_neighbours: bool = False
-    peak_memory_bytes: int | None = None
     batched_inne: bool = False
 
     @property
@@ -53,6 +52,7 @@ class Scores:
     warnings: tuple[str, ...] = ()  # each distinct one, such as "UserWarning: not full rank"
     machine: str = ""  # the `machine_id` of where it was timed; empty on a cluster
     cohort: str = ""  # names the stored fits that pass or fail one check together
+    measurements: dict[str, float] = field(default_factory=dict)  # such as epochs, or peak memory
 
 
 @dataclass(frozen=True)
@@ -94,14 +94,18 @@ class Store:
         if (arrays := self.get(key)) is None:
             return None
         notes = _from_json(arrays["notes"])
+        measured = notes.get("measurements", {})
+        if peak := notes["timing"].pop("peak_memory_bytes", None):  # where it was before 0.4.0
+            measured["peak_memory_bytes"] = peak
         train, timing = arrays["train"], Timing(**notes["timing"])
         test, warnings = arrays.get("test", train), tuple(notes["warnings"])
         machine, cohort = notes.get("machine", ""), notes.get("cohort", "")
-        return Scores(train, test, timing, warnings, machine, cohort), notes["inputs"]
+        return Scores(train, test, timing, warnings, machine, cohort, measured), notes["inputs"]
 
     def put_scores(self, key: str, scores: Scores, inputs: Inputs) -> None:
         notes = {"timing": asdict(scores.timing), "warnings": scores.warnings, "inputs": inputs}
         notes |= {"machine": scores.machine, "cohort": scores.cohort}
+        notes |= {"measurements": scores.measurements}
         test = {} if scores.test is scores.train else {"test": scores.test}
         self.put(key, {"train": scores.train, "notes": _as_json(notes), **test})
 

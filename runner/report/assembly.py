@@ -86,13 +86,17 @@ class Report:
     def results_alone(self) -> Files:
         """Yield the files that `results=` needs, and a README with the leaderboard."""
         paths = []
-        for path, content in result_files(self.results):
+        for path, content in self._saved_files():
             paths.append(path)
             yield path, content
         yield "README.md", readme(self.view, self._notes, self._methods, paths).encode()
 
-    def _other_files(self, methods: Methods) -> Files:
+    def _saved_files(self) -> Files:
         yield from result_files(self.results)
+        yield from ((f"code/{name}", file) for name, file in self.results.supplement.items())
+
+    def _other_files(self, methods: Methods) -> Files:
+        yield from self._saved_files()
         yield "methods.tex", methods.latex.encode(errors="replace")
         yield "methods_appendix.tex", methods.appendix_latex.encode(errors="replace")
         yield "references.bib", methods.bibliography.bibtex.encode(errors="replace")

@@ -22,6 +22,7 @@ TABLES: list[Callable[[ReportView], Iterator[TableExhibit]]] = [
     statistics.baseline_tables,
     statistics.versus_tables,
     run_times.runtime_tables,
+    run_times.measurement_tables,
     inventory.dataset_tables,
     inventory.failure_tables,
     inventory.failed_fit_tables,

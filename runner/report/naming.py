@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from runner.analysis.overview import Analysis
+from runner.config.cards import DetectorCard
 from runner.file_names import file_names
 from runner.report.formats.latex import Typesetting
 from runner.report.formats.latex_text import escaped
@@ -11,9 +12,11 @@ from runner.report.phrases import fixed, short_names, shortened
 from runner.wording import listed
 
 _SCORING_MARKS = {
-    "batch": ("†", "a row's score also depends on the other scored rows"),
-    "ignores_training": ("‡", "scores ignore the training rows"),
+    "inductive": {},
+    "batch": {"†": "a row's score also depends on the other scored rows"},
+    "ignores_training": {"‡": "scores ignore the training rows"},
 }
+_OWN_THRESHOLD = {"§": "the threshold comes from the scored rows, and not the training rows"}
 
 
 class Names(dict[str, str]):
@@ -29,14 +32,11 @@ class Names(dict[str, str]):
         self.datasets = distinct(
             {k: chosen.get(k) or k.removeprefix(prefixes[k]) for k in profiles}
         )
-        marks = {
-            key: _SCORING_MARKS[card.scoring]
-            for key, card in cards.items()
-            if analysis.has_test_part and card.scoring in _SCORING_MARKS
-        }
-        self.key_to_marks = " ".join(f"{mark}: {why}." for mark, why in sorted({*marks.values()}))
-        # The names, with a mark where a held-out score is not inductive.
-        self.labels = {key: name + marks.get(key, [""])[0] for key, name in self.items()}
+        marks = {k: _marks_of(card) if analysis.has_test_part else {} for k, card in cards.items()}
+        meanings = sorted({pair for each in marks.values() for pair in each.items()})
+        self.key_to_marks = " ".join(f"{mark}: {why}." for mark, why in meanings)
+        # The names, with a mark where a held-out score or its threshold is not inductive.
+        self.labels = {key: name + "".join(marks[key]) for key, name in self.items()}
         self.short_labels, self.short_datasets = map(short_names, (self.labels, self.datasets))
         self.detector_files, self.dataset_files = file_names(cards), file_names(profiles)
 
@@ -75,6 +75,10 @@ class Names(dict[str, str]):
     def number(self, metric: str, value: float, sign: str = "") -> str:
         """Format a value as the tables show it."""
         return fixed(value * self.scale(metric), self.decimals(metric), sign)
+
+
+def _marks_of(card: DetectorCard) -> dict[str, str]:
+    return _SCORING_MARKS[card.scoring] | (_OWN_THRESHOLD if card.lacks_training_scores else {})
 
 
 def distinct(names: dict[str, str]) -> dict[str, str]:

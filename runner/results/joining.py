@@ -211,7 +211,7 @@ def _other_settings(first: Results, second: Results) -> Iterator[str]:
         a, b = first.detectors[name], second.detectors[name]
         if a.target != b.target or first.grid_points[name] != second.grid_points[name]:
             yield f"the detector '{name}' has another target or other parameters in each. {_RENAME}"
-        for key in ("convention", "needs_labels", "threshold_folds"):
+        for key in ("command", "convention", "needs_labels", "threshold_folds"):
             if getattr(a, key) != getattr(b, key):
                 yield f"the detector '{name}' has another {key} in each. {_RENAME}"
 

@@ -98,8 +98,8 @@ def settings_checksum(results: Results) -> str:
     }
     # A GPU's scores are not the CPU's, and results alone must not replace a whole report.
     ignored = LOCAL_KEYS - {"device", "results_only"} | {k for k in _LATER_KEYS if not config[k]}
-    for key in ("label_prefix", "group_by"):
-        if config["report"][key] is None:
+    for key in ("label_prefix", "group_by", "code"):
+        if not config["report"][key]:
             del config["report"][key]
     return key_of({key: value for key, value in config.items() if key not in ignored}, passed)
 

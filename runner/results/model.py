@@ -30,6 +30,7 @@ DETAILS = (
     *("fit", "origin", "split", "n_outliers", "n_revealed", "split_outlier_share"),
     *("remark", "warnings", "traceback"),
 )
+TIMING_COLUMNS = ("fit_seconds", "score_seconds", "from_store", "shared")
 ROWS_CHECKSUM_LENGTH = 16  # the part of `split` that covers the choice of rows
 
 
@@ -122,8 +123,8 @@ class Results:
     - `rank_on_other_half_<metric>`: with a `tuning_basis`, what `other_datasets` chooses by.
 
     `timings` has one row per fit that gave scores: `fit`, the columns that name it, `fit_seconds`,
-    `score_seconds`, `from_store`, `shared` (which work it shared with other fits, or "") and, in a
-    study of cost, `peak_memory_bytes`.
+    `score_seconds`, `from_store`, `shared` (which work it shared with other fits, or "") and each
+    of the `measurements`.
     """
 
     settings: Settings  # as run, with a card for each dataset that was read
@@ -145,6 +146,8 @@ class Results:
     # By detector: checksums of the user's own modules by file, or of objects and their classes.
     detector_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     tuning_basis: TuningBasis | None = None  # the same for all grids
+    # The files of `report.code=true`, by their paths in code/. Never read back.
+    supplement: dict[str, bytes] = field(default_factory=dict)
     # These two are never saved. They describe the detectors that were fitted beside saved results.
     added: list[str] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
@@ -194,6 +197,12 @@ class Results:
         """The columns that name one fit, in the order of results.csv."""
         columns = list(self.frame.columns[: self.frame.columns.get_loc("contamination")])
         return [column for column in columns if not is_detail(column)]
+
+    @property
+    def measurements(self) -> list[str]:
+        """The columns of `timings` that some fit measured, such as its epochs or peak memory."""
+        others = self.timings.columns.difference(["fit", *self.fit_columns, *TIMING_COLUMNS])
+        return [name for name in others if self.timings[name].notna().any()]
 
     def detectors_by_origin(self) -> list[tuple[Origin, list[str]]]:
         """List each origin that has rows, with the detectors of those rows."""

@@ -10,7 +10,7 @@ from pyarrow import csv as arrow_csv
 from runner.metrics.confusion import COUNTS
 from runner.results.model import is_detail
 
-_WHOLE_NUMBERS = (*COUNTS, "n_train", "n_test", "seed", "fold", "peak_memory_bytes")
+_WHOLE_NUMBERS = (*COUNTS, "n_train", "n_test", "seed", "fold")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

@@ -44,7 +44,8 @@ def result_files(results: Results) -> Iterator[tuple[str, Content]]:
     """Yield the path and content of each file that `load_results` reads, but for the manifest."""
     frame = results.frame
     yield "results.csv", results_csv(frame)
-    yield "timings.csv", results_csv(results.timings)
+    counts = results.timings[results.measurements].convert_dtypes()  # whole, even beside gaps
+    yield "timings.csv", results_csv(results.timings.assign(**counts))
     details = frame[list(filter(is_detail, frame.columns))]
     if results.settings.report.results_only:  # meant for sharing, and tracebacks quote code
         details = details.assign(traceback="")

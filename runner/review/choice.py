@@ -48,10 +48,15 @@ def candidates(settings: Settings) -> dict[str, DetectorCard]:
     """Return the detectors that the report shows and that can be used. Refuse a run without any."""
     cards, report = settings.experiment.detectors, settings.report
     names = [report.baseline] if report.baseline else report.options.detectors or list(cards)
-    if not (usable := {name: cards[name] for name in names if cards[name].keeps_its_threshold}):
+    if not (kept := {name: cards[name] for name in names if not cards[name].command}):
         raise UserError(
-            f"'{names[0]}' scores each row by the rows that are scored with it, so its threshold "
-            "does not carry over to another batch. Choose another detector."
+            f"'{names[0]}' is a command, which keeps no model to score further rows with. "
+            "Choose another detector."
+        )
+    if not (usable := {name: card for name, card in kept.items() if card.keeps_its_threshold}):
+        raise UserError(
+            f"'{next(iter(kept))}' scores each row by the rows that are scored with it, so its "
+            "threshold does not carry over to another batch. Choose another detector."
         )
     return usable
 

@@ -17,12 +17,10 @@ from runner.metrics.metric import MetricSet
 from runner.metrics.ranking import Ranking
 from runner.metrics.thresholds import Evidence, NoThreshold, ThresholdRule, Thresholds
 from runner.results.fit_scores import FitScores, ScoredRows
-from runner.results.model import numbers_first
+from runner.results.model import TIMING_COLUMNS, is_detail, numbers_first
 from runner.results.remeasuring import with_guesses
 from runner.run.cases import Case
 from runner.status import Failure, Remark, Status
-
-_TIMING_COLUMNS = ["fit_seconds", "score_seconds", "from_store", "shared", "peak_memory_bytes"]
 
 
 class Ledger:
@@ -48,6 +46,7 @@ class Ledger:
         self._warnings = np.full(len(fits), "", dtype=object)
         self._tracebacks = np.full(len(fits), "", dtype=object)
         self._times: dict[int, tuple[Any, ...]] = {}
+        self._measurements: dict[int, dict[str, float]] = {}
         self.scores = FitScores()
 
     def record_failure(self, fit: int, failure: Failure) -> None:
@@ -68,8 +67,9 @@ class Ledger:
         self._times[fit] = (
             *(timing.fit_seconds, timing.score_seconds, from_store),
             ", ".join(work for work, is_shared in shared.items() if is_shared),
-            timing.peak_memory_bytes,
         )
+        if scores.measurements:
+            self._measurements[fit] = scores.measurements
 
     def record_scores(self, fit: int, train: Floats, test: Floats, by_pythresh: Thresholds) -> None:
         """Measure the scores under each threshold rule, and keep those that metrics count."""
@@ -154,10 +154,12 @@ class Ledger:
             for metric in self._metrics.by_name.values():
                 frame = with_guesses(frame, metric, self._experiment)
 
-        times = pd.DataFrame(self._times.values(), self._times.keys(), _TIMING_COLUMNS)
-        if times["peak_memory_bytes"].isna().all():
-            del times["peak_memory_bytes"]
-        return frame, names.join(times, on="fit", how="inner").reset_index(drop=True)
+        times = pd.DataFrame(self._times.values(), self._times.keys(), list(TIMING_COLUMNS))
+        timings = names.join(times, on="fit", how="inner")
+        measured = pd.DataFrame.from_dict(self._measurements, "index", float).sort_index(axis=1)
+        taken = [name for name in measured if name in timings or is_detail(name)]
+        measured = measured.rename(columns={name: f"measured_{name}" for name in taken})
+        return frame, timings.join(measured, on="fit").reset_index(drop=True)
 
 
 def _labelled_rows(case: Case, train: Floats, test: Floats) -> tuple[Flags, Floats] | None:

@@ -81,7 +81,10 @@ class _Run:
             rules = [rule for rule in rules if not rule.needs_labelled_rows]
         if len(rules) < len(self.rules):
             self.notes.append(f"No least-cost threshold: there are {NO_LABELS_TO_CHOOSE_BY}.")
-        return Ledger(list(product(cases, points)), self.settings.experiment, self.metrics, rules)
+        experiment = self.settings.experiment
+        if experiment.costs or experiment.tuning_mode.needs_validation_rows:
+            _check_training_scores(cases, points)
+        return Ledger(list(product(cases, points)), experiment, self.metrics, rules)
 
     def results(
         self,
@@ -219,6 +222,16 @@ def _cases_of(
                 cases.append(replace(case, columns=case.columns | level, files=files))
     first = next(iter(makers.values()))
     return profile_of(first.dataset, source.card, first.notes(), source.path, checksum), cases
+
+
+def _check_training_scores(cases: list[Case], points: list[GridPoint]) -> None:
+    """Refuse a detector without training scores, where their labels are to guide a choice."""
+    if any(case.has_labels_to_choose_by and case.is_validation is None for case in cases):
+        for point in (point for point in points if point.card.lacks_training_scores):
+            raise UserError(
+                f"The command of '{point.name}' writes no {{train_scores}}. This run needs them, "
+                "as costs and tuning=validation choose by the labels of the training rows."
+            )
 
 
 def _fit_all(ledger: Ledger, fitter: Fitter, pythresh: PyThreshRunner) -> None:

@@ -35,6 +35,7 @@ from runner.results.model import Results
 from runner.results.remeasuring import with_metrics
 from runner.run.edits import recorded_edit
 from runner.run.pipeline import Objects, run
+from runner.run.supplement import with_supplement
 
 # Where these are chosen, they say what to do with the saved results, and replace nothing in them.
 _INSTRUCTIONS = {
@@ -55,10 +56,11 @@ def obtain_results(
             settings = settings.changed(embedders=embedder_cards(settings.reading, catalog))
         published = load_published(settings)  # so that a bad table is refused before the fits
         try:
-            return replace(run(settings, pool, objects, command.own_split), published=published)
+            results = run(settings, pool, objects, command.own_split)
         except NoLabels as error:
             offer = "runner.fit()" if objects.datasets else "predict=FILE"
             raise UserError(f"{error} If there are no labels, {offer} ranks the rows.") from None
+        return with_supplement(replace(results, published=published))
 
 
 def reopened(asked: Command, catalog: Catalog, objects: Objects, pool: Pool | None) -> Results:
@@ -98,7 +100,7 @@ def reopened(asked: Command, catalog: Catalog, objects: Objects, pool: Pool | No
     if options.detectors and "detectors" not in asked.chosen.get("report", {}):
         newcomers = [name for name in results.detectors if name not in parts[0].detectors]
         options = options.model_copy(update={"detectors": [*options.detectors, *newcomers]})
-    return replace(results, settings=results.settings.changed(options=options))
+    return with_supplement(replace(results, settings=results.settings.changed(options=options)))
 
 
 def _with_method_as_baseline(results: Results, added: list[str], asked: Command) -> Results:
@@ -223,7 +225,8 @@ def _updated_settings(results: Results, asked: Command) -> Settings:
         key: typed[key] for key in (*LOCAL_KEYS, "results", "predict")
     }
     # A run skips figures to save time, which is no reason for a later report to lack them.
-    config["report"] |= {"figures": typed["report"]["figures"]}
+    # And whoever opens a supplement need not have its code at hand.
+    config["report"] |= {key: typed["report"][key] for key in ("figures", "code")}
     if "metrics" in asked.chosen:
         config["metrics"] = dict(_metric_cards(asked.settings.experiment.metrics, results.metrics))
     settings = parsed(config)

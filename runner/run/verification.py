@@ -160,7 +160,7 @@ def refit_settings(
         if unknown_targets and not options.trust_code:
             left_out.append(
                 f"{owner} is a user's own code ({', '.join(unknown_targets)}), which was not "
-                "imported. If you trust it, add trust_code=true."
+                "run. If you trust it, add trust_code=true."
             )
             return False
         return True

@@ -38,6 +38,7 @@ COVERED = {
         "objects_file": "objects.pickle",
         "depends_on": "a checksum",
         "threshold_folds": 2,
+        "command": ("python", "run.py"),
     },
     StagedRows: {
         "matrix": "other.npy",
@@ -86,7 +87,7 @@ def test_the_key_is_pinned():
     """Another key empties every user's store. Pin a new one only if that is meant."""
     assert (SCORES_VERSION, key()) == (
         2,
-        "e43194058cbbc171be7f333c2f91a67e5f76d6d59d284ecee031ffc26975a434",
+        "86b6e39097bf27d05a7899b851beaf426d097eee4a7bc790867fd766c8085e36",
     )
 
 

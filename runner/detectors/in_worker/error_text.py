@@ -12,6 +12,7 @@ from typing import Any
 
 from runner.anonymity import anonymous
 from runner.source_files import is_installed
+from runner.status import Failure, Status
 
 _PACKAGE = Path(__file__).parents[2]
 _LONGEST_TEXT = 300
@@ -45,6 +46,12 @@ def whole_traceback(error: BaseException) -> str:
     for folder in sorted([str(_PACKAGE.parent), *filter(None, sys.path)], key=len, reverse=True):
         text = text.replace(f'File "{folder}{os.sep}', 'File "')
     return anonymous(_printable(text))
+
+
+def program_failure(cause: str, output: str) -> Failure:
+    """Describe a failed command by the last line of its output, and keep the lines before it."""
+    last_line = output.strip().rpartition("\n")[2]
+    return Failure(Status.ERROR, _line(cause, last_line), anonymous(_printable(output)))
 
 
 class WarningLog:

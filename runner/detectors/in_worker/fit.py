@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from runner.arrays import OVERFLOW, Floats
+from runner.arrays import OVERFLOW, Floats, Indices
 from runner.config.cards import DetectorSource
 from runner.data.preprocessing import Preprocessing, preprocessed
 from runner.data.staging import StagedRows
@@ -27,9 +27,16 @@ from runner.detectors.in_worker.construction import (
     load_objects,
     offered_arguments,
 )
-from runner.detectors.in_worker.error_text import WarningLog, error_line, whole_traceback
+from runner.detectors.in_worker.error_text import (
+    WarningLog,
+    error_line,
+    program_failure,
+    whole_traceback,
+)
 from runner.detectors.in_worker.fast_inne import batched_inne
+from runner.detectors.in_worker.measurements import measurements_of
 from runner.detectors.in_worker.neighbours import SharedSearches
+from runner.detectors.in_worker.program import ProgramFailed, scores_of_program
 from runner.detectors.in_worker.timing import rehearse, timed
 from runner.detectors.requests import Blueprint, FitJob
 from runner.detectors.scorer import Scorer, UnusableScores, held_out_scores
@@ -66,13 +73,13 @@ def perform(task: Task, scratch: Path, store: Store | None, journal: Path) -> Ou
 def _scores_or_failure(job: FitJob, scratch: Path, recording: Recording) -> Scores | Failure:
     if recording.watch is not None:
         # A parameter may name a file that native code reads, which nothing else would see.
-        for value in job.blueprint.params.values():
+        for value in (*job.blueprint.params.values(), *job.blueprint.command):
             if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (never raises)
                 recording.watch.looked_for(value)
     try:
         make_detector = partial(detector_for, job.blueprint, scratch)
         warned = WarningLog(recording.log.without_secrets)
-        scores = fitted(job, scratch, make_detector, warned).scores
+        scores = scores_of(job, scratch, make_detector, warned)
     except FatalError:
         raise
     except BaseException as error:
@@ -89,6 +96,8 @@ def _scores_or_failure(job: FitJob, scratch: Path, recording: Recording) -> Scor
 def failure_from(error: BaseException) -> Failure:
     if isinstance(error, UnusableScores):
         return Failure(Status.ERROR, str(error))
+    if isinstance(error, ProgramFailed):
+        return program_failure(*error.args)
     if isinstance(error, MemoryError):
         return Failure(Status.ERROR, "needs more memory than the machine has")
     return Failure(Status.ERROR, error_line(error), whole_traceback(error))
@@ -104,13 +113,28 @@ class Fitted(NamedTuple):
     steps: Preprocessing
 
 
+def scores_of(
+    job: FitJob, scratch: Path, make_detector: Callable[[dict[str, Any]], Any], warned: WarningLog
+) -> Scores:
+    """Make a fit of which only the scores are needed, by a class or by a command."""
+    if not job.blueprint.command:
+        return fitted(job, scratch, make_detector, warned).scores
+    _, train, test = _last_prepared(job.rows.unlabelled(), scratch, fills_gaps=False)
+    labels = _revealed_labels(job.rows, scratch)
+    return scores_of_program(job, scratch, train(), test() if test else None, labels)
+
+
+def _revealed_labels(rows: StagedRows, scratch: Path) -> Indices | None:
+    return np.load(scratch / rows.revealed).astype(int) if rows.revealed else None
+
+
 def fitted(
     job: FitJob, scratch: Path, make_detector: Callable[[dict[str, Any]], Any], warned: WarningLog
 ) -> Fitted:
     """Fit and score a new detector, which `make_detector` builds from the offered arguments."""
     prepare = _prepared if job.is_for_use else _last_prepared
     steps, train, test = prepare(job.rows.unlabelled(), scratch, fills_gaps=job.is_for_use)
-    labels = np.load(scratch / job.rows.revealed).astype(int) if job.rows.revealed else None
+    labels = _revealed_labels(job.rows, scratch)
     rehearse(*train.shape)
 
     def new_scorer(shape: tuple[int, ...]) -> Scorer:
@@ -138,6 +162,7 @@ def fitted(
 
     with warned.keeping(), np.errstate(all="warn", under="ignore"):
         scores, scorer = fit_and_score()
+        measured = measurements_of(scorer.core, is_built_in=job.blueprint.is_built_in)
         if (test is not None or job.is_for_use) and (folds := job.blueprint.threshold_folds):
             held_out = held_out_scores(scorer, new_scorer, train(), labels, folds)
             scores = replace(scores, train=held_out)
@@ -146,11 +171,10 @@ def fitted(
         raise UnusableScores("non-finite scores, which the detector wrote as the largest float")
     if job.blueprint.checks_direction:
         check_direction(scorer, train(), job.blueprint.target)
-    peak = _peak_memory(fit_and_score) if job.measure_memory else None
-    timing = replace(scores.timing, peak_memory_bytes=peak)
-    return Fitted(
-        replace(scores, timing=timing, warnings=tuple(sorted(warned.lines))), scorer, steps
-    )
+    if job.measure_memory:
+        measured["peak_memory_bytes"] = _peak_memory(fit_and_score)
+    scores = replace(scores, warnings=tuple(sorted(warned.lines)), measurements=measured)
+    return Fitted(scores, scorer, steps)
 
 
 def seed_global_generators(seed: int) -> None:

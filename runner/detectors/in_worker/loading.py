@@ -29,14 +29,15 @@ from runner.detectors.in_worker.fit import (
     failure_from,
     seed_global_generators,
 )
+from runner.detectors.in_worker.program import check_program
 from runner.detectors.requests import Blueprint, FitJob, Inspection, code_digest
 from runner.detectors.scorer import Scorer
 from runner.errors import UserError, did_you_mean
 from runner.execution.recording.import_graph import GRAPH
-from runner.execution.recording.inputs import Code, unwatched
+from runner.execution.recording.inputs import Code, file_state, unwatched
 from runner.execution.recording.recorder import Recording
 from runner.execution.tasks import Task
-from runner.source_files import DETECTOR_LIBRARIES
+from runner.source_files import DETECTOR_LIBRARIES, project_files
 from runner.status import Failure, Status
 
 _PACKAGE_OF_MODULE = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
@@ -73,6 +74,9 @@ def inspect_loaded(
     name: str, blueprint: Blueprint, code: Code, objects: dict[str, Any]
 ) -> Inspection:
     """Check a detector whose code has been imported, and return what the run needs to know."""
+    if blueprint.command:
+        check_program(name, blueprint)
+        return Inspection(code, uses_device=False, convention=None, defaults={})
     convention = check_detector(name, blueprint, objects)
     factories = [*map(load_target, blueprint.targets)]
     if inspect.isclass(callers_class := objects.get(blueprint.target)):
@@ -135,6 +139,8 @@ def _prepare(job: FitJob, scratch: Path, recording: Recording) -> Failure | None
         others = [f"{name} {at}" for name, at in code.versions.items() - job.versions.items()]
         what = f"the worker has {', '.join(sorted(others))}" if others else "its code was edited"
         return Failure(Status.ERROR, f"the detector is not the one that the run began with: {what}")
+    if blueprint.command:
+        return None
     if not blueprint.is_built_in:
         with warnings.catch_warnings(action="ignore"):
             timing.load_compilers(code.files)
@@ -160,7 +166,10 @@ def _load(blueprint: Blueprint, scratch: Path, recording: Recording) -> tuple[Co
         for target in blueprint.targets:
             load_target(target)
             recording.imported(target.rpartition(".")[0])
-    return recording.identify_code(), objects
+    code = recording.identify_code()
+    with unwatched():
+        scripts = [(file, str(file_state(file))) for file in project_files(blueprint.command)]
+    return code._replace(sources=code.sources + scripts), objects
 
 
 def _import_problem(blueprint: Blueprint, error: BaseException) -> str:

@@ -9,7 +9,12 @@ from sklearn.utils import check_array, check_X_y
 from torch import nn
 
 from runner.arrays import Floats, Indices
-from runner.detectors.methods.training import as_tensor, scores_in_batches, seed_torch
+from runner.detectors.methods.training import (
+    as_tensor,
+    parameter_count,
+    scores_in_batches,
+    seed_torch,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -64,6 +69,7 @@ class DeviationNetwork(BaseDetector):  # type: ignore[misc]
             ((unlabelled_loss + outlier_loss) / 2 + penalty).backward()
             optimiser.step()
 
+        self.measurements_ = {"parameters": parameter_count(self.network_), "epochs": self.epochs}
         self.decision_scores_ = self.decision_function(X)
         self._process_decision_scores()
         return self

@@ -1,6 +1,7 @@
 """The training loop, and the layers, of the detectors that train a torch network."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -53,6 +54,7 @@ class NetworkDetector(BaseDetector):  # type: ignore[misc]
         rows = as_tensor(check_array(X), self.device)
         self._set_n_classes(y)
         seed_torch(self.random_state)
+        self.measurements_: dict[str, float] = defaultdict(float)  # summed over its networks
         self.network_ = self._trained(rows)
         self.decision_scores_ = scores_in_batches(self.network_, rows)
         self._process_decision_scores()
@@ -85,8 +87,11 @@ class NetworkDetector(BaseDetector):  # type: ignore[misc]
                 optimiser.step()
                 schedule.step()
                 losses.append(loss.detach())
+            self.measurements_["steps"] += len(losses)
             if torch.stack(losses).mean() < stop_loss:
                 break
+        self.measurements_["epochs"] += (done + len(losses)) / batches
+        self.measurements_["parameters"] += parameter_count(network)
         network.eval()
         with torch.no_grad():
             network.finish(rows)
@@ -125,6 +130,10 @@ def similarities_to_others(views: torch.Tensor, temperature: float) -> torch.Ten
     views = nn.functional.normalize(views, dim=2)
     is_itself = torch.eye(views.shape[1], dtype=torch.bool, device=views.device)
     return (views @ views.transpose(1, 2) / temperature).masked_fill(is_itself, -inf)
+
+
+def parameter_count(network: nn.Module) -> int:
+    return sum(weights.numel() for weights in network.parameters())
 
 
 def seed_torch(random_state: int | None) -> None:

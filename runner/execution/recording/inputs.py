@@ -198,18 +198,23 @@ def is_session_variable(name: str) -> bool:
     return _SESSION_VARIABLES.fullmatch(name) is not None
 
 
+def matching_paths(pattern: str) -> list[Path]:
+    """List the paths that match a pattern, and all that lies in a folder that does."""
+    paths = sorted(map(Path, glob(str(expand_home(pattern)), recursive=True)))  # noqa: PTH207
+    inside = (each for path in paths for each in (path, *sorted(path.rglob("*"))))
+    return [path for path in inside if "__pycache__" not in path.parts]  # which running it changes
+
+
 def state_of_files(patterns: Sequence[str]) -> str:
-    """Return a checksum of the files that match these patterns, and of all in a folder that does.
+    """Return a checksum of the files that match these patterns.
 
     Raise FileNotFoundError for a pattern that matches nothing, which would hide every change.
     """
     states = []
     for pattern in patterns:
-        paths = sorted(map(Path, glob(str(expand_home(pattern)), recursive=True)))  # noqa: PTH207
-        if not paths:
+        if not (paths := matching_paths(pattern)):
             raise FileNotFoundError(pattern)
-        files = (file for path in paths for file in (path, *sorted(path.rglob("*"))))
-        states += [f"{file} {file_state(str(file))}" for file in files]
+        states += [f"{path} {file_state(str(path))}" for path in paths]
     return _digest(*states)
 
 

@@ -1,11 +1,19 @@
-"""What detectors cost: their run times, and the exponents of a scaling study."""
+"""What detectors cost: their run times and measurements, and the exponents of a scaling study."""
 
 from collections.abc import Iterator
-from math import floor, log10
+from math import floor, isnan, log10
 
 import pandas as pd
 
-from runner.analysis.times import TIMES, RunTimes, exponents, growth, run_times, untimed_in_series
+from runner.analysis.times import (
+    TIMES,
+    RunTimes,
+    exponents,
+    growth,
+    mean_measurements,
+    run_times,
+    untimed_in_series,
+)
 from runner.file_names import file_names
 from runner.report.disclosures import machine_warning
 from runner.report.exhibits import Cell, Section, TableExhibit
@@ -93,11 +101,39 @@ def timing_notes(view: ReportView, times: RunTimes) -> Iterator[str]:
         yield f"The times omit the datasets on which some detector has no time: {names}."
     if view.results.tuned_detectors:
         yield "The time of a grid is the mean of all its settings."
+    cards = view.results.detectors
+    if commands := [key for key in timings["detector"].unique() if cards[key].command]:
+        yield f"For {view.names.of(commands)}, the time to fit is that of a whole command."
     for work, meaning in _SHARED_WORK.items():
         if len(shared := timings[timings["shared"].str.contains(work)]):
             yield f"{meaning} ({who(shared)})."
     if len(stored := timings[timings["from_store"].astype(bool)]):
         yield f"Timed in an earlier run, and read from the store: {who(stored)}."
+
+
+def measurement_tables(view: ReportView) -> Iterator[TableExhibit]:
+    if not view.results.measurements or (records := mean_measurements(view.analysis)).empty:
+        return
+    yield TableExhibit(
+        path="measurements",
+        title="Measurements",
+        section=Section.TIME,
+        description="What the fits measured, such as their parameters and epochs",
+        statement="What each fit measured: mean over the datasets on which it did.",
+        context=view.captions.context("contamination"),
+        header=["Detector", *(view.options.names.get(name, name) for name in records)],
+        rows=[
+            [Cell(view.names.labels[key]), *map(_measured, values)]
+            for key, values in records.iterrows()
+        ],
+        records=records.reset_index().assign(**view.analysis.scenario_columns("contamination")),
+    )
+
+
+def _measured(value: float) -> Cell:
+    if isnan(value):
+        return Cell("n/a")
+    return Cell(f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}", order=value)
 
 
 def scaling_tables(view: ReportView) -> Iterator[TableExhibit]:
