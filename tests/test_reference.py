@@ -159,7 +159,8 @@ def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shar
     assert list(fresh["status"]) == list(kept["status"])
 
     # Training in single precision, or another processor's rounding, can swap close scores.
-    is_exact = not are_deep and {each.processor for each in saved.origins} == {processor_kind()}
+    is_alike = all(processor_kind().startswith(each.processor) for each in saved.origins)
+    is_exact = is_alike and not are_deep
     columns = ["threshold", *saved.metrics] if is_exact else ["roc_auc"]
     tolerance = 1e-9 if is_exact else 0.01
     assert fresh[columns].to_numpy(float) == pytest.approx(

@@ -71,6 +71,7 @@ class EmbedderCard(Section):
     model: Text  # its name on the hub, or its folder
     revision: Text | None = None  # on the hub; the latest by default
     pooling: Literal["mean", "first_token"] | None = None  # the model's own by default
+    prompt: Text | None = None  # starts each text; the model's default prompt, if it has one
 
 
 class ReadingSettings(ReadOptions):

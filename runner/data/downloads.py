@@ -4,6 +4,8 @@ requests and joblib are imported late, as most runs download nothing.
 """
 
 import hashlib
+import os
+import re
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -24,7 +26,8 @@ _AT_ONCE = 8
 _CHUNK_BYTES = 2**16
 _SECONDS_OF_SILENCE = 30
 _RETRIES = 6
-_LONGEST_WAIT_SECONDS = 300
+_LONGEST_WAIT_SECONDS = 310  # the hub counts requests in windows of five minutes
+_HUB = "https://huggingface.co/"
 _REPLACE_IT = "Remove it to download it again, or choose another data_dir."
 
 
@@ -105,9 +108,16 @@ def _download_all(cards: Mapping[Path, DatasetCard], data_dir: Path) -> None:
             )
 
 
+def _options_for(url: str) -> dict[str, Any]:
+    """Give the hub any token, which raises its limits. requests sends it on to no other host."""
+    token = os.environ.get("HF_TOKEN", "").strip() if url.startswith(_HUB) else ""
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return {"headers": headers, "timeout": _SECONDS_OF_SILENCE}
+
+
 def _announced_size(session: Any, url: str) -> int:
     """Ask the server for a file's size in bytes. Return 0 if it does not tell."""
-    answer = session.head(url, allow_redirects=True, timeout=_SECONDS_OF_SILENCE)
+    answer = session.head(url, allow_redirects=True, **_options_for(url))
     length = answer.headers.get("Content-Length", "")
     return int(length) if answer.ok and length.isdecimal() else 0
 
@@ -137,7 +147,9 @@ def _transfer(session: Any, url: str, path: Path, count: Callable[[int], object]
     import requests
 
     try:
-        with session.get(url, stream=True, timeout=_SECONDS_OF_SILENCE) as answer:
+        with session.get(url, stream=True, **_options_for(url)) as answer:
+            if answer.status_code == 401 and "Authorization" in answer.request.headers:
+                raise UserError("the server refused the token. Correct HF_TOKEN, or unset it.")
             if not answer.ok:
                 raise UserError(f"the server answered {answer.status_code} {answer.reason}.")
             with path.open("wb") as file:
@@ -159,6 +171,9 @@ def _retries() -> Any:
             seconds, cause = self.get_backoff_time(), "the connection failed"
             if response is not None:
                 cause = f"the server answered {response.status} {response.reason}"
+                # As in `RateLimit: "resolvers";r=0;t=55`: none remain, for 55 seconds more.
+                limit = re.search(r"\br=0\s*;\s*t=(\d+)", response.headers.get("RateLimit", ""))
+                seconds = int(limit[1]) + 1 if limit else seconds
                 with suppress(InvalidHeader):
                     seconds = self.get_retry_after(response) or seconds
             if seconds > _LONGEST_WAIT_SECONDS:

@@ -91,6 +91,8 @@ def saved_settings(manifest: Manifest, folder: Path) -> Settings:
     """Parse the manifest's config. Keys that its release lacked take their defaults."""
     config = old_formats.config_of(manifest) if manifest.format_version == 1 else manifest.config
     config, defaults = restored(config, folder), default_config()
+    # No release before 0.4.0 used a prompt.
+    config["embedders"] = {n: {"prompt": ""} | c for n, c in config.get("embedders", {}).items()}
     whole = {key: config[key] for key in ("detectors", "metrics", "protocol") if key in config}
     return parsed(merged(defaults, config) | whole)
 

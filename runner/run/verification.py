@@ -257,7 +257,8 @@ def _removed_datasets(folder: Path, manifest: Manifest, saved: Settings) -> Iter
 
 def _changed_surroundings(manifest: Manifest, results: Results) -> Iterator[str]:
     here = results.origins[0]
-    if manifest.processor != here.processor:
+    # Before release 0.4.0, it did not name the BLAS kernel.
+    if manifest.processor not in (here.processor, here.processor.partition(",")[0]):
         yield f"the processor was {manifest.processor}, and is {here.processor} here"
     for name, version in manifest.versions.items():
         if here.versions.get(name, version) != version:

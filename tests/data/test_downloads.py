@@ -38,13 +38,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.paths.append(self.path)
+        self.server.tokens.append(self.headers.get("Authorization"))
         if self.server.meeting:
             self.server.meeting.wait(30)
         if self.server.refusals:
             status, retry_after = self.server.refusals.pop(0)
             self.send_response(status)
             if retry_after:
-                self.send_header("Retry-After", retry_after)
+                name = "Location" if status == 302 else "RateLimit" if ";" in retry_after else ""
+                self.send_header(name or "Retry-After", retry_after)
             self.end_headers()
             return
         if self.server.body is not None:
@@ -70,6 +72,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.paths, running.refusals, running.body, running.meeting = [], [], None, None
+        running.tokens = []
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
@@ -226,6 +229,27 @@ def test_a_busy_server_is_waited_for(server, tmp_path, waits, capsys):
     assert fetch(card_at(server.server_port), tmp_path, offline=False).read_bytes() == CONTENT
     assert waits == [7, 4, pytest.approx(50, abs=10), 16]
     assert "Waiting 7 s to try again, as the server answered 429" in capsys.readouterr().err
+
+
+def test_the_hubs_window_of_five_minutes_is_waited_out(server, tmp_path, waits):
+    server.refusals = [(429, '"resolvers";r=0;t=300'), (503, '"resolvers";r=2999;t=200')]
+    assert fetch(card_at(server.server_port), tmp_path, offline=False).read_bytes() == CONTENT
+    assert waits == [301, 4]
+
+
+def test_a_token_goes_to_the_hub_alone(server, tmp_path, monkeypatch):
+    port = server.server_port
+    monkeypatch.setenv("HF_TOKEN", "hf_secret\n")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    fetch(card_at(port), tmp_path / "from another server", offline=False)
+    monkeypatch.setattr("runner.data.downloads._HUB", f"http://127.0.0.1:{port}/")
+    server.refusals = [(302, f"http://localhost:{port}/whole")]  # as to the hub's storage
+    fetch(card_at(port), tmp_path / "from the hub", offline=False)
+    assert server.tokens == [None, "Bearer hf_secret", None]
+    server.refusals = [(401, None)]
+    with pytest.raises(UserError, match="Correct HF_TOKEN") as refusal:
+        fetch(card_at(port), tmp_path, offline=False)
+    assert "hf_secret" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Text and images, with the smallest models on a few dozen items."""
 
 import json
+import shutil
 import sqlite3
 from importlib.util import find_spec
 
@@ -13,7 +14,7 @@ from runner import UserError, benchmark, load
 from runner.config.cards import ReadOptions
 from runner.config.settings import EmbedderCard
 from runner.data.embedding.embedder import Embedder
-from runner.data.embedding.snapshots import snapshot_of
+from runner.data.embedding.snapshots import _default_prompt, snapshot_of
 from runner.data.images import image_checksums, opened_as_rgb, read_image_folder
 
 MINILM = EmbedderCard(model="sentence-transformers/all-MiniLM-L6-v2")
@@ -87,6 +88,27 @@ def test_texts_go_from_a_file_to_one_comparison_of_embedders(minilm, run, tmp_pa
     )
     assert run("verify=report", "jobs=1").code == 3
     assert run("verify=report", "jobs=1", "trust_code=true", "offline=true").code == 0
+
+
+def test_a_prompt_starts_each_text_and_is_the_cards_or_else_the_models(minilm, tmp_path):
+    def vector(model, text, **card):
+        snapshot = snapshot_of(EmbedderCard(model=str(model), **card), offline=True)
+        return Embedder(snapshot, tmp_path, "cpu").vectors([text], [text])[0][0]
+
+    prompted = shutil.copytree(minilm.folder, tmp_path / "prompted")
+    config = {"prompts": {"ask": "query: ", "tell": "passage: "}, "default_prompt_name": "ask"}
+    (prompted / "config_sentence_transformers.json").write_text(json.dumps(config))
+    plain, expected = (vector(minilm.folder, text) for text in ("rain", "query: rain"))
+    assert vector(minilm.folder, "rain", prompt="query: ") == pytest.approx(expected)
+    assert vector(prompted, "rain") == pytest.approx(expected)
+    assert vector(prompted, "rain", prompt="") == pytest.approx(plain)
+    assert expected != pytest.approx(plain, abs=0.01)
+    models = (
+        "intfloat/e5-small-v2",
+        "intfloat/multilingual-e5-base",
+        "intfloat/e5-mistral-7b-instruct",
+    )
+    assert [_default_prompt(minilm.folder, name) for name in models] == ["query: ", "query: ", ""]
 
 
 def test_lists_of_texts_and_of_image_paths_from_python(minilm, tmp_path):

@@ -1,7 +1,10 @@
 import json
+import os
+import platform
 from hashlib import sha256
 
 import numpy as np
+import pytest
 
 from runner.config.catalog import Catalog
 from runner.metrics.confusion import COUNTS
@@ -129,3 +132,13 @@ def test_each_job_of_a_sweep_has_its_own_report(run, tmp_path):
         manifest = tmp_path / "reports" / f"quick-protocol-{protocol}" / "manifest.json"
         assert json.loads(manifest.read_text())["config"]["protocol"]["name"] == protocol
     assert {path.name for path in tmp_path.iterdir()} == {"reports", "store"}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names kernels of x86-64")
+def test_another_blas_kernel_is_another_kind_of_processor(spawn):
+    code = "from runner.versions import processor_kind; print(processor_kind())"
+    kinds = {
+        spawn("-c", code, env=os.environ | {"OPENBLAS_CORETYPE": kernel}).communicate()[0]
+        for kernel in ("Nehalem", "Sandybridge")
+    }
+    assert len(kinds) == 2

@@ -217,7 +217,7 @@ def test_a_run_outlasts_its_job_and_keeps_the_workers_processor(
     for name in ("scripts", "slurm.out", "report/manifest.json"):
         assert "-----BEGIN" not in (tmp_path / name).read_text()
 
-    workers_kind = " ".join(part for part in processor_kind().split() if part not in newest)
+    workers_kind = processor_kind().replace(f" {newest[0]}", "") if newest else processor_kind()
     assert json.loads((done.out / "manifest.json").read_text())["processor"] == workers_kind
     checked = run(*slurm(RUNS_THE_JOB, job_script_prologue=prologue), detectors)
     assert (checked.timings.from_store.all(), "as a check: 1." in checked.stdout) == (True, True)

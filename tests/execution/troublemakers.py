@@ -50,6 +50,16 @@ class Hangs(Sound):
         sum(itertools.count())  # native code, which never lets a signal handler or thread run
 
 
+class Waits(Sound):
+    """Says that it has started, and goes on once the file of the variable GATE exists."""
+
+    def fit(self, X):
+        Path(f"{os.environ['GATE']}.reached").touch()
+        while not Path(os.environ["GATE"]).exists():
+            time.sleep(0.1)
+        Sound.fit(self, X)
+
+
 class HangsUntilReleased(Hangs):
     def fit(self, X):
         if not Path("released").exists():

@@ -50,7 +50,10 @@ class Embedder:
     def identity(self) -> str:
         # Release 0.2.0 used no pooler. The suffix sets its vectors and reports apart.
         suffix = " pooler" if self.snapshot.needs_pooler else ""
-        return f"{self.snapshot.card.revision} {self.snapshot.card.pooling}{suffix}"
+        card = self.snapshot.card
+        return f"{card.revision} {card.pooling}{suffix}" + (
+            f" {card.prompt!r}" if card.prompt else ""
+        )
 
     @cached_property
     def _encoder(self) -> "TextEncoder | ImageEncoder":

@@ -88,13 +88,23 @@ class TextEncoder:
             self._tokenizer.model_max_length,
         )
         self._most_tokens = min(limit for limit in limits if limit)
+        self._prompt = card.prompt or ""
+        pooler = (
+            _json(folder / steps["Pooling"]["path"] / "config.json") if "Pooling" in steps else {}
+        )
+        if self._prompt and not pooler.get("include_prompt", True):
+            raise UserError(
+                f"The model {card.model} leaves its prompt out of the pooling, which is not "
+                "supported. Give it a card with `prompt: ''`, or choose another embedder=."
+            )
 
     def encode(self, texts: Sequence[str]) -> tuple[Vectors, list[bool]]:
         """Return the vectors, and whether each text was truncated to the model's length."""
-        longer = self._tokenizer(list(texts), truncation=True, max_length=self._most_tokens + 1)
+        texts = [self._prompt + text for text in texts]
+        longer = self._tokenizer(texts, truncation=True, max_length=self._most_tokens + 1)
         are_cut = [len(tokens) > self._most_tokens for tokens in longer["input_ids"]]
         batch = self._tokenizer(
-            list(texts),
+            texts,
             padding=True,
             truncation=True,
             max_length=self._most_tokens,
@@ -132,6 +142,8 @@ class ImageEncoder:
     def __init__(self, snapshot: Snapshot, device: str) -> None:
         self._model, self._is_whole = _model(snapshot, device)
         self._name = snapshot.card.model
+        if snapshot.card.prompt:
+            raise UserError(f"The model {self._name} embeds images, and so takes no prompt.")
         self._pooling = snapshot.card.pooling or (None if snapshot.needs_pooler else "first_token")
         # Pillow's resizing, so that results do not depend on whether torchvision is installed.
         self._processor = transformers.AutoImageProcessor.from_pretrained(

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
 from importlib.util import find_spec
@@ -21,6 +21,8 @@ _MODEL_FILES = ("*.json", "*.txt", "*.model", "*.safetensors")
 # These give their class token, or the mean of each channel. Never add a model here: it would get
 # the cache key under which release 0.2.0 stored different vectors.
 _PLAIN_IMAGE_MODELS = ("deit", "dinov2", "dinov2_with_registers", "resnet", "vit", "vit_msn")
+# These were trained with a prefix, and their files do not say so.
+_E5 = re.compile(r"intfloat/(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,16 @@ def snapshot_of(card: EmbedderCard, *, offline: bool) -> Snapshot:
         raise UserError(
             f"The model {card.model} has no .safetensors weights. Only those are loaded."
         )
-    return Snapshot(folder, card.model_copy(update={"revision": revision}))
+    prompt = _default_prompt(folder, card.model) if card.prompt is None else card.prompt
+    return Snapshot(folder, card.model_copy(update={"revision": revision, "prompt": prompt}))
+
+
+def _default_prompt(folder: Path, model: str) -> str:
+    """Return the prompt that sentence-transformers would use, or that E5's authors ask for."""
+    with suppress(OSError, ValueError, LookupError, TypeError):  # it has none
+        config = json.loads((folder / "config_sentence_transformers.json").read_bytes())
+        return str(config["prompts"][config["default_prompt_name"]])
+    return "query: " if _E5.fullmatch(model) else ""
 
 
 def _downloaded(card: EmbedderCard, *, offline: bool) -> Path:

@@ -1,13 +1,10 @@
 """Running tasks on a Dask cluster that shares no files with this machine."""
 
 import logging
-import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pkgutil import resolve_name
 from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
@@ -17,19 +14,18 @@ import distributed
 from runner.config.settings import ExecutionSettings
 from runner.data.staging import DerivedMatrices
 from runner.errors import UserError
-from runner.execution.cluster.slurm import SlurmJobs, slurm_jobs
-from runner.execution.processes.local_engine import run_batch
-from runner.execution.processes.pool import Pool, memory_budget
+from runner.execution.cluster import plugins
+from runner.execution.cluster.connection import POLL_SECONDS, Connection, lost
+from runner.execution.cluster.slurm import slurm_jobs
 from runner.execution.tasks import Batch, BatchQueue, Outcome, RunContext, files_of
 from runner.status import Failure, Status
 from runner.versions import processor_kind
 
 _log = logging.getLogger("runner")
 _BATCHES_PER_THREAD = 8
-_POLL_SECONDS = 1
 _MOST_STARTS = 3  # of a batch whose workers die
 _MOST_SUBMISSIONS = 10
-_SECONDS_TO_SHUT_DOWN = 2
+_SECONDS_TO_CLOSE = 3
 
 
 @contextmanager
@@ -39,14 +35,25 @@ def connected(settings: ExecutionSettings) -> Iterator["Cluster"]:
         # Dask logs tracebacks of its own when the scheduler is lost, which the run says in a line.
         (dask_log := logging.getLogger("distributed.client")).addFilter(_has_no_traceback)
         stack.callback(dask_log.removeFilter, _has_no_traceback)
-        if not (address := options.address):
+        if address := options.address:
+            _log.info(f"Connecting to the Dask scheduler at {address}.")
+        else:
             jobs = stack.enter_context(slurm_jobs(options.slurm or {}, options.workers))
         try:
-            client = distributed.Client(jobs.cluster if jobs else address, set_as_default=False)
+            client = _Client(jobs.cluster if jobs else address, set_as_default=False)
         except (OSError, ValueError) as error:
             where = address or "this machine"
             raise UserError(f"Cannot reach the Dask scheduler at {where}: {error}") from None
-        yield Cluster(stack.enter_context(client), jobs, settings)
+        yield Cluster(Connection(stack.enter_context(client), jobs), settings)
+
+
+class _Client(distributed.Client):  # type: ignore[misc]
+    def close(self, timeout: float = _SECONDS_TO_CLOSE) -> Any:
+        """Wait only briefly for the scheduler. It cleans up after a client that is just gone."""
+        with suppress(TimeoutError):
+            return super().close(timeout)
+        self.status = "closed"
+        return None
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:
@@ -58,85 +65,96 @@ def _raising_if_lost() -> Iterator[None]:
     try:
         yield
     except (distributed.client.FutureCancelledError, distributed.client.ClosedClientError, OSError):
-        raise UserError(
-            "Lost the Dask cluster. Finished fits are kept: run the command again."
-        ) from None
+        raise lost("Lost the Dask cluster") from None
+
+
+def _not_installed(where: str, error: object) -> str:
+    return (
+        f"The Dask {where} cannot import outlierbench ({error}). The scheduler and every worker "
+        'need it in their Python: pip install ".[dask]" there, in a clone of this version.'
+    )
 
 
 class Cluster:
-    def __init__(self, client: Any, jobs: SlurmJobs | None, settings: ExecutionSettings) -> None:
-        self._client, self._jobs, self._plugin = client, jobs, _PoolPlugin(settings)
-        self._threads, self._last_look = 0, -float("inf")
+    @_raising_if_lost()
+    def __init__(self, connection: Connection, settings: ExecutionSettings) -> None:
+        """Install the run's plugins, and wait for a worker that can fit."""
+        self._connection, self._run = connection, f"outlierbench-{uuid4().hex}"
+        client, answer = connection.client, connection.answer
+        try:
+            connection.install(self._run)
+        except ImportError as error:
+            where = f"scheduler at {client.scheduler.address}"
+            raise UserError(_not_installed(where, error)) from None
+        self._unfit: dict[str, str] = {}  # the message about each worker that cannot fit
+        client.subscribe_topic(f"{self._run} unfit", self._on_unfit_worker)
+        plugin = plugins.worker_plugin(self._run, settings.timeout, settings.memory_limit)
+        answer(client.register_plugin, plugin, name=self._run)
+        if not answer(client.nthreads):
+            _log.info("Waiting for Dask's first worker.")
+        while not connection.usable_workers:
+            if connection.workers and connection.workers.keys() <= self._unfit.keys():
+                raise UserError(self._unfit[next(iter(connection.workers))])
+            time.sleep(POLL_SECONDS / 4)
+            connection.watch()
+
+    def _on_unfit_worker(self, event: tuple[float, tuple[str, str]]) -> None:
+        address, error = event[1]
+        self._unfit[address] = _not_installed(f"worker at {address}", error)
 
     @_raising_if_lost()
     def processors(self) -> set[str]:
-        """Wait for a worker, refuse an unusable cluster, and return the kinds of its processors."""
-        try:
-            self._client.run_on_scheduler(resolve_name, f"{__name__}:_run_remotely")
-        except ImportError as error:
-            raise _not_installed(f"scheduler at {self._client.scheduler.address}", error) from None
-        if not self._count_threads():
-            _log.info("Waiting for Dask's first worker.")
-        while not self._count_threads():
-            time.sleep(_POLL_SECONDS / 10)
-        found = self._client.run(resolve_name, f"{__name__}:_run_remotely", on_error="return")
-        for address, answer in found.items():
-            if isinstance(answer, ImportError):
-                raise _not_installed(f"worker at {address}", answer)
-        return set(self._client.run(processor_kind, on_error="ignore").values())
-
-    def _count_threads(self) -> int:
-        """Count the workers' threads, and replace any SLURM jobs that have ended."""
-        if time.monotonic() - self._last_look > _POLL_SECONDS:
-            if self._client.status != "running":
-                raise ConnectionError
-            if self._jobs:
-                self._jobs.replace_ended()
-            self._threads = sum(self._client.nthreads().values())
-            self._last_look = time.monotonic()
-        return self._threads
+        """Return the kinds of the workers' processors."""
+        client, workers = self._connection.client, list(self._connection.usable_workers)
+        kinds = self._connection.answer(
+            client.run, processor_kind, workers=workers, on_error="ignore"
+        )
+        return set(kinds.values())
 
     def run(
         self, batches: Sequence[Batch], context: RunContext, derived: DerivedMatrices
     ) -> Generator[Outcome, None, None]:
-        client, run, queue = self._client, self._plugin.name, BatchQueue(batches, derived)
-        files: dict[str, Any] = {}
+        connection, client = self._connection, self._connection.client
+        queue, run = BatchQueue(batches, derived), self._run
+        published: set[str] = set()
         running: dict[Any, Batch] = {}
         finished: SimpleQueue[Any] = SimpleQueue()
         starts: Counter[str] = Counter()  # these two by a batch's first task
         submissions: Counter[str] = Counter()
+        places: dict[str, str] = {}  # the worker of each task that is running
+        known: set[str] = set()  # a worker may start a task before a survey lists it
 
-        def on_event(event: tuple[float, tuple[str, str | None]]) -> None:
-            key, label = event[1]
-            if label is not None:
+        def on_event(event: tuple[float, tuple[str, str, str | None]]) -> None:
+            address, key, label = event[1]
+            if label is None:
+                places.pop(key, None)
+            else:
+                places[key] = address
                 starts[key] += 1
             context.report_running(key, label)
 
         def submit(batch: Batch) -> None:
-            for name in files_of(batch) - files.keys():
-                # As a task, not scattered data: Dask copies it to a worker once, and can make it
-                # again when the only worker that held it dies.
+            for name in files_of(batch) - published:
                 content = (context.scratch / name).read_bytes()
-                with warnings.catch_warnings(action="ignore"):  # of a large graph
-                    files[name] = client.submit(bytes, content, key=f"file-{uuid4().hex}")
+                as_named = plugins.published_name(run, name)
+                connection.answer(client.publish_dataset, content, name=as_named)
+                published.add(name)
             submissions[batch[0].key] += 1
-            arguments = batch, {name: files[name] for name in files_of(batch)}, run
-            key, priority = f"fit-{uuid4().hex}", -len(submissions)
-            future = client.submit(_run_remotely, *arguments, key=key, priority=priority)
+            options = {"key": f"fit-{uuid4().hex}", "priority": -len(submissions)}
+            resources = {plugins.RESOURCE: 1}
+            future = client.submit(plugins.run_remotely, batch, run, resources=resources, **options)
             running[future] = batch
             future.add_done_callback(finished.put)
 
         def outcomes_of(future: Any) -> list[Outcome]:
-            batch = running.pop(future)
+            if (batch := running.pop(future, None)) is None:  # it was submitted again
+                return []
             try:
-                outcomes: list[Outcome] = future.result()
+                outcomes: list[Outcome] = connection.answer(future.result)
             except distributed.KilledWorker:
                 # Dask also blames a task that only waited on workers whose walltime ran out.
                 key = batch[0].key
                 if starts[key] < _MOST_STARTS and submissions[key] < _MOST_SUBMISSIONS:
-                    for name in files_of(batch) & files.keys():
-                        if files[name].status == "error":
-                            del files[name]
                     submit(batch)
                     return []
                 failure = Failure(Status.CRASHED, "every Dask worker that tried this fit died")
@@ -144,95 +162,30 @@ class Cluster:
             for task in batch:
                 context.report_running(task.key, None)
             for name in queue.finish(batch):
-                files.pop(name, None)
+                connection.answer(client.unpublish_dataset, plugins.published_name(run, name))
+                published.remove(name)
             return outcomes
 
+        def follow_workers() -> int:
+            """Act on the workers that came or went, and count the threads that can fit."""
+            connection.watch()
+            known.update(workers := connection.usable_workers)
+            for key, address in places.copy().items():
+                if address in known and address not in workers:
+                    on_event((0, (address, key, None)))
+            while self._unfit:
+                _log.info(f"{self._unfit.popitem()[1]} The run goes on without that worker.")
+            # Dask looks for waiting tasks when a worker joins, which is before it can fit.
+            for future in [f for f in running if workers and f.key in connection.unplaced_tasks]:
+                future.release()
+                submit(running.pop(future))
+            return sum(worker.threads for worker in workers.values())
+
         with _raising_if_lost():
-            client.register_plugin(self._plugin, name=run)
             client.subscribe_topic(run, on_event)
-            try:
-                while not queue.is_finished:
-                    threads = self._count_threads()
-                    for batch in queue.take(threads, most=_BATCHES_PER_THREAD * threads):
-                        submit(batch)
-                    with suppress(Empty):
-                        yield from outcomes_of(finished.get(timeout=_POLL_SECONDS))
-            finally:
-                if client.status == "running":
-                    client.unregister_worker_plugin(run)
-
-
-def _not_installed(where: str, error: ImportError) -> UserError:
-    return UserError(
-        f"The Dask {where} cannot import outlierbench ({error}). The scheduler and every worker "
-        'need it in their Python: pip install ".[dask]" there, in a clone of this version.'
-    )
-
-
-class _PoolPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
-    """A `Pool` on each Dask worker, as Dask cannot stop a task that runs in its own threads."""
-
-    def __init__(self, settings: ExecutionSettings) -> None:
-        self.name = f"outlierbench-{uuid4().hex}"
-        self.timeout, self.memory_limit = settings.timeout, settings.memory_limit
-
-    def setup(self, worker: Any) -> None:
-        self.worker = worker
-        self.lock = threading.Lock()
-        self.pool: Pool | None = None
-        self.readers: Counter[str] = Counter()  # of each data file in the scratch folder
-
-    def run(self, batch: Batch, files: dict[str, bytes]) -> list[Outcome]:
-        """Write the batch's files in place of those that no task reads, and run it in the pool."""
-        modules = {f"code/{name}": source for name, source in batch[0].modules.items()}
-        with self.lock:
-            if self.pool is None:
-                threads = self.worker.state.nthreads
-                granted = self.worker.memory_manager.memory_limit
-                share = memory_budget(granted) / threads / 1e9
-                self.pool = Pool(threads, self.memory_limit or share)
-            self.readers.update(files.keys())
-            for name in [name for name, count in self.readers.items() if not count]:
-                (self.pool.scratch / name).unlink(missing_ok=True)
-                del self.readers[name]
-            for name, content in (files | modules).items():
-                if not (path := self.pool.scratch / name).exists():
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(content)
-        context = RunContext(self.pool.scratch, None, self.timeout, self._report_running)
-        try:
-            return self.pool.submit(run_batch, batch, context, self.pool.memory_share).result()
-        finally:
-            with self.lock:
-                self.readers.subtract(files.keys())
-
-    def _report_running(self, key: str, label: str | None) -> None:
-        self.worker.log_event(self.name, (key, label))
-
-    def teardown(self, worker: Any) -> None:
-        if self.pool is not None:
-            self.pool.close()
-
-
-def _run_remotely(batch: Batch, files: dict[str, bytes], run: str) -> list[Outcome]:
-    """Run a batch in the pool of the Dask worker that calls this."""
-    dask_worker = distributed.get_worker()
-
-    def is_running() -> bool:
-        return dask_worker.status.name in ("running", "paused")
-
-    try:
-        outcomes: list[Outcome] = dask_worker.plugins[run].run(batch, files)
-    except Exception:
-        if is_running():
-            raise
-        raise distributed.Reschedule from None
-    if any(
-        isinstance(each.result, Failure) and each.result.status == Status.CRASHED
-        for each in outcomes
-    ):
-        # At the walltime SLURM signals every process, and the fit's may be the first to go.
-        time.sleep(_SECONDS_TO_SHUT_DOWN)
-        if not is_running():
-            raise distributed.Reschedule
-    return outcomes
+            while not queue.is_finished:
+                threads = follow_workers()
+                for batch in queue.take(threads, most=_BATCHES_PER_THREAD * threads):
+                    submit(batch)
+                with suppress(Empty):
+                    yield from outcomes_of(finished.get(timeout=POLL_SECONDS))

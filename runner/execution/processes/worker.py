@@ -23,7 +23,7 @@ from runner.execution.processes.reaper import Reaper
 from runner.execution.recording.inputs import is_session_variable
 from runner.execution.tasks import RUN_ENDED, Task
 
-__all__ = ["Launcher", "Stopped", "Worker", "ensure_idle_server"]
+__all__ = ["Launcher", "Stopped", "Worker", "close_idle_servers", "ensure_idle_server"]
 
 T = TypeVar("T")
 
@@ -51,6 +51,12 @@ if hasattr(os, "register_at_fork"):  # a copy of the caller must not share their
 def ensure_idle_server() -> None:
     if not _idle_servers:
         _idle_servers.append(_ForkServer.start())
+
+
+def close_idle_servers() -> None:
+    with suppress(IndexError):
+        while server := _idle_servers.pop():
+            server.process.close()
 
 
 def _take_idle_server() -> _ForkServer | None:
