@@ -1,5 +1,6 @@
 """The docs' examples run as written: each Python block, and each `python -m runner` line."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,17 +8,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from runner.cli import main
+from runner.config.locations import board_parts
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     *("your-data", "your-detector", "tuning", "from-python"),
-    *("saved-results", "metrics", "protocols", "using-a-detector"),
+    *("saved-results", "metrics", "protocols", "using-a-detector", "supplement"),
 ]
-BOARD_STEP = "## Place it on a board"
 
 
 def read(page):
@@ -58,7 +60,7 @@ def follow(tmp_path, monkeypatch):
 
 
 def test_the_tutorial_gives_the_table_and_files_that_it_shows(follow, capfd):
-    steps = read("tutorial").partition(BOARD_STEP)[0]
+    steps = read("tutorial")
     follow(steps, "report.figures=false")
     printed = capfd.readouterr().out
     [table] = [code for language, _, code in BLOCK.findall(steps) if language == "text"]
@@ -68,12 +70,30 @@ def test_the_tutorial_gives_the_table_and_files_that_it_shows(follow, capfd):
     assert Path("reports/thresholds/tables/contamination_0.05").is_dir()
 
 
-def test_the_tutorial_places_its_method_on_the_board(follow, shared, capfd):
-    step = read("tutorial").partition(BOARD_STEP)[2]
-    follow(step, "report.figures=false", f"data_dir={shared / 'data'}", "offline=true")
-    [place] = re.findall(r"\d+\w\w of 21", step)
-    assert f"mine is {place}" in capfd.readouterr().out
-    assert Path("reports/adbench_novelty/index.html").exists()
+@pytest.fixture
+def on_boards(follow, shared, capfd):
+    def on_boards(page):
+        follow(read(page), "report.figures=false", f"data_dir={shared / 'data'}", "offline=true")
+        return " ".join(capfd.readouterr().out.split())
+
+    return on_boards
+
+
+def test_an_author_goes_from_dev_to_a_board_and_fits_nothing_else(on_boards):
+    said = on_boards("developing")
+    assert re.findall(r"Fits to run: (\d+)", said) == ["3", "9", "2"]
+    assert "Put it on its card" in said
+    rivals = len(board_parts(ROOT / "reports/reference/oddbench_tuned"))
+    assert re.search(rf"mine is [\w ]+ of {rivals + 1}", said)
+    assert Path("reports/oddbench_tuned/index.html").exists()
+
+
+@pytest.mark.slow
+def test_a_script_is_placed_on_a_board(on_boards, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    assert re.search(r"rival is [\w ]+ of \d+", on_boards("scripts"))
+    results = pd.read_csv("reports/adbench_novelty_tuned/results.csv")
+    assert list(results.query("detector == 'rival'")["status"]) == ["ok"] * 20
 
 
 @pytest.mark.slow

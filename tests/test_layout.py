@@ -1,4 +1,5 @@
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -8,21 +9,12 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-FLOW = [
-    *[
-        "anonymity",
-        "errors",
-        "wording",
-        "arrays",
-        "versions",
-        "progress",
-        "interrupts",
-        "randomness",
-    ],  # shared
-    *["status", "source_files", "fingerprints", "file_names"],
-    *["config", "data", "protocols", "studies", "metrics", "execution", "results", "analysis"],
-    *["detectors", "run", "review", "report", "api", "cli", "__main__"],
-]
+[DRAWN] = re.findall(
+    "^config -> .*", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE
+)
+SHARED = ["anonymity", "errors", "wording", "arrays", "versions", "progress", "interrupts"]
+SHARED += ["randomness", "status", "source_files", "fingerprints", "file_names"]
+FLOW = [*SHARED, *DRAWN.split(" -> "), "__main__"]
 
 
 def imports_by_module():

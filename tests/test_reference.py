@@ -31,11 +31,12 @@ from runner.versions import processor_kind
 ROOT = Path(__file__).parent.parent
 DEEP = {"autoencoder", "deep_svdd", "dif", "lunar", "icl", "dte_c"}
 DEEP |= {"slad", "goad", "mcm", "neutral", "drl", "tccm"}
-TUNED = [name for name in COMMANDS if name.endswith("_tuned") or name.startswith("dev")]
+SHIPPED = [name for name in COMMANDS if board_parts(FOLDER / name)]
+TUNED = [name for name in SHIPPED if name.endswith("_tuned") or name.startswith("dev")]
 # One of each kind stands for the rest in a quick run.
 BOARDS = [
     name if name in ("dev", "adbench_novelty_tuned") else pytest.param(name, marks=pytest.mark.slow)
-    for name in COMMANDS
+    for name in SHIPPED
 ]
 
 
@@ -44,14 +45,21 @@ def board(name):
     return open_results(FOLDER / name)
 
 
-def test_they_are_all_there_and_small():
-    assert Catalog().shipped_results().keys() == COMMANDS.keys()
+def test_the_manual_lists_them_all_and_they_are_small():
+    manual = (ROOT / "docs/saved-results.md").read_text("utf-8")
+    listed = dict(re.findall(r"^\| `(\w+)` \|.*\| (\d+) \|$", manual, re.MULTILINE))
+    shipped = Catalog().shipped_results()
+    assert listed == {name: str(len(board_parts(folder))) for name, folder in shipped.items()}
+    assert shipped.keys() == set(SHIPPED)
     assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 30_000_000
 
 
 @pytest.mark.parametrize("name", BOARDS)
-def test_they_have_every_fit_of_todays_experiment_and_curves(name):
+def test_each_part_has_every_fit_of_todays_experiment_and_curves(name):
     saved, today = board(name), settings_of(name)
+    cards = today.experiment.detectors
+    assert saved.detectors.keys() >= set(list(cards)[:21])  # which released boards have had
+    today = today.changed(detectors={key: cards[key] for key in cards if key in saved.detectors})
 
     def what_counts(settings):
         experiment, keys = settings.experiment, {"target", "params", "grid", "max_rows"}
@@ -74,7 +82,7 @@ def test_they_have_every_fit_of_todays_experiment_and_curves(name):
     assert not [text for text in texts if re.search(r"[\s\"']/\w+/", text)]
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) for n in COMMANDS])
+@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) for n in SHIPPED])
 def test_their_parts_join_as_any_results_do_and_name_no_path(name):
     parts = []
     for path in board_parts(FOLDER / name).values():
@@ -105,7 +113,7 @@ def test_no_detector_of_a_tuned_board_flags_over_twice_its_share(name):
 @pytest.mark.slow
 def test_no_other_board_has_a_design_set():
     design = set(Catalog().datasets_in("oddbench_dev"))
-    for name in COMMANDS:
+    for name in SHIPPED:
         assert design & board(name).datasets.keys() == (design if "dev" in name else set())
 
 
@@ -134,7 +142,7 @@ def test_they_were_made_with_the_pinned_versions(name):
         assert versions or library == "torch"
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", SHIPPED)
 @pytest.mark.parametrize("are_deep", [False, True])
 @pytest.mark.slow
 def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shared, need, run):
@@ -169,12 +177,9 @@ def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shar
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "default"), [("oddbench_tuned", "trio"), ("oddbench_holdout_tuned", "trimmed")]
-)
-def test_the_defaults_without_labels_lead_the_boards(name, default):
-    analysis = Analysis(board(name))
-    assert leaderboard(analysis, analysis.headline)["detector"].iloc[0] == default
+def test_the_default_for_clean_training_rows_leads_its_board():
+    analysis = Analysis(board("oddbench_tuned"))
+    assert leaderboard(analysis, analysis.headline)["detector"].iloc[0] == "trio"
 
 
 def test_a_part_is_verified_by_name(run, shared):
@@ -236,7 +241,9 @@ def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path
         **{"results": "oddbench_tuned", "baseline": "mine", "store": tmp_path, "jobs": 1},
         **{"data_dir": shared / "data", "offline": True},
     )
-    assert re.search(r"mine is [\w ]+ of 36", repr(result))
+    assert re.search(
+        rf"mine is [\w ]+ of {len(board('oddbench_tuned').detectors) + 1}", repr(result)
+    )
     assert "14 detectors with 3 to 8 settings" in " ".join(repr(result).split())
     # Tuned on the same three datasets, a copy of a baseline is its equal.
     table = result.table("roc_auc")

@@ -20,8 +20,9 @@ Start with the bundled data:
   python -m runner +experiment=quick          a first look, in seconds
   python -m runner +experiment=all            13 detectors on every bundled dataset
 
-Rank your method among the shipped results on ADBench, fitting only yours:
-  python -m runner results=adbench_novelty_tuned --config-dir my_conf detectors=[mine] baseline=mine
+Develop your method, and then rank it among the shipped baselines. Only yours is fitted:
+  python -m runner results=dev --config-dir my_conf detectors=[mine]
+  python -m runner results=oddbench_tuned --config-dir my_conf detectors=[mine]
 
 Choose your own detectors, data or results:
   python -m runner detectors=[iforest,lof] datasets=[glass,wine] contamination=[0.05,0.1]

@@ -1,5 +1,6 @@
 """Published protocols, step for step. Both copy rows before splitting, which leaks test rows."""
 
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -18,7 +19,7 @@ class ADBenchPaper(Holdout):
         split = self.cut(dataset, _resampled(rows, 10_000, stream), stream)
         # The paper draws the outliers whose labels it reveals from the same stream.
         order = stream.permutation(np.flatnonzero(dataset.y[split.train]))
-        return [split._replace(revealed_first=order)]
+        return [replace(split, revealed_first=order)]
 
     def count_revealed(self, share: float, outliers: int) -> int:
         return ceil(share * outliers)  # with floating-point error, as in the paper's code

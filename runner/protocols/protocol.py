@@ -1,8 +1,9 @@
 """The base class of protocols, and the split that they return."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from math import ceil
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,8 @@ from runner.data.sampling import share_of_each_class
 from runner.errors import UserError
 
 
-class Split(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Split:
     train: Indices
     test: Indices | None  # None where the training rows are ranked by their training scores
     # Positions in `train` of its outliers, in the order that `labelled` reveals. None: at random.

@@ -1,5 +1,6 @@
 """Scores and flags, against the five lines of scikit-learn and PyOD that a user would write."""
 
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
@@ -90,7 +91,6 @@ def test_deep_detectors_learn_and_two_runs_agree(fitted, need, tmp_path):
     assert again.equals(first)
 
 
-@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", NEEDS_LABELS)
 def test_label_informed_cards_learn_silently_and_repeat(name, need, tmp_path, monkeypatch, capfd):
     card = CARDS[name]
@@ -113,7 +113,9 @@ def test_label_informed_cards_learn_silently_and_repeat(name, need, tmp_path, mo
             return detector.decision_function(X[200:])
         return detector.predict_proba(X[200:])[:, 1]
 
-    first = scores()
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        first = scores()
+    assert [str(each.message) for each in warned if each.category is not DeprecationWarning] == []
     assert roc_auc_score(y[200:], first) > 0.85
     assert np.array_equal(first, scores())
     assert capfd.readouterr() == ("", "")

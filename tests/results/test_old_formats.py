@@ -42,8 +42,12 @@ def test_a_folder_of_format_1_opens_whole(run, unpacked):
 def test_a_folder_of_format_1_verifies_and_takes_more_detectors(run, unpacked):
     unpacked("format_1")
     assert run("verify=format_1", "jobs=1", "detectors=[knn,kde]").code == 0
-    # Its MCD is PyOD's plain one, whose numbers depend on the processor, but it is refitted.
-    assert run("verify=format_1", "jobs=1", "detectors=[mcd]", "tolerance=1e9").code == 0
+    # Its MCD is PyOD's plain one, whose numbers depend on the processor. So is it refitted at all?
+    refit = run("verify=format_1", "jobs=1", "detectors=[mcd]")
+    rows = (pd.read_csv("format_1/results.csv")["detector"] == "mcd").sum()
+    assert f"and {rows} refitted rows" in refit.stdout
+    assert "Not verified" not in refit.stdout
+    assert "status is" not in refit.stdout
     assert "pca" in load(run("results=format_1", "detectors=[pca]", out="more").out).table("f1")
 
 
