@@ -8,10 +8,22 @@ from zlib import crc32
 
 import numpy as np
 
+from runner.arrays import Floats, Indices
+
 
 def stream_for(purpose: str, seed: int) -> np.random.Generator:
     """Make a generator that is independent of other purposes that use the same seed."""
     return np.random.default_rng([seed, crc32(purpose.encode())])
+
+
+def reshuffled(rows: Floats) -> tuple[Floats, Indices]:
+    """Put test rows in an order that no seed gives. Also return the index that undoes it.
+
+    A protocol shuffles by the seed that the detector gets too. Where the rows were sorted by class
+    before, scores of `default_rng(seed).permutation` would separate the classes.
+    """
+    order = stream_for("test rows", 0).permutation(len(rows))
+    return rows[order], np.argsort(order)
 
 
 @contextmanager

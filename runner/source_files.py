@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
+from itertools import pairwise
 from pathlib import Path
 from pkgutil import get_importer
 
@@ -50,15 +51,36 @@ def is_standard(file: str) -> bool:
     return file.startswith("<frozen") or any(map(path.is_relative_to, _STANDARD_FOLDERS))
 
 
-def project_files(words: Iterable[object]) -> list[str]:
-    """Return the words that are relative paths of files, but for those in a Python environment."""
-    paths = {Path(word) for word in words if isinstance(word, str) and os.path.isfile(word)}  # noqa: PTH113 (never raises)
-    return sorted(
-        path.as_posix()
-        for path in paths
-        if not path.is_absolute()
-        if not any((path.parent.parent / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
-    )
+def files_named_by(words: Iterable[object]) -> list[str]:
+    """Find the files that arguments name: alone, as in `--config=FILE`, or as in `-m MODULE`.
+
+    With a Python file come the modules beside it that it imports.
+    """
+    texts = [word for word in words if isinstance(word, str)]
+    names = {name for text in texts for name in (text, text.partition("=")[2])}
+    found = set(filter(os.path.isfile, names))  # which never raises
+    imported = [
+        (script, {Path(script).stem: script}, [str(Path(script).parent)])
+        for script in found
+        if script.endswith(".py")
+    ]
+    for module in (second for first, second in pairwise(texts) if first == "-m"):
+        imported.append((".", files_behind(f"{module}.__main__", ["."]), ["."]))
+    for start, files, folders in imported:
+        as_named = os.path.abspath if Path(start).is_absolute() else os.path.relpath
+        found.update(map(as_named, own_files(files, folders).values()))
+    return sorted({Path(file).as_posix() for file in found})
+
+
+def project_files(files: Iterable[str]) -> list[str]:
+    """Keep the files with relative paths, but for the programs of a Python environment."""
+    marks = ("pyvenv.cfg", "conda-meta")
+    return [
+        file
+        for file in files
+        if not Path(file).is_absolute()
+        if not any((Path(file).parent.parent / mark).exists() for mark in marks)
+    ]
 
 
 def files_behind(module: str, import_path: Sequence[str]) -> dict[str, str]:

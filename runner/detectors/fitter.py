@@ -16,6 +16,7 @@ from runner.config.cards import DetectorCard
 from runner.config.locations import chosen_or_cached
 from runner.config.settings import ExecutionSettings
 from runner.data.staging import DerivedMatrices
+from runner.detectors.card_files import checksum_of_files
 from runner.detectors.checking import Checks
 from runner.detectors.methods import VERSIONS
 from runner.detectors.objects import Pickled
@@ -159,6 +160,11 @@ class Fitter:
                     spec = locate(name, code.import_path)
                     if spec and spec.origin and states not in ([], [ABSENT]):
                         sources[source_name(name, spec.origin)] = states[0]
+        points = (
+            each.point for each in self._checks.detectors.values() if not each.blueprint.is_built_in
+        )
+        for name, own in {point.name: point.card for point in points}.items():
+            found[name].sources.update(checksum_of_files(name, own))
         return {
             card: DetectorCode(each.versions, _by_version(each.sources))
             for card, each in found.items()

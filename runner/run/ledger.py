@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from runner.arrays import OVERFLOW, Flags, Floats
+from runner.config.axes import AXES
 from runner.config.experiment import ExperimentSettings
 from runner.config.tuning import VALIDATION_SCORE
 from runner.data.sampling import share_of_each_class
@@ -157,7 +158,7 @@ class Ledger:
         times = pd.DataFrame(self._times.values(), self._times.keys(), list(TIMING_COLUMNS))
         timings = names.join(times, on="fit", how="inner")
         measured = pd.DataFrame.from_dict(self._measurements, "index", float).sort_index(axis=1)
-        taken = [name for name in measured if name in timings or is_detail(name)]
+        taken = [name for name in measured if name in (*timings, *frame, *AXES) or is_detail(name)]
         measured = measured.rename(columns={name: f"measured_{name}" for name in taken})
         return frame, timings.join(measured, on="fit").reset_index(drop=True)
 

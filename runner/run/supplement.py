@@ -13,11 +13,12 @@ import yaml
 from runner.anonymity import anonymous, unattributed, with_texts
 from runner.config.cards import COMMAND, OBJECT_PREFIX, DetectorCard, targets_in
 from runner.config.catalog import Catalog
+from runner.detectors.card_files import checksum_of_files, files_of_card
 from runner.errors import UserError
-from runner.execution.recording.inputs import file_state, matching_paths
+from runner.execution.recording.inputs import file_state
 from runner.file_names import file_names
 from runner.results.model import Results
-from runner.source_files import files_behind, own_files, project_files, source_name
+from runner.source_files import files_behind, files_named_by, own_files, project_files, source_name
 from runner.wording import listed
 
 _REFUSAL = "report.code=true cannot make the supplement"
@@ -31,12 +32,14 @@ def with_supplement(results: Results) -> Results:
         name for at, names in results.detectors_by_origin() if not at.is_shipped for name in names
     ]
     cards = {name: card for name, card in results.detectors.items() if name in fitted}
-    paths = dict(_modules(results, cards)) | dict(_listed_files(cards))
+    paths = {file: Path(file) for card in cards.values() for file in files_of_card(card)}
+    paths |= _modules(results, cards)
     inside = {name: path for name, path in paths.items() if _may_be_copied(name)}
     files = {name: path.read_bytes() for name, path in inside.items()} | dict(
         _cards(results, cards)
     )
-    for name, content in files.items():
+    shown = [results.settings.report.name, *results.datasets, *results.detectors]
+    for name, content in (files | dict.fromkeys(shown, b"")).items():
         _check_anonymous(name, content)
     own = {
         "requirements.txt": _requirements(results),
@@ -64,32 +67,23 @@ def _modules(results: Results, cards: dict[str, DetectorCard]) -> Iterator[tuple
         behind = files_behind(target.rpartition(".")[0], sys.path)
         for module, file in own_files(behind, sys.path).items():
             yield source_name(module, file), Path(file)
-    for detector in cards:
+    for detector, card in cards.items():
+        now = checksum_of_files(detector, card)
         for name, checksum in results.detector_sources.get(detector, {}).items():
-            if name.startswith("runner/"):
+            if name.startswith("runner/") or now.get(name) == checksum:
                 continue
             found = next((path for at in sys.path if (path := Path(at, name)).is_file()), None)
             if found is None or file_state(str(found)) != checksum:
                 raise UserError(
-                    f"{_REFUSAL}: {name} is not here as it was when '{detector}' was fitted. Run "
-                    "this in your project with its --config-dir, or fit the detector again."
+                    f"{_REFUSAL}: '{detector}' was fitted with another version of {name}. Run this "
+                    "in your project with its --config-dir, or fit the detector again."
                 )
             yield name, found
 
 
-def _listed_files(cards: dict[str, DetectorCard]) -> Iterator[tuple[str, Path]]:
-    """Find the files that the cards name: in `depends_on`, or as a parameter."""
-    for card in cards.values():
-        named = project_files(value for point in card.combinations() for value in point.values())
-        listed_paths = [path for each in card.depends_on or () for path in matching_paths(each)]
-        for path in (*map(Path, named), *listed_paths):
-            if path.is_file():
-                yield path.as_posix(), path
-
-
 def _may_be_copied(name: str) -> bool:
     """Refuse what lies outside the project, and names such as .git and .env, which are private."""
-    return not (Path(name).is_absolute() or any(part[0] == "." for part in Path(name).parts))
+    return bool(project_files([name])) and not any(part[0] == "." for part in Path(name).parts)
 
 
 def _cards(results: Results, detectors: dict[str, DetectorCard]) -> Iterator[tuple[str, bytes]]:
@@ -120,7 +114,7 @@ def _check_anonymous(name: str, content: bytes) -> None:
     hidden = unattributed if is_text else anonymous
     for number, line in enumerate([name, *content.decode(errors="replace").splitlines()]):
         if hidden(line) != line:
-            place = f"line {number} of {name}" if number and is_text else name
+            place = f"line {number} of {name}" if number and is_text else f"'{name}'"
             raise UserError(
                 f"{_REFUSAL}: {place} has your home folder, your user name or this machine's "
                 "name. Take that out, and run the command again."
@@ -143,9 +137,9 @@ def _instructions(results: Results, cards: dict[str, DetectorCard], outside: lis
     if 0 < len(cards) < len(results.detectors):  # the others are a board's
         verify.append(f"detectors=[{','.join(cards)}]")
     programs = sorted({card.command[0] for card in cards.values() if card.command})
-    scripts = [each for each in project_files(programs) if os.access(each, os.X_OK)]
+    scripts = [each for each in project_files(files_named_by(programs)) if os.access(each, os.X_OK)]
     steps = [["pip", "install", "-r", "requirements.txt"], *(["chmod", "+x", s] for s in scripts)]
-    absent = [*outside, *(each for each in programs if not project_files([each]))]
+    absent = [*outside, *(each for each in programs if not files_named_by([each]))]
     own_data = [
         key for key, card in results.settings.reading.datasets.items() if not card.is_published
     ]

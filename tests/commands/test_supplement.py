@@ -116,9 +116,20 @@ def test_it_is_made_from_saved_results_unless_the_code_is_other_or_names_the_aut
     assert Path("sent/code/method/norms.py").read_text() == PROJECT["method/norms.py"]
     assert "report.code" in run("side_by_side=[report,sent]", "report.code=true", out="both").stderr
 
+    Path("weights/power.txt").write_text("3")
+    assert "another version of the files of 'mine'" in run(*again, out="other").stderr
+    Path("weights/power.txt").write_text(PROJECT["weights/power.txt"])
+    Path(data := f"{AUTHOR}_pumps.csv").write_text(
+        "a,label\n" + "".join(f"{n % 7}.5,{int(n % 9 == 0)}\n" for n in range(90))
+    )
+    assert (
+        f"'{AUTHOR}_pumps' has"
+        in run(f"data={data}", "detectors=[knn]", "report.code=true", out="other").stderr
+    )
+
     for line in (f"# {AUTHOR.title()} wrote this", f"# in {project}", "# ssh orchard7"):
         Path("method/norms.py").write_text(f"{PROJECT['method/norms.py']}\n{line}")
-        assert "method/norms.py is not here as it was" in run(*again, out="other").stderr
+        assert "another version of method/norms.py" in run(*again, out="other").stderr
         refused = run(*COMMAND, "detectors=[mine]", "report.code=true", out="other")
         assert "line 2 of method/norms.py" in refused.stderr
         assert not Path("other").exists()

@@ -49,7 +49,7 @@ def test_a_key_that_would_be_ignored_is_refused_by_name(arguments):
 
 def test_every_key_is_taken_by_some_command():
     taken = {*schemas.Extend.takes, *schemas.Rate.takes, *schemas.Compare.takes, "predict"}
-    assert taken == set(keys_of(*PARTS.values()))
+    assert {key.partition(".")[0] for key in taken} == set(keys_of(*PARTS.values()))
 
 
 def test_changed_settings_are_checked():

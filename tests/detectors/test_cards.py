@@ -115,7 +115,10 @@ def test_label_informed_cards_learn_silently_and_repeat(name, need, tmp_path, mo
 
     with warnings.catch_warnings(record=True, action="always") as warned:
         first = scores()
-    assert [str(each.message) for each in warned if each.category is not DeprecationWarning] == []
+    # The libraries' own warnings at ADBench's parameters, which a report lists.
+    known = {"mlp": "hasn't converged", "svm": "`probability` parameter", "xgbod": "y should not"}
+    said = [str(each.message) for each in warned if each.category is not DeprecationWarning]
+    assert [text for text in said if name not in known or known[name] not in text] == []
     assert roc_auc_score(y[200:], first) > 0.85
     assert np.array_equal(first, scores())
     assert capfd.readouterr() == ("", "")

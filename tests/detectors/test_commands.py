@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from runner import UserError, benchmark, load
+from runner.source_files import files_named_by
 
 # It needs no library, and so runs in an empty environment.
 SCRIPT = """
@@ -130,14 +131,51 @@ def test_values_stay_text_and_only_training_labels_are_shown(card, run):
     assert not Path("hacked").exists()
 
 
+def test_the_order_of_the_test_rows_gives_no_label_away(card, run):
+    """Under novelty, the seed shuffles rows that were sorted by class."""
+    guess = "np.random.default_rng({}).permutation({})"
+    Path("twin.py").write_text(
+        "import numpy as np\nclass Twin:\n def __init__(self, power, seed): self.seed = seed\n"
+        " def fit(self, X): pass\n def decision_function(self, X): return "
+        f"{guess.format('self.seed', 'len(X)')}"
+    )
+    code = (
+        "import sys, numpy as np; np.savetxt(sys.argv[2], "
+        f"{guess.format('{seed}', 'len(open(sys.argv[1]).readlines()) - 1')})"
+    )
+    card(command=[sys.executable, "-c", code, *FILES[1:]], params={})
+    done = run(
+        *WINE[:2],
+        "datasets=[ionosphere]",
+        "seeds=[0]",
+        "protocol=novelty",
+        "detectors=[script,twin]",
+    )
+    assert list(done.results["roc_auc"]) == pytest.approx([0.5, 0.5], abs=0.12)
+
+
+def test_a_command_names_files_in_every_usual_way(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"their/main.py": "import helper, numpy", "their/helper.py": "", "cfg.json": ""}
+    files |= {"pk/__init__.py": "", "pk/run.py": "from . import net", "pk/net.py": ""}
+    for name, text in (files | {"their/unused.py": ""}).items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    words = ["python", "./their/main.py", "--config=cfg.json", "-m", "pk.run", "{test}", 5, "\0"]
+    assert files_named_by(words) == sorted(files)
+    absolute = files_named_by([str(tmp_path / "their/main.py")])
+    assert absolute == [(tmp_path / "their" / name).as_posix() for name in ("helper.py", "main.py")]
+
+
 def test_each_way_to_fail_is_a_failed_fit_with_the_end_of_the_output(card, run):
     programs = {
         "print('early'); sys.exit('no GPU')": "exit code 1: no GPU",
         "print('done')": "no file {scores}: done",
         "open(sys.argv[2], 'w').write('1\\n2')": "2 scores in {scores} for 39 rows",
-        "open(sys.argv[2], 'w').write('0,1\\n' * 39)": "not one number on each line",
+        "open(sys.argv[2], 'w').write('0,1\\n' * 39)": "not one number on each of 39 lines",
         "open(sys.argv[2], 'w').write('nan\\n' * 39)": "non-finite scores",
         "open(sys.argv[2], 'w').write('score\\r\\n' + '1\\r\\n' * 38 + '2')": "",
+        "import pandas; pandas.Series(range(39)).to_csv(sys.argv[2], index=False)": "",
     }
     command = [sys.executable, "-c", "import sys; exec(sys.argv[3])", *FILES[1:], "{code}"]
     card(command=command, params={}, grid={"code": list(programs)})

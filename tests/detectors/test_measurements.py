@@ -15,7 +15,8 @@ class Counter:
     def __init__(self, random_state): self.seed = random_state
     def fit(self, X):
         self.measurements_ = {
-            "weights": np.int64(X.shape[1]), "loss": self.seed / 2, "seed": 5, "=history": [1, 2]
+            "weights": np.int64(X.shape[1]), "loss": self.seed / 2, "seed": 5, "=history": [1, 2],
+            "contamination": 7,
         }
     def decision_function(self, X): return abs(X).max(axis=1)
 """
@@ -35,7 +36,7 @@ def test_they_become_columns_and_a_table_also_from_the_store_and_when_reopened(r
     assert mine[["weights", "loss", "seed", "measured_seed"]].to_numpy().tolist() == [
         [columns, seed / 2, seed, 5] for columns in (9, 13) for seed in (0, 1)
     ]
-    assert (done.out / "timings.csv").read_text().endswith(",0.5,5,13\n")
+    assert (done.out / "timings.csv").read_text().endswith(",7,0.5,5,13\n")
     assert "measurements_['=history']" in (done.out / "tables/warnings.csv").read_text()
     written = pd.read_csv(done.out / "tables/measurements.csv", index_col=0)
     for table in (written, load(done.out).table("measurements")):

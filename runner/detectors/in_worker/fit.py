@@ -1,6 +1,5 @@
 """One fit: from staged rows to scores."""
 
-import os
 import random
 import sys
 import tracemalloc
@@ -42,9 +41,12 @@ from runner.detectors.requests import Blueprint, FitJob
 from runner.detectors.scorer import Scorer, UnusableScores, held_out_scores
 from runner.errors import FatalError, writing_to_scratch
 from runner.execution.recording.import_graph import GRAPH
+from runner.execution.recording.inputs import unwatched
 from runner.execution.recording.recorder import Recording
 from runner.execution.store import Scores, Store, Timing
 from runner.execution.tasks import Outcome, Task
+from runner.randomness import reshuffled
+from runner.source_files import files_named_by
 from runner.status import Failure, Status
 from runner.versions import machine_id, processor_kind
 
@@ -73,9 +75,10 @@ def perform(task: Task, scratch: Path, store: Store | None, journal: Path) -> Ou
 def _scores_or_failure(job: FitJob, scratch: Path, recording: Recording) -> Scores | Failure:
     if recording.watch is not None:
         # A parameter may name a file that native code reads, which nothing else would see.
-        for value in (*job.blueprint.params.values(), *job.blueprint.command):
-            if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (never raises)
-                recording.watch.looked_for(value)
+        with unwatched():
+            files = files_named_by([*job.blueprint.params.values(), *job.blueprint.command])
+        for file in files:
+            recording.watch.looked_for(file)
     try:
         make_detector = partial(detector_for, job.blueprint, scratch)
         warned = WarningLog(recording.log.without_secrets)
@@ -135,6 +138,7 @@ def fitted(
     prepare = _prepared if job.is_for_use else _last_prepared
     steps, train, test = prepare(job.rows.unlabelled(), scratch, fills_gaps=job.is_for_use)
     labels = _revealed_labels(job.rows, scratch)
+    is_built_in = job.blueprint.is_built_in
     rehearse(*train.shape)
 
     def new_scorer(shape: tuple[int, ...]) -> Scorer:
@@ -154,15 +158,16 @@ def fitted(
             with timed() as scoring:
                 train_scores = test_scores = scorer.training_scores(train.shape[0], train)
             if test is not None:  # then the training rows were scored only for the threshold
+                rows, restored = (test(), slice(None)) if is_built_in else reshuffled(test())
                 with timed() as scoring:
-                    test_scores = scorer.scores(test())
+                    test_scores = scorer.scores(rows)[restored]
         shortcuts = {"shared_neighbours": shared is not None, "batched_inne": job.batches_inne}
         timing = Timing(fitting.seconds, scoring.seconds, **shortcuts)
         return Scores(train_scores, test_scores, timing), scorer
 
     with warned.keeping(), np.errstate(all="warn", under="ignore"):
         scores, scorer = fit_and_score()
-        measured = measurements_of(scorer.core, is_built_in=job.blueprint.is_built_in)
+        measured = measurements_of(scorer.core, is_built_in=is_built_in)
         if (test is not None or job.is_for_use) and (folds := job.blueprint.threshold_folds):
             held_out = held_out_scores(scorer, new_scorer, train(), labels, folds)
             scores = replace(scores, train=held_out)

@@ -37,7 +37,7 @@ from runner.execution.recording.import_graph import GRAPH
 from runner.execution.recording.inputs import Code, file_state, unwatched
 from runner.execution.recording.recorder import Recording
 from runner.execution.tasks import Task
-from runner.source_files import DETECTOR_LIBRARIES, project_files
+from runner.source_files import DETECTOR_LIBRARIES, files_named_by, project_files
 from runner.status import Failure, Status
 
 _PACKAGE_OF_MODULE = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
@@ -168,7 +168,8 @@ def _load(blueprint: Blueprint, scratch: Path, recording: Recording) -> tuple[Co
             recording.imported(target.rpartition(".")[0])
     code = recording.identify_code()
     with unwatched():
-        scripts = [(file, str(file_state(file))) for file in project_files(blueprint.command)]
+        files = project_files(files_named_by(blueprint.command))
+        scripts = [(file, str(file_state(file))) for file in files]
     return code._replace(sources=code.sources + scripts), objects
 
 

@@ -23,6 +23,7 @@ from runner.detectors.requests import Blueprint, FitJob
 from runner.detectors.scorer import UnusableScores, checked_scores
 from runner.errors import UserError, writing_to_scratch
 from runner.execution.store import Scores, Timing
+from runner.randomness import reshuffled
 
 _LAST_LINES = 30
 
@@ -44,7 +45,7 @@ def scores_of_program(
     job: FitJob, scratch: Path, train: Floats, test: Floats | None, labels: NDArray[Any] | None
 ) -> Scores:
     """Run a card's command without a shell. `labels` are those of the training rows."""
-    blueprint, scored = job.blueprint, train if test is None else test
+    blueprint, (scored, restored) = job.blueprint, reshuffled(train if test is None else test)
     sign = -1 if blueprint.convention == Convention.SKLEARN else 1
     params = built(blueprint.params, offered_arguments(job.seed, train.shape), {})
     with TemporaryDirectory(dir=scratch) as folder:
@@ -65,7 +66,7 @@ def scores_of_program(
         try:
             if code:
                 raise UnusableScores(f"exit code {code}")
-            train_scores = test_scores = sign * _read_scores(files["scores"], len(scored))
+            train_scores = test_scores = sign * _read_scores(files["scores"], len(scored))[restored]
             if test is not None and any("{train_scores}" in word for word in blueprint.command):
                 train_scores = sign * _read_scores(files["train_scores"], len(train))
         except UnusableScores as cause:
@@ -94,13 +95,16 @@ def _read_scores(file: Path, rows: int) -> Floats:
     """Read one number from each line, below an optional name."""
     try:
         lines = file.read_text("utf-8-sig").strip().splitlines()
-        has_name = lines and not _is_number(lines[0])
+        # pandas calls a column 0, where it has no other name.
+        has_name = len(lines) == rows + 1 and (lines[0] == "0" or not _is_number(lines[0]))
         scores = np.array(lines[1:] if has_name else lines, dtype=float)
     except FileNotFoundError:
         raise UnusableScores(f"no file {{{file.stem}}}") from None
     except ValueError:
         raise UnusableScores(
-            f"a file {{{file.stem}}} that is not one number on each line"
+            f"a file {{{file.stem}}} that is not one number on each of {rows:,} lines (with "
+            "pandas, "
+            "add index=False)"
         ) from None
     if len(scores) != rows:
         raise UnusableScores(f"{len(scores):,} scores in {{{file.stem}}} for {rows:,} rows")

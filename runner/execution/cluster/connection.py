@@ -32,8 +32,7 @@ def lost(why: str) -> UserError:
 class Connection:
     def __init__(self, client: Any, jobs: SlurmJobs | None) -> None:
         self.client, self._jobs = client, jobs
-        self.workers: dict[str, WorkerState] = {}  # these two as of the last survey
-        self.unplaced_tasks: set[str] = set()
+        self.workers: dict[str, WorkerState] = {}  # as of the last survey
         self._surveyed = self._had_workers = time.monotonic()
         self._reminded = -inf
         self._survey: Future[Any] | None = Future()  # none is answered before the plugin is there
@@ -66,7 +65,7 @@ class Connection:
         return asyncio.run_coroutine_threadsafe(call(), self.client.loop.asyncio_loop)
 
     def watch(self) -> None:
-        """Keep the survey fresh, say what the run waits for, and give up in time. Never block."""
+        """Keep the survey fresh, say what the run waits for, and give up in time."""
         if self.client.status != "running":
             raise lost("Lost the Dask cluster")
         since = time.monotonic() - self._surveyed
@@ -75,9 +74,8 @@ class Connection:
                 self._survey = self._started(self.client.scheduler.outlierbench_survey)
                 self._surveyed = time.monotonic()
         elif self._survey.done():
-            (workers, tasks), self._survey = self._survey.result(), None
+            workers, self._survey = self._survey.result(), None
             self.workers = {address: WorkerState(*state) for address, state in workers.items()}
-            self.unplaced_tasks = set(tasks)
             self._look_at_workers()
         elif since > _QUIET_SECONDS:
             self._waiting("an answer from the Dask scheduler", since, _SCHEDULER_PATIENCE)

@@ -147,8 +147,7 @@ class Cluster:
             future.add_done_callback(finished.put)
 
         def outcomes_of(future: Any) -> list[Outcome]:
-            if (batch := running.pop(future, None)) is None:  # it was submitted again
-                return []
+            batch = running.pop(future)
             try:
                 outcomes: list[Outcome] = connection.answer(future.result)
             except distributed.KilledWorker:
@@ -175,10 +174,6 @@ class Cluster:
                     on_event((0, (address, key, None)))
             while self._unfit:
                 _log.info(f"{self._unfit.popitem()[1]} The run goes on without that worker.")
-            # Dask looks for waiting tasks when a worker joins, which is before it can fit.
-            for future in [f for f in running if workers and f.key in connection.unplaced_tasks]:
-                future.release()
-                submit(running.pop(future))
             return sum(worker.threads for worker in workers.values())
 
         with _raising_if_lost():

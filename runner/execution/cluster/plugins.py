@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import distributed
 
+from runner.errors import writing_to
 from runner.execution.processes.local_engine import run_batch
 from runner.execution.processes.pool import Pool, memory_budget
 from runner.execution.processes.worker import close_idle_servers
@@ -28,13 +29,16 @@ class WorkerState(NamedTuple):
     silent_seconds: float
 
 
-def survey(scheduler: Any) -> tuple[dict[str, tuple[Any, ...]], list[str]]:
-    """List each worker's `WorkerState` by address, and the tasks that no worker may take."""
-    workers = {
+def survey(scheduler: Any) -> dict[str, tuple[Any, ...]]:
+    """List each worker's `WorkerState` by address, and hand out the tasks that wait for one."""
+    # Dask does so only when a worker joins, which is before that has our resource.
+    for worker in list(scheduler.running) if scheduler.unrunnable else ():
+        tasks = scheduler.bulk_schedule_unrunnable_after_adding_worker(worker)
+        scheduler.transitions(tasks, f"outlierbench-{time.time()}")
+    return {
         address: (each.nthreads, RESOURCE in each.resources, time.time() - each.last_seen)
         for address, each in scheduler.workers.items()
     }
-    return workers, [task.key for task in scheduler.unrunnable if isinstance(task.key, str)]
 
 
 def published_name(run: str, file: str) -> str:
@@ -124,7 +128,7 @@ class WorkerPool:
             # From the scheduler, which is all that a worker has to reach.
             for name in files_of(batch) - self._readers.keys():
                 files[name] = distributed.get_client().get_dataset(published_name(run, name))
-            with self._lock:
+            with self._lock, writing_to(f"the disk of {self._worker.address}", "TMPDIR there"):
                 if self._is_closed:
                     raise RuntimeError("the run has ended")
                 if self._pool is None:
