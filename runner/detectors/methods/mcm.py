@@ -31,7 +31,7 @@ class MCM(NetworkDetector):
     code_size: int = 128
     diversity_weight: float = 5.0
     epochs: int = 200
-    max_steps: int | None = 1200
+    max_steps: int | None = 2400
     batch_size: int = 64
     learning_rate: float = 0.05
     decay: float = 0.02
