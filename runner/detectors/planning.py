@@ -45,15 +45,21 @@ class PlannedFit:
         return store_key(self.job, self.detector.inspection.convention, processor)
 
     def timeout_key_on(self, processor: str) -> str:
-        # A fit that searches for other fits' neighbours too may run longer than it would alone.
-        return key_of(self.key_on(processor), "timeout", self.job.most_neighbours)
+        return key_of(self.key_on(processor), "timeout")
 
     def task(self, cohort: str) -> Task:
         job, detector = self.job, self.detector
         files = tuple(filter(None, [*job.rows.files, job.blueprint.objects_file]))
-        is_isolated = not job.blueprint.is_built_in
         return Task(
-            self.key, self.label, job, detector.setup, is_isolated, files, detector.modules, cohort
+            self.key,
+            self.label,
+            job,
+            lone_job=replace(job, most_neighbours=None) if job.most_neighbours else job,
+            setup=detector.setup,
+            is_isolated=not job.blueprint.is_built_in,
+            files=files,
+            modules=detector.modules,
+            cohort=cohort,
         )
 
 

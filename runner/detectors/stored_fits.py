@@ -9,7 +9,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Generator, Iterable
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -62,15 +61,13 @@ class StoredFits:
                 yield outcome
             else:
                 missing.append(fit)
-        groups = sharing_groups(missing)
-        for fit in chain(*groups):  # a timeout's key depends on the fit's group
+        for fit in missing:  # only now is it known whose scores are in doubt
             if outcome := self._timeout(fit):
                 self.timeouts.add(fit.key)
                 yield outcome
             else:
                 self.timeouts.discard(fit.key)
-        to_run = ([fit for fit in group if fit.key not in self.timeouts] for group in groups)
-        return list(filter(None, to_run))
+        return sharing_groups(fit for fit in missing if fit.key not in self.timeouts)
 
     def add_processors(self, kinds: Iterable[str]) -> bool:
         """Remember the kinds of processor on the cluster, and return whether any is new."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,11 +19,15 @@ class Task:
     key: str
     label: str  # names the task in the progress
     job: Any  # a FitJob, which no engine looks into
+    lone_job: Any  # the same, without the work that it does for the rest of its batch
     setup: str  # names the code that a process imports and compiles once for several tasks
     is_isolated: bool  # needs a process of its own
     files: tuple[str, ...]  # what the task reads from the scratch folder
     modules: Mapping[str, bytes]  # source files that a worker on another machine lacks
     cohort: str  # stored with the scores
+
+    def alone(self) -> "Task":
+        return replace(self, job=self.lone_job)
 
 
 # Tasks of one setup that run one after another in one worker, because they share work.

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from importlib.util import find_spec
 from queue import SimpleQueue
 
+import numpy as np
 import psutil
 import pytest
 
@@ -60,6 +61,17 @@ def test_a_greedy_fit_is_stopped_and_strict_then_fails(run, own_detectors):
     assert list(done.results.status) == ["error", "ok"]
     assert "more memory than its share" in done.results.message[0]
     assert done.code == 1
+
+
+def test_a_search_for_too_many_neighbours_costs_no_other_setting(run, tmp_path):
+    X = np.random.default_rng(0).normal(size=(15_000, 20))
+    np.savez(tmp_path / "large.npz", X=X, y=(X[:, 0] > 2).astype(int))
+    grid = "++detectors.knn.grid={n_neighbors:[5,10,10000]}"
+    done = run(
+        "data=large.npz", "detectors=[knn]", grid, "seeds=[0]", "tuning=mean", "memory_limit=0.6"
+    )
+    statuses = dict(zip(done.results.params, done.results.status, strict=True))
+    assert [statuses[f'{{"n_neighbors": {k}}}'] for k in (5, 10, 10_000)] == ["ok", "ok", "error"]
 
 
 def test_a_fit_past_its_share_is_tried_again_alone(run, own_detectors, monkeypatch):

@@ -35,7 +35,7 @@ def run_locally(
         queue.finish(batch := running.pop(future := next_item(finished)))
         for task, outcome in zip(batch, future.result(), strict=True):
             if outcome.result == OUT_OF_MEMORY and pool.memory_share < pool.most_memory:
-                too_large.append(task)
+                too_large.append(task.alone())
             else:
                 yield outcome
     # A second try with the machine to itself, so that `jobs` does not decide a task's result.
@@ -47,7 +47,19 @@ def run_locally(
 def run_batch(
     worker: Worker, batch: Batch, context: RunContext, memory_limit: float
 ) -> list[Outcome]:
-    return [_run(worker, task, context, memory_limit) for task in batch]
+    """Run the tasks in turn. From the first that fails while it shares work, each runs alone.
+
+    That work may be the cause, and a task must not fail for what another one needs.
+    """
+    outcomes, is_sharing = [], len(batch) > 1
+    for task in batch:
+        if is_sharing:
+            outcome = _run(worker, task, context, memory_limit)
+            is_sharing = not isinstance(outcome.result, Failure)
+        if not is_sharing:
+            outcome = _run(worker, task.alone(), context, memory_limit)
+        outcomes.append(outcome)
+    return outcomes
 
 
 def _run(worker: Worker, task: Task, context: RunContext, memory_limit: float) -> Outcome:
