@@ -53,7 +53,7 @@ class ExpectedShare(ThresholdRule):
     def __init__(self, share: float) -> None:
         self.share = share
         self.label = str(share)
-        self.description = f"contamination {share}"
+        self.description = f"threshold for contamination {share}"
 
     def threshold(self, evidence: Evidence) -> float:
         return contamination_threshold(evidence.train_scores, self.share)
@@ -65,7 +65,7 @@ class ExpectedShare(ThresholdRule):
 class TrueShare(ThresholdRule):
     label = "oracle"
     heading = "oracle (uses labels)"
-    description = "contamination oracle (the true share; uses labels)"
+    description = "threshold for contamination oracle (the true share; uses labels)"
 
     def threshold(self, evidence: Evidence) -> float:
         return contamination_threshold(evidence.train_scores, evidence.true_share)

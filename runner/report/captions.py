@@ -7,7 +7,7 @@ from runner.analysis.scenario import Scenario, as_text
 from runner.config.axes import axis_of
 from runner.report import disclosures
 from runner.report.naming import Names
-from runner.report.phrases import joined, spoken
+from runner.report.phrases import joined, spoken, with_setting
 from runner.studies import Finding
 from runner.wording import counted, listed
 
@@ -47,9 +47,10 @@ class Captions:
     def facts(self, *varying: str, scenario: Scenario | None = None) -> list[str]:
         """List the protocol, the seeds, the scenario and all settings that are not the default."""
         scenario, protocols = scenario or self._analysis.headline, self._results.protocols
-        facts = [f"Protocol {scenario.protocol}: {protocols[scenario.protocol]}".rstrip(".")]
+        protocol = scenario.protocol
+        facts = [f"Protocol {with_setting(protocol)}: {protocols[protocol]}".rstrip(".")]
         if self._spans_protocols(varying):
-            facts += [f"or {key}: {t}" for key, t in protocols.items() if key != scenario.protocol]
+            facts += [f"or {key}: {t}" for key, t in protocols.items() if key != protocol]
         if self._analysis.is_fitted:
             facts.append(self.seeds)
         return [*facts, *self.levels(scenario, *varying), *disclosures.departures(self._results)]
@@ -57,7 +58,7 @@ class Captions:
     def brief(self, *varying: str) -> str:
         """Describe the headline scenario in a few words, for a footer or a subtitle."""
         results, headline = self._results, self._analysis.headline
-        facts = [] if self._spans_protocols(varying) else [headline.protocol]
+        facts = [] if self._spans_protocols(varying) else [with_setting(headline.protocol)]
         if self._analysis.is_fitted:
             facts.append(counted(len(results.experiment.seeds), "seed"))
         facts += [*self.levels(headline, *varying), *disclosures.departures(results)]

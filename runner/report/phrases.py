@@ -9,6 +9,8 @@ from runner.analysis.failures import MissingFits
 from runner.analysis.matrix import DIGITS
 from runner.wording import counted, one_line
 
+_SETTING_OF_PROTOCOL = {"holdout": "contaminated", "novelty": "one-class"}
+
 
 def shortened(text: str, length: int = 26) -> str:
     """Cut out the middle of a long text, as names in a series differ at the end."""
@@ -44,6 +46,12 @@ def sentence(text: str) -> str:
 
 def spoken(column: str) -> str:
     return column.replace("_", " ")
+
+
+def with_setting(protocol: str) -> str:
+    """Add what papers call a protocol's setting, as in "novelty (one-class)"."""
+    setting = _SETTING_OF_PROTOCOL.get(protocol)
+    return f"{protocol} ({setting})" if setting else protocol
 
 
 def fixed(value: float, decimals: int, sign: str = "") -> str:

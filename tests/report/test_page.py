@@ -90,7 +90,7 @@ def test_the_metric_picker_shows_one_leaderboard(page):
 
 
 def test_any_scenario_has_its_tables_by_dataset(page, results, wait_until):
-    pick(page, table="F1", data="outlier rate 0.05", rule="contamination 0.05")
+    pick(page, table="F1", data="outlier rate 0.05", rule="threshold for contamination 0.05")
     wait_until(lambda: texts(page, "[data-path='outlier_rate_0.05/contamination_0.05/f1']"))
     rows = results.frame.query("outlier_rate == '0.05' and contamination == '0.05'")
     expected = rows[rows["detector"] == "a|b"].groupby("dataset")["f1"].mean()[DATASETS]
@@ -160,7 +160,14 @@ def test_copy_as_latex_follows_the_sorted_order(page, folder, wait_until):
 
 
 def test_back_shows_what_the_pickers_say(page, results, wait_until):
-    pick(page, metric="F1", table="F1", dataset="<img", detector="a|b", mark="contamination 0.05")
+    pick(
+        page,
+        metric="F1",
+        table="F1",
+        dataset="<img",
+        detector="a|b",
+        mark="threshold for contamination 0.05",
+    )
     page.get("about:blank")
     page.back()
     wait_until(lambda: texts(page, "main:not([aria-busy])"))

@@ -61,10 +61,10 @@ def test_a_table_that_another_threshold_lacks_is_named_and_returns(visit, file, 
     page = visit(file)
     pick(page, table="MCC")
     assert notices(page) == []
-    pick(page, rule="contamination 0.05")
+    pick(page, rule="threshold for contamination 0.05")
     assert notices(page) == ["“MCC” is not available for this choice, so “ROC-AUC” is shown."]
     wait_until(lambda: texts(page, "#picked [data-path=roc_auc]"))
-    pick(page, rule="contamination 0.1")
+    pick(page, rule="threshold for contamination 0.1")
     wait_until(lambda: texts(page, "#picked [data-path=mcc]"))
     assert notices(page) == []
 
@@ -87,7 +87,7 @@ def test_a_threshold_picked_by_hand_belongs_to_its_fit(visit, file):
     page.find_element(CSS, "#stop").send_keys(Keys.END)
     pick(page, detector="c")
     assert notices(page) == [
-        "“picked by hand” is not available for this choice, so “contamination 0.1” is shown."
+        "“picked by hand” is not available for this choice, so “threshold for contamination 0.1” is shown."
     ]
     pick(page, detector="a")
     assert (texts(page, "#confusion b"), notices(page)) == (["0", "68", "0", "12"], [])

@@ -11,7 +11,7 @@ from runner.analysis.failures import failed_rows
 from runner.analysis.scenario import as_text
 from runner.report import disclosures
 from runner.report.formats.latex_text import with_markup
-from runner.report.phrases import sentence, spoken
+from runner.report.phrases import sentence, spoken, with_setting
 from runner.report.references import Bibliography, reference
 from runner.report.view import ReportView
 from runner.status import Remark
@@ -47,6 +47,7 @@ class Methods:
         environment.filters |= {"counted": counted, "listed": listed, "sentence": sentence}
         environment.filters |= {"spoken": spoken, "as_text": as_text, "whom": self._whom}
         environment.filters |= {"parameters": stated_parameters, "by_source": _by_source}
+        environment.filters["with_setting"] = with_setting
         environment.filters["percent"] = lambda share: f"{100 * share:g}%"
         environment.tests["starting"] = str.startswith
         templates = [
