@@ -253,12 +253,13 @@ def test_a_subclass_is_timed_on_memory_that_its_base_has_touched_and_is_fitted_o
                 self.faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - FITS[-1]
 
             def decision_function(self, X):
-                return np.resize([self.faults, len(FITS)], len(X))
+                return np.resize([self.faults, -len(FITS)], len(X))
 
         class Twin(Wrapper, KNN):
             pass
     """
     project.write("twins.py", source)
     cards = {name: {"target": f"twins.{name}"} for name in ("Twin", "Wrapper")}
-    (rehearsed, fits), (cold, _) = (done.result.test[:2] for done in project.fit(cards))
-    assert (rehearsed < cold / 2, fits) == (True, 1)
+    rehearsed, cold = (done.result.test for done in project.fit(cards))
+    assert rehearsed.max() < cold.max() / 2
+    assert rehearsed.min() == -1

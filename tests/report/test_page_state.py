@@ -87,7 +87,8 @@ def test_a_threshold_picked_by_hand_belongs_to_its_fit(visit, file):
     page.find_element(CSS, "#stop").send_keys(Keys.END)
     pick(page, detector="c")
     assert notices(page) == [
-        "“picked by hand” is not available for this choice, so “threshold for contamination 0.1” is shown."
+        "“picked by hand” is not available for this choice, "
+        "so “threshold for contamination 0.1” is shown."
     ]
     pick(page, detector="a")
     assert (texts(page, "#confusion b"), notices(page)) == (["0", "68", "0", "12"], [])

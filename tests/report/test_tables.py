@@ -31,7 +31,10 @@ def test_each_table_holds_the_means_of_its_own_scenario(swept):
         means = rows.pivot_table("f1", "dataset", "detector")
         assert files.csv(f"{folder}f1")[["a", "b", "c"]].to_numpy() == pytest.approx(means.values)
         assert files.csv(f"{folder}summary")["f1"].to_dict() == pytest.approx(dict(means.mean()))
-        assert f"outlier rate {rate}; contamination {level}" in files[f"tables/{folder}f1.md"]
+        assert (
+            f"outlier rate {rate}; threshold for contamination {level}"
+            in files[f"tables/{folder}f1.md"]
+        )
     assert files.csv("by_contamination/f1")["0.1"].equals(files.csv("summary")["f1"].sort_index())
     assert "uses labels" in files["tables/contamination_oracle/summary.tex"]
     assert "tables/contamination_0.05/roc_auc.md" not in files
