@@ -248,6 +248,8 @@ def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path
     # Tuned on the same three datasets, a copy of a baseline is its equal.
     table = result.table("roc_auc")
     assert list(table["mine"]) == pytest.approx(list(table["hbos"]), abs=1e-3)
+    readme = (result.write_report(tmp_path / "report") / "README.md").read_text("utf-8")
+    assert [readme.count(each) for each in ("saved run", "NumPy", "different vers")] == [1, 1, 0]
     names = [text.get_text() for text in result.figure(f"roc/{datasets[0]}").legends[0].texts]
     assert len(names) == 6
 

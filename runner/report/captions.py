@@ -7,7 +7,7 @@ from runner.analysis.scenario import Scenario, as_text
 from runner.config.axes import axis_of
 from runner.report import disclosures
 from runner.report.naming import Names
-from runner.report.phrases import joined, spoken, with_setting
+from runner.report.phrases import joined, setting_note, spoken
 from runner.studies import Finding
 from runner.wording import counted, listed
 
@@ -48,7 +48,7 @@ class Captions:
         """List the protocol, the seeds, the scenario and all settings that are not the default."""
         scenario, protocols = scenario or self._analysis.headline, self._results.protocols
         protocol = scenario.protocol
-        facts = [f"Protocol {with_setting(protocol)}: {protocols[protocol]}".rstrip(".")]
+        facts = [f"Protocol {protocol}{setting_note(protocol)}: {protocols[protocol]}".rstrip(".")]
         if self._spans_protocols(varying):
             facts += [f"or {key}: {t}" for key, t in protocols.items() if key != protocol]
         if self._analysis.is_fitted:
@@ -58,7 +58,8 @@ class Captions:
     def brief(self, *varying: str) -> str:
         """Describe the headline scenario in a few words, for a footer or a subtitle."""
         results, headline = self._results, self._analysis.headline
-        facts = [] if self._spans_protocols(varying) else [with_setting(headline.protocol)]
+        protocol = headline.protocol
+        facts = [] if self._spans_protocols(varying) else [protocol + setting_note(protocol)]
         if self._analysis.is_fitted:
             facts.append(counted(len(results.experiment.seeds), "seed"))
         facts += [*self.levels(headline, *varying), *disclosures.departures(results)]

@@ -158,13 +158,13 @@ def _other_origins(view: ReportView) -> Iterator[str]:
         return
     by_origin = results.detectors_by_origin()
     origins = [origin for origin, _ in by_origin]
-    parts = [
-        f"{view.names.of(keys, 4)} from "
-        + (f"the saved run '{origin.name}'" if origin.name else "this run")
-        for origin, keys in by_origin
-    ]
+    by_run: dict[str, dict[str, None]] = {}  # a board has an origin for each of its parts
+    for origin, keys in by_origin:
+        run = f"the saved run '{origin.name}'" if origin.name else "this run"
+        by_run.setdefault(run, {}).update(dict.fromkeys(keys))
+    parts = [f"{view.names.of(keys, 4)} from {run}" for run, keys in by_run.items()]
     yield f"Results were taken for {'; for '.join(parts)}. The table of origins has the versions"
-    versions = pd.DataFrame([origin.versions for origin in origins])
+    versions = pd.DataFrame([origin.stated_versions for origin in origins])
     if differing := [name for name in versions if versions[name].nunique() > 1]:
         shown = [f"{name} ({', '.join(versions[name].dropna().unique())})" for name in differing]
         yield f"Those runs had different versions of {listed(shown)}"

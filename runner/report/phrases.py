@@ -48,10 +48,9 @@ def spoken(column: str) -> str:
     return column.replace("_", " ")
 
 
-def with_setting(protocol: str) -> str:
-    """Add what papers call a protocol's setting, as in "novelty (one-class)"."""
-    setting = _SETTING_OF_PROTOCOL.get(protocol)
-    return f"{protocol} ({setting})" if setting else protocol
+def setting_note(protocol: str) -> str:
+    """Give what papers call a protocol's setting, as in " (one-class)", or nothing."""
+    return f" ({_SETTING_OF_PROTOCOL[protocol]})" if protocol in _SETTING_OF_PROTOCOL else ""
 
 
 def fixed(value: float, decimals: int, sign: str = "") -> str:

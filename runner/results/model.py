@@ -60,6 +60,12 @@ class Origin:
     machine: str  # an anonymous id; empty where it was not recorded
     is_shipped: bool = False  # with outlierbench, as reference results
 
+    @property
+    def stated_versions(self) -> dict[str, str]:
+        """The versions that a report names. A board holds for any release that ships it."""
+        unstated = "outlierbench" if self.is_shipped else None
+        return {name: version for name, version in self.versions.items() if name != unstated}
+
 
 @dataclass(frozen=True)
 class TuningBasis:

@@ -11,7 +11,7 @@ from runner.analysis.failures import failed_rows
 from runner.analysis.scenario import as_text
 from runner.report import disclosures
 from runner.report.formats.latex_text import with_markup
-from runner.report.phrases import sentence, spoken, with_setting
+from runner.report.phrases import sentence, setting_note, spoken
 from runner.report.references import Bibliography, reference
 from runner.report.view import ReportView
 from runner.status import Remark
@@ -47,7 +47,7 @@ class Methods:
         environment.filters |= {"counted": counted, "listed": listed, "sentence": sentence}
         environment.filters |= {"spoken": spoken, "as_text": as_text, "whom": self._whom}
         environment.filters |= {"parameters": stated_parameters, "by_source": _by_source}
-        environment.filters["with_setting"] = with_setting
+        environment.filters["setting_note"] = setting_note
         environment.filters["percent"] = lambda share: f"{100 * share:g}%"
         environment.tests["starting"] = str.startswith
         templates = [
@@ -74,15 +74,8 @@ class Methods:
 
     def _facts(self) -> dict[str, Any]:
         view, results, frame = self._view, self._view.results, self._view.results.frame
-        software: dict[tuple[tuple[str, str], ...], set[str]] = {}
         boards: dict[str, set[str]] = {}  # as a paper must not claim fits that it did not run
         for origin, detectors in results.detectors_by_origin():
-            used = (
-                v
-                for v in origin.versions.items()
-                if view.analysis.is_fitted or v[0] in _MEASURING_SOFTWARE
-            )
-            software.setdefault(tuple(used), set()).update(detectors)
             if origin.is_shipped:
                 boards.setdefault(origin.name, set()).update(detectors)
         return {
@@ -91,7 +84,7 @@ class Methods:
             "titles": (titles := {each: view.names.title(each) for each in view.analysis.metrics}),
             "thresholded": any(map(view.analysis.uses_threshold, titles)),
             "disclosures": disclosures,
-            "software": software,
+            "software": self._software(),
             "boards": boards,
             "failed": failed_rows(view.analysis.all_rows)["fit"].nunique(),
             "flaggers": list(
@@ -101,6 +94,24 @@ class Methods:
                 path.name if (path := PureWindowsPath(model)).root else model
             ),
         }
+
+    def _software(self) -> list[tuple[dict[str, str], set[str]]]:
+        """List versions with their detectors. Runs that differ in no library share one list."""
+        lists: list[tuple[dict[str, str], set[str]]] = []
+        for origin, detectors in self._view.results.detectors_by_origin():
+            used = {
+                name: version
+                for name, version in origin.stated_versions.items()
+                if self._view.analysis.is_fitted or name in _MEASURING_SOFTWARE
+            }
+            for versions, users in lists:
+                if versions | used == used | versions:
+                    versions.update(used)
+                    users.update(detectors)
+                    break
+            else:
+                lists.append((used, set(detectors)))
+        return lists
 
     def _whom(self, detectors: Collection[str]) -> str:
         """Name these detectors or, where that is shorter, the others."""
