@@ -5,8 +5,8 @@ tccm:
   family: deep
   warm_up: true
   threshold_folds: 2  # it fits few training rows far better than new ones
-  effort: 2000
+  effort: 600
   citation: li2025scalable
   # Our choice: the default, scaled up and down.
   search:
-    learning_rate: [0.0003, 0.001, 0.003]
+    learning_rate: [0.0015, 0.005, 0.015]

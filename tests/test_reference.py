@@ -258,12 +258,18 @@ def test_a_method_is_tuned_and_drawn_beside_the_tuned_baselines(shared, tmp_path
 def test_the_readme_shows_their_numbers():
     text = (ROOT / "README.md").read_text("utf-8")
     shown = re.findall(r"^\| [\w-]+ \| \d+ \|.*", text, re.MULTILINE)
-    rows = {key: f"| {card.name} |" for key, card in board("oddbench_tuned").detectors.items()}
+    columns = []
     for name in ("adbench_novelty_tuned", "oddbench_tuned"):
         verdict = (analysis := Analysis(board(name))).verdict("roc_auc")
         places = verdict.ranks.set_index("detector")["average_rank"].rank(method="min")
+        assert f"place of {len(places)} |" in text
+        columns.append(cells := {})
         for key, mean in analysis.effects("roc_auc").means.items():
             elo, low, high = verdict.elo.loc[key]
-            rows[key] += f" {places[key]:.0f} | {elo:.0f} ({low:.0f}–{high:.0f}) | {mean:.3f} |"
+            cells[key] = f"{places[key]:.0f} | {elo:.0f} ({low:.0f}–{high:.0f}) | {mean:.3f}"
+    rows = {
+        f"| {' | '.join([card.name, *(cells.get(key, '– | – | –') for cells in columns)])} |"
+        for key, card in board("adbench_novelty_tuned").detectors.items()
+    }
     assert len(shown) > 4
-    assert set(shown) <= set(rows.values())
+    assert set(shown) <= rows

@@ -16,9 +16,10 @@ class TCCM(NetworkDetector):
 
     hidden_size: int = 256
     time_size: int = 128
-    epochs: int = 100
-    max_steps: int | None = 15_000
-    batch_size: int = 64
+    epochs: int = 50
+    max_steps: int | None = 4_000
+    batch_size: int = 512
+    learning_rate: float = 5e-3
 
     def _new_network(self, rows: torch.Tensor) -> Network:
         return _Contraction(rows.shape[1], self.hidden_size, self.time_size)
