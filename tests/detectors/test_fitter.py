@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -37,6 +38,13 @@ def test_warnings_are_kept_whatever_ran_before_and_whatever_was_shared(project, 
     assert [each.timing.shared_neighbours for each in shared + alone] == [True] * 3 + [False] * 3
     assert [each.warnings for each in shared] == [each.warnings for each in alone]
     assert [len(each.warnings) for each in shared] == [0, 1, 1]
+
+
+@pytest.mark.slow
+def test_dif_does_not_warn_that_there_is_no_gpu(project, need):
+    need(find_spec("torch"), "torch")
+    (done,) = project.fit({"dif": {"target": "pyod.models.dif.DIF", "params": {"n_ensemble": 2}}})
+    assert done.result.warnings == ()
 
 
 def test_too_many_features_after_encoding_are_declined(project):

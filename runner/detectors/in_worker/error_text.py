@@ -76,6 +76,8 @@ class WarningLog:
                 show(message, category, *place)
 
         with warnings.catch_warnings(action="always"):
+            # PyOD's DIF sets off this one wherever there is no GPU, and no score depends on it.
+            warnings.filterwarnings("ignore", "'pin_memory' argument")
             warnings.showwarning = keep  # type: ignore[assignment]
             yield
 
