@@ -4,7 +4,8 @@ slad:
   name: SLAD
   family: deep
   warm_up: true
-  effort: 2000
+  threshold_folds: 2  # it fits few training rows far better than new ones
+  effort: 5000
   citation: xu2023fascinating
   # Our choice: the default, scaled up and down.
   search:

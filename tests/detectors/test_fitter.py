@@ -43,7 +43,8 @@ def test_warnings_are_kept_whatever_ran_before_and_whatever_was_shared(project, 
 @pytest.mark.slow
 def test_dif_does_not_warn_that_there_is_no_gpu(project, need):
     need(find_spec("torch"), "torch")
-    (done,) = project.fit({"dif": {"target": "pyod.models.dif.DIF", "params": {"n_ensemble": 2}}})
+    brief = {"n_ensemble": 2, "max_samples": 16}
+    (done,) = project.fit({"dif": {"target": "pyod.models.dif.DIF", "params": brief}})
     assert done.result.warnings == ()
 
 
