@@ -32,6 +32,8 @@ def narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
     frame = results.frame[results.frame[column].isin(values)].reset_index(drop=True)
     fits, datasets, detectors = (set(frame[name]) for name in ("fit", "dataset", "detector"))
     reading = results.settings.reading
+    timings = results.timings[results.timings["fit"].isin(fits)].reset_index(drop=True)
+    unmeasured = [name for name in results.measurements if timings[name].isna().all()]
     return replace(
         results,
         settings=results.settings.changed(
@@ -39,7 +41,7 @@ def narrowed(results: Results, column: str, values: Collection[Any]) -> Results:
             detectors={name: card for name, card in results.detectors.items() if name in detectors},
         ),
         frame=frame,
-        timings=results.timings[results.timings["fit"].isin(fits)].reset_index(drop=True),
+        timings=timings.drop(columns=unmeasured),
         datasets={name: each for name, each in results.datasets.items() if name in datasets},
         scores=results.scores.narrowed(fits),
         surfaces=[surface for surface in results.surfaces if surface.detector in detectors],

@@ -8,6 +8,8 @@ import pytest
 
 from runner import benchmark, load
 from runner.progress import Forecast, Step
+from runner.results.joining import narrowed
+from runner.results.saving import load_results
 
 COUNTER = """
 import numpy as np
@@ -43,6 +45,7 @@ def test_they_become_columns_and_a_table_also_from_the_store_and_when_reopened(r
         assert table[["weights", "loss"]].to_dict("index") == {
             "mine": {"weights": 11, "loss": 0.25}
         }
+    assert "weights" not in narrowed(load_results(done.out), "detector", ["knn"]).timings
 
 
 @pytest.mark.slow
