@@ -1,5 +1,7 @@
 """`trio`, `trimmed` and `max_z`, against slow and obvious computations."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -64,6 +66,17 @@ def test_a_score_depends_on_no_other_scored_row_and_on_no_unit(kind):
         scores, abs=0.02
     )
     assert list(kind(random_state=0).fit(TRAIN).decision_function(NEW)) == list(scores)
+
+
+@both
+def test_many_rows_get_the_same_scores_in_a_few_times_their_own_memory(kind):
+    detector, many = kind(random_state=0).fit(TRAIN), np.tile(NEW, (500, 1))
+    tracemalloc.start()
+    scores = detector.decision_function(many)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert scores == pytest.approx(np.tile(detector.decision_function(NEW), 500))
+    assert peak < 12 * many.nbytes
 
 
 @both

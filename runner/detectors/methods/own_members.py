@@ -10,12 +10,14 @@ from typing import Protocol
 import numpy as np
 from scipy.special import ndtr
 from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import gen_batches
 
 from runner.arrays import Floats, Indices
 from runner.detectors.methods.surprise import Surprise
 from runner.detectors.methods.views import Whitening
 
 _SAME_VALUE = 1e-9  # in standard deviations
+_BLOCK_ROWS = 4096  # scored at a time, as a member may hold hundreds of numbers for each row
 
 
 class Member(Protocol):
@@ -33,7 +35,10 @@ class Average:
         self.training_scores = np.mean([of(m.training_scores) for m, of in self.parts], axis=0)
 
     def __call__(self, view: Floats) -> Floats:
-        return np.asarray(np.mean([of(member(view)) for member, of in self.parts], axis=0))
+        blocks = (view[rows] for rows in gen_batches(len(view), _BLOCK_ROWS))
+        return np.concatenate(
+            [np.mean([of(member(block)) for member, of in self.parts], axis=0) for block in blocks]
+        )
 
 
 class Mahalanobis:
