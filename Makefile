@@ -21,7 +21,8 @@ lint:
 	$(VENV_PYTHON) -m ruff format --check
 	$(VENV_PYTHON) -m mypy
 
-bench: install
+bench:
+	$(MAKE) install EXTRAS=test,deep
 	$(VENV_PYTHON) -m benchmarks $(ARGS)
 
 example: install

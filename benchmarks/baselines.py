@@ -76,10 +76,11 @@ def bare(files: list[str], detectors: list[Any], seeds: list[int], levels: list[
     print(seconds)
 
 
-def edited(files: list[str], seeds: list[int]) -> None:
+def edited(files: list[str], seeds: list[int], jobs: int) -> None:
     """Prints two AUCs of `my_method`, trained on inliers, on at most 10,000 rows of each file."""
-    method = run_path("my_method.py")["MedianDistance"]
-    for file in files:
+
+    def one(file: str) -> Any:
+        method = run_path("my_method.py")["Method"]
         with np.load(file) as data:
             X, y, values = data["X"].astype(float), data["y"], []
         for seed in seeds:
@@ -91,7 +92,10 @@ def edited(files: list[str], seeds: list[int]) -> None:
             scores = model.decision_function(scaler.transform(X[test]))
             measures = (metrics.roc_auc_score, metrics.average_precision_score)
             values.append([measure(y[test], scores) for measure in measures])
-        print(file, *np.nanmean(values, axis=0))
+        return np.nanmean(values, axis=0)
+
+    for file, means in zip(files, Parallel(n_jobs=jobs)(map(delayed(one), files)), strict=True):
+        print(file, *means)
 
 
 if __name__ == "__main__":

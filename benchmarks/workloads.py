@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count, permutations, starmap
@@ -141,7 +142,7 @@ def quick_answers(bench: Bench) -> Iterator[str]:
 _CHEAP_METHOD = """
 import numpy as np
 
-class MedianDistance:
+class Method:
     def fit(self, X):
         self.median = np.median(X, axis=0)
 
@@ -153,7 +154,7 @@ class MedianDistance:
 def edit_loop(bench: Bench) -> Iterator[str]:
     """A trivial method, edited and placed again on adbench_novelty; the median of three"""
     (bench.folder / "detectors").mkdir()
-    (bench.folder / "detectors/mine.yaml").write_text("mine: {target: my_method.MedianDistance}")
+    (bench.folder / "detectors/mine.yaml").write_text("mine: {target: my_method.Method}")
     command = ["results=adbench_novelty", "baseline=mine", "--config-dir", ".", "detectors=[mine]"]
     members, edits = list(runner.load("adbench_novelty").frame["dataset"].unique()), count(2)
 
@@ -162,7 +163,8 @@ def edit_loop(bench: Bench) -> Iterator[str]:
         return bench.ours(*command, *arguments).seconds
 
     yield f"the first run {after_an_edit():.1f} s"
-    script = of_three(lambda: bench.baseline("edited", members, seeds=[0, 1, 2, 3, 4]).seconds)
+    spec = {"seeds": [0, 1, 2, 3, 4], "jobs": 1}
+    script = of_three(lambda: bench.baseline("edited", members, **spec).seconds)
     yield f"a script that prints two AUCs {script:.1f} s"
     for extent in ("report.figures=main", "report.figures=false", "results_only=true"):
         ours = of_three(partial(after_an_edit, extent))
@@ -170,6 +172,70 @@ def edit_loop(bench: Bench) -> Iterator[str]:
     shutil.rmtree(bench.folder / "report")
     command[0] = "results=dev"
     yield f"on dev: {of_three(after_an_edit):.1f} s"
+
+
+_NETWORK = """
+import torch
+
+class Method:
+    def fit(self, X):
+        rows, width = torch.tensor(X).float(), X.shape[1]
+        layers = torch.nn.Linear(width, 32), torch.nn.ReLU(), torch.nn.Linear(32, width)
+        self.network = torch.nn.Sequential(*layers)
+        optimiser = torch.optim.Adam(self.network.parameters())
+        for batch in torch.randint(len(rows), (300, 128)):
+            optimiser.zero_grad()
+            self.errors(rows[batch]).mean().backward()
+            optimiser.step()
+
+    def errors(self, rows):
+        return (self.network(rows) - rows).square().sum(dim=1)
+
+    def decision_function(self, X):
+        return self.errors(torch.tensor(X).float()).detach().numpy()
+"""
+_PROGRAM = """
+import sys
+import numpy as np
+
+train, test = (np.loadtxt(file, delimiter=",", skiprows=1) for file in sys.argv[1:3])
+np.savetxt(sys.argv[3], np.abs(test - np.median(train, axis=0)).sum(axis=1))
+"""
+_PROGRAMS_WRAPPER = """
+import os, subprocess, sys
+import numpy as np
+
+class Method:
+    files = [f"{os.getpid()}.{part}" for part in ("train", "test", "scores")]
+
+    def fit(self, X):
+        np.savetxt(self.files[0], X, delimiter=",", header="x")
+
+    def decision_function(self, X):
+        np.savetxt(self.files[1], X, delimiter=",", header="x")
+        subprocess.run([sys.executable, "program.py", *self.files], check=True)
+        return np.loadtxt(self.files[2])
+"""
+
+
+def own_methods(bench: Bench) -> Iterator[str]:
+    """A small torch network, and then a program, placed on adbench_novelty; needs torch"""
+    (bench.folder / "detectors").mkdir()
+    (bench.folder / "program.py").write_text(_PROGRAM)
+    program = [sys.executable, "program.py", "{train}", "{test}", "{scores}"]
+    kinds = {
+        "network": (_NETWORK, {"target": "my_method.Method"}),
+        "program": (_PROGRAMS_WRAPPER, {"command": program}),
+    }
+    members = list(runner.load("adbench_novelty").frame["dataset"].unique())
+    for name, (source, card) in kinds.items():
+        (bench.folder / "my_method.py").write_text(source)
+        (bench.folder / f"detectors/{name}.yaml").write_text(yaml.safe_dump({name: card}))
+        script = bench.baseline("edited", members, seeds=[0, 1, 2, 3, 4], jobs=-1).seconds
+        command = ["results=adbench_novelty", "--config-dir", ".", f"detectors=[{name}]"]
+        ours = bench.ours(*command).seconds
+        shutil.rmtree(bench.folder / "report")
+        yield f"{name}: ours {ours:.1f} s; joblib script {script:.1f} s: {ours / script:.2f} of it"
 
 
 def many_detectors(bench: Bench) -> Iterator[str]:
@@ -295,4 +361,5 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "J": million_rows,
     "K": boards,
     "L": searches,
+    "M": own_methods,
 }
