@@ -79,6 +79,7 @@ def on_boards(follow, shared, capfd):
     return on_boards
 
 
+@pytest.mark.slow
 def test_an_author_goes_from_dev_to_a_board_and_fits_nothing_else(on_boards):
     said = on_boards("developing")
     assert re.findall(r"Fits to run: (\d+)", said) == ["3", "9", "2"]

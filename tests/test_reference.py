@@ -55,6 +55,7 @@ def test_the_manual_lists_them_all_and_they_are_small():
 
 
 @pytest.mark.parametrize("name", BOARDS)
+@pytest.mark.slow
 def test_each_part_has_every_fit_of_todays_experiment_and_curves(name):
     saved, today = board(name), settings_of(name)
     cards = today.experiment.detectors
@@ -117,6 +118,7 @@ def test_no_other_board_has_a_design_set():
         assert design & board(name).datasets.keys() == (design if "dev" in name else set())
 
 
+@pytest.mark.slow
 def test_a_missing_part_is_made_by_the_ordinary_pipeline(shared, tmp_path, monkeypatch):
     monkeypatch.setattr("benchmarks.boards.FOLDER", tmp_path)
     few = Catalog().datasets_in("oddbench_dev")[:2]

@@ -64,6 +64,7 @@ def test_published_cells_are_reproduced(
         assert cells.matches.sum() == len(datasets) * len(detectors)
 
 
+@pytest.mark.slow
 def test_copying_rows_leaks_and_turns_lof_upside_down(replicate):
     narrowed = "datasets=[adbench_wine]", "detectors=[lof]", f"seeds={listed(range(1, 11))}"
     copied = replicate("adbench_paper", *narrowed)

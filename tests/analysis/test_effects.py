@@ -145,6 +145,7 @@ def test_the_interval_over_sources_holds_the_true_difference(sources):
     ("outliers", "shift", "hard"),
     [(20, 2.9, 0), (30, 6, 0.04), pytest.param(100, 1, 0, marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 def test_the_interval_on_one_dataset_holds_the_truth_even_near_a_perfect_score(
     outliers, shift, hard
 ):

@@ -86,6 +86,7 @@ def test_no_kind_of_report_names_the_author(run, home, tmp_path, place):
     assert verified.code == 0, verified.stdout
 
 
+@pytest.mark.slow
 def test_a_project_that_is_moved_finds_its_data_and_blanked_paths_still_open(run, tmp_path):
     data = write_data(tmp_path / "project/data")
     run(f"data={data}", "detectors=[knn]", "seeds=0", out="project/reports/a")

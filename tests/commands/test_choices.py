@@ -61,6 +61,7 @@ def test_a_label_free_rule_is_pythreshs(run, need, parts, tmp_path):
     assert list(scores > threshold) == list(IQR().eval(scores) == 1)
 
 
+@pytest.mark.slow
 def test_a_rule_is_stopped_at_the_timeout_and_stored(run, need, monkeypatch):
     need(find_spec("pythresh"), "the extra 'thresholds'")
     arguments = ["detectors=[knn]", "datasets=[spam]", "max_rows=1000", "seeds=[0]", "timeout=1"]
@@ -84,6 +85,7 @@ def test_a_rule_that_cannot_run_is_refused_before_any_fit(run, need, rule, messa
     assert message in done.stderr
 
 
+@pytest.mark.slow
 def test_scores_from_elsewhere(run, tmp_path):
     rng = np.random.default_rng(0)
     y = (np.arange(100) < 15).astype(int)

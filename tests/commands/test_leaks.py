@@ -40,6 +40,7 @@ def test_a_lone_scored_group_is_not_parted_and_the_reason_says_so(visits, tmp_pa
     assert "validation rows, which keep any groups whole" in frame.message[0]
 
 
+@pytest.mark.slow
 def test_validation_rows_come_before_the_counted_ones(visits, tmp_path):
     by_time = {"name": "time", "column": "by"}
     counted, aside = counted_and_set_aside(visits, tmp_path, protocol=by_time)
@@ -76,6 +77,7 @@ def test_data_keeps_its_own_split_where_no_protocol_is_chosen(run):
 
 @pytest.mark.usefixtures("parts")
 @pytest.mark.parametrize("choice", ["protocol=holdout", "protocol.test_size=0.3", "+experiment=e"])
+@pytest.mark.slow
 def test_a_chosen_protocol_splits_it_anew(run, choice, tmp_path):
     (tmp_path / "experiment").mkdir()
     experiment = "# @package _global_\ndefaults: [{override /protocol: holdout}]"

@@ -74,6 +74,7 @@ def test_a_metric_a_splitter_and_a_study_by_card(run, tmp_path):
     assert run("verify=report", "--config-dir", "my_conf", "trust_code=true", "jobs=1").code == 0
 
 
+@pytest.mark.slow
 def test_a_function_and_a_splitter_from_python(table, tmp_path):
     def broken(y_true, y_score):
         return 1 / 0
@@ -95,6 +96,7 @@ def test_a_function_and_a_splitter_from_python(table, tmp_path):
         benchmark("knn", table, metrics=[broken], **settings)
 
 
+@pytest.mark.slow
 def test_two_files_and_a_column_give_the_same_split(run, table, tmp_path):
     table[:120].to_csv("train.csv", index=False)
     table[120:][["label", "b", "a"]].to_csv("test.csv", index=False)
@@ -109,6 +111,7 @@ def test_two_files_and_a_column_give_the_same_split(run, table, tmp_path):
     assert "test_data=test.csv" in run("data=[train.csv,test.csv]", "protocol=given", *knn).stderr
 
 
+@pytest.mark.slow
 def test_validation_under_novelty_scores_every_detector_on_the_rest(run):
     grid = ["detectors=[knn,pca]", "++detectors.knn.grid.n_neighbors=[1,30]", "tuning=validation"]
     results = run(*grid, "protocol=novelty", "datasets=[wine]", "seeds=[0]").results

@@ -61,6 +61,7 @@ def test_it_trains_as_the_protocol_says_and_equals_pyod(protocol, rows):
     assert detector.predict(new).tolist() == pyod.predict(scaler.transform(new)).tolist()
 
 
+@pytest.mark.slow
 def test_it_follows_scikit_learns_conventions_and_leaves_the_callers_state():
     np.random.seed(5)
     state, given = np.random.get_state()[1].copy(), X.copy()
@@ -78,6 +79,7 @@ def test_it_follows_scikit_learns_conventions_and_leaves_the_callers_state():
     assert list(cross_val_score(detector, X, Y, cv=folds, scoring="roc_auc")) == expected
 
 
+@pytest.mark.slow
 def test_its_pickle_opens_elsewhere_without_the_users_module_or_rows(spawn):
     Path("own_method.py").write_text(
         "class Far:\n    def fit(self, X): return self\n"
@@ -240,6 +242,7 @@ def test_the_training_rows_are_not_their_own_neighbours():
     assert detector.fit_predict(twice).tolist() == [*expected, expected[0]]
 
 
+@pytest.mark.slow
 def test_a_new_export_does_not_replace_the_last_ones_list(run):
     for data in ([], ["data=history.csv"]):
         for rows in (NEW, NEW, NEW[:150]):
@@ -289,6 +292,7 @@ def test_a_detector_that_needs_labels_gets_the_benchmarks_share():
         ("predict=new.csv detectors=[knn] detectors.knn.params.n_neighbors=500", "'knn' failed"),
     ],
 )
+@pytest.mark.slow
 def test_mistakes_are_named_before_any_benchmark(arguments, message, run):
     done = run(*arguments.split())
     assert done.code != 0
@@ -305,6 +309,7 @@ def test_mistakes_are_named_before_any_benchmark(arguments, message, run):
         ("time.sleep(99)", "timeout=2"),
     ],
 )
+@pytest.mark.slow
 def test_a_final_fit_that_fails_leaves_the_benchmarks_report(method, message, run):
     Path("picky.py").write_text(
         "import os, time\nclass Picky:\n"
@@ -320,6 +325,7 @@ def test_a_final_fit_that_fails_leaves_the_benchmarks_report(method, message, ru
     assert (done.out / "index.html").exists()
 
 
+@pytest.mark.slow
 def test_the_report_names_one_winner_at_the_lists_own_threshold(run):
     rule = pytest.importorskip("pythresh.thresholds.iqr").IQR()
     keys = ["detectors=[knn,hbos,pca,rod]", "report.detectors=[hbos,pca]", "threshold_rules=[iqr]"]
@@ -357,6 +363,7 @@ def test_a_detectors_own_contamination_holds_unless_another_is_given():
     assert fit(KNN(contamination=0.01), X, contamination=0.1).labels_.sum() == 40
 
 
+@pytest.mark.slow
 def test_the_estimator_works_as_a_member_and_in_a_benchmark():
     ensemble = Ensemble([OutlierDetector("knn")]).fit(X)
     assert roc_auc_score(NEW["label"], ensemble.decision_function(NEW[NUMBERS].values)) > 0.95

@@ -100,6 +100,7 @@ def test_top_rows_that_tie_with_the_threshold_are_counted(caplog):
 
 
 @pytest.mark.parametrize("protocol", ["holdout", "novelty"])
+@pytest.mark.slow
 def test_the_real_outliers_among_the_flagged_rows_are_as_many_as_said(protocol):
     def labelled(rows, seed):
         frame = readings(rows, seed).assign(label=(np.arange(rows) % 50 == 0) * 1)
@@ -130,6 +131,7 @@ def test_a_column_that_has_come_empty_is_refused_unless_it_mostly_was():
 @pytest.mark.parametrize(
     ("name", "unit"), [("ts", 1), ("created_at", 1000), ("event_time_ns", 1e9)]
 )
+@pytest.mark.slow
 def test_unix_times_are_no_feature(name, unit):
     times = np.round(unit * (1.76e9 + RANDOM.uniform(0, 9e4, 100)))
     assert name not in fit("knn", readings(100).assign(**{name: times})).feature_names_in_

@@ -155,6 +155,7 @@ def test_a_formula_gets_the_width_of_the_data(tmp_path):
     assert list(scores) == pytest.approx(OCSVM(gamma=2.0).fit(X).decision_scores_, abs=0.005)
 
 
+@pytest.mark.slow
 def test_one_source_is_refused_before_any_fit_and_still_verifies(run, searched, tmp_path):
     with pytest.raises(UserError, match=r"only one dataset.*tuning=validation"):
         benchmark("knn", "wine", search=True, store=tmp_path / "unused", **QUICK)
@@ -171,6 +172,7 @@ def choices_in(result):
 
 @pytest.mark.parametrize("metric", ["roc_auc", "precision_at_n", "fpr_at_95_recall"])
 @pytest.mark.parametrize("datasets", [["wine"], ["glass", "ionosphere"]])
+@pytest.mark.slow
 def test_narrowing_changes_no_choice_even_when_it_is_saved(searched, tmp_path, datasets, metric):
     whole = choices_in(load(searched, tuning_metric=metric))["params"]
     saved = load(searched, datasets=datasets, seeds=1, results_only=True)
@@ -184,6 +186,7 @@ def test_narrowing_changes_no_choice_even_when_it_is_saved(searched, tmp_path, d
         assert "chosen with all 3 datasets and 2 seeds" in " ".join(repr(part).split())
 
 
+@pytest.mark.slow
 def test_a_card_beside_tuned_results_is_tuned_by_their_rule(searched, tmp_path):
     keys = {"results": searched, "store": tmp_path, **QUICK}
     cards = {"twin": CARDS["knn"], "gridded": CARDS["lof"] | {"grid": {"n_neighbors": [3, 7]}}}
@@ -202,6 +205,7 @@ def test_a_card_beside_tuned_results_is_tuned_by_their_rule(searched, tmp_path):
 @pytest.mark.parametrize(
     "name", [pytest.param(n, marks=pytest.mark.slow) if n in DEEP | SLOW else n for n in SEARCHED]
 )
+@pytest.mark.slow
 def test_every_parameter_of_a_search_changes_the_scores(name, need):
     if name in DEEP:
         need(find_spec("torch"), "torch")
@@ -223,6 +227,7 @@ def test_every_parameter_of_a_search_changes_the_scores(name, need):
         assert not np.allclose(scores(**{key: values[0]}), scores(**{key: values[-1]})), key
 
 
+@pytest.mark.slow
 def test_a_folder_without_grids_has_no_say_in_their_tuning(searched, tmp_path):
     keys = {"protocol": "novelty", "seeds": [0, 1], "store": tmp_path / "store", **QUICK}
     benchmark("pca", ["wine", "glass", "ionosphere"], out=tmp_path / "plain", **keys)

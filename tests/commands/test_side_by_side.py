@@ -27,6 +27,7 @@ def runs(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_each_run_keeps_its_own_numbers_under_the_name_of_what_differs(run, runs):
     folders = [runs / name for name in ("plain", "novelty")]
     done = run(f"side_by_side=[{folders[0]},{folders[1]}]", "baseline=lof", "report.figures=true")
@@ -79,6 +80,7 @@ def test_the_figure_shows_the_tables_places(runs):
     assert np.isnan(lines["LOF"].get_ydata()[:2]).all()
 
 
+@pytest.mark.slow
 def test_two_versions_of_a_users_code_are_told_apart(run, tmp_path):
     (tmp_path / "detectors").mkdir()
     (tmp_path / "detectors/mine.yaml").write_text("mine: {target: versioned.Mine}")
@@ -110,6 +112,7 @@ def test_a_refused_join_of_three_names_the_two_that_differ(runs):
         load([runs / "plain", runs / "plain", runs / "minmax"])
 
 
+@pytest.mark.slow
 def test_a_sweep_ends_with_one_and_a_rerun_replaces_it(run):
     for _ in range(2):
         done = run(

@@ -135,6 +135,7 @@ def test_it_is_made_from_saved_results_unless_the_code_is_other_or_names_the_aut
         assert not Path("other").exists()
 
 
+@pytest.mark.slow
 def test_an_object_from_python_is_refused(tmp_path):
     class Local(KNN):
         pass

@@ -41,6 +41,7 @@ def test_the_keys_choose_the_command(arguments, kind):
         *(f"predict=p.csv {each}" for each in ("outlier_rate=[0.1]", "text=[memo]", "results=r")),
     ],
 )
+@pytest.mark.slow
 def test_a_key_that_would_be_ignored_is_refused_by_name(arguments):
     key = arguments.split()[1].partition("=")[0]
     with pytest.raises(UserError, match=rf"take {key}\.|{key} applies"):

@@ -23,6 +23,7 @@ def write(path, text):
 
 
 @pytest.mark.parametrize("name", Catalog().files("experiment"))
+@pytest.mark.slow
 def test_every_experiment_composes(name):
     settings = compose(f"+experiment={name}")
     assert settings.report.name in (BOARDS if name.startswith("reference") else [name])

@@ -107,6 +107,7 @@ def test_a_files_interpolation_sees_typed_values_and_keywords():
         ("seeds=[0,1],[2]", [[0, 1], [2]]),
     ],
 )
+@pytest.mark.slow
 def test_sweeps_over_keys(argument, values):
     for name in ("a (1).csv", "b.csv", "é,.csv"):
         Path(name).touch()
@@ -141,6 +142,7 @@ def test_sweeps_over_groups():
         ),
     ],
 )
+@pytest.mark.slow
 def test_where_reports_go(arguments, expected):
     assert folders(*arguments.split()) == expected.split()
 
@@ -286,6 +288,7 @@ def test_a_file_is_refused_by_name(file, text, message):
         ("--resolve seeds=1", "Add --cfg job"),
     ],
 )
+@pytest.mark.slow
 def test_a_command_is_refused_by_name(command, message, capsys):
     assert main(shlex.split(command)) == 2
     assert message in capsys.readouterr().err

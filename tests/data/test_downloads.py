@@ -129,6 +129,7 @@ def many_cards(server, routes):
 @pytest.mark.parametrize(
     ("last", "size"), [("whole", "280kB"), ("whole-no-size", "at least 262kB")]
 )
+@pytest.mark.slow
 def test_many_files_come_together_after_their_size_and_under_one_bar(
     server, tmp_path, capsys, monkeypatch, last, size
 ):
@@ -152,6 +153,7 @@ def test_one_failure_among_many_is_named_and_a_second_run_gets_only_the_rest(ser
     assert not {f"/whole{name}" for name in kept} & set(server.paths)
 
 
+@pytest.mark.slow
 def test_oddbench_is_downloaded_checked_and_run_on_its_own_split(server, shared, run, tmp_path):
     card = (ROOT / "datasets/oddbench.yaml").read_text("utf-8")
     (tmp_path / "conf/datasets").mkdir(parents=True)

@@ -58,6 +58,7 @@ def test_vectors_are_the_models_own_and_are_made_once(minilm, tmp_path, monkeypa
     assert asked == ["new"]
 
 
+@pytest.mark.slow
 def test_texts_go_from_a_file_to_one_comparison_of_embedders(minilm, run, tmp_path):
     table = pd.DataFrame({"body": INLIERS + OUTLIERS, "size": 1.5, "label": LABELS})
     table.to_csv("mail.csv", index=False)
@@ -111,6 +112,7 @@ def test_a_prompt_starts_each_text_and_is_the_cards_or_else_the_models(minilm, t
     assert [_default_prompt(minilm.folder, name) for name in models] == ["query: ", "query: ", ""]
 
 
+@pytest.mark.slow
 def test_lists_of_texts_and_of_image_paths_from_python(minilm, tmp_path):
     paths = [tmp_path / f"{number}.png" for number in range(16)]
     for number, path in enumerate(paths):

@@ -99,6 +99,7 @@ def projected(model, pixels):
         ("ijepa", "mean", lambda model, pixels: model(pixels).last_hidden_state.mean(1)),
     ],
 )
+@pytest.mark.slow
 def test_an_image_gets_the_models_own_vector(saved_model, tmp_path, kind, pooling, own):
     model = saved_model(kind)
     vector, pixels = vector_and_pixels(tmp_path, pooling)
@@ -176,6 +177,7 @@ def save_photos(folder, offset, dtype):
         ("vit", np.uint16, False),
     ],
 )
+@pytest.mark.slow
 def test_only_data_that_was_embedded_rightly_keeps_the_checksum_of_release_0_3(
     saved_model, run, tmp_path, kind, dtype, was_right
 ):

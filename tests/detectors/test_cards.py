@@ -92,6 +92,7 @@ def test_deep_detectors_learn_and_two_runs_agree(fitted, need, tmp_path):
 
 
 @pytest.mark.parametrize("name", NEEDS_LABELS)
+@pytest.mark.slow
 def test_label_informed_cards_learn_silently_and_repeat(name, need, tmp_path, monkeypatch, capfd):
     card = CARDS[name]
     module, _, attribute = card["target"].rpartition(".")

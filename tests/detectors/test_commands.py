@@ -105,6 +105,7 @@ def test_it_gives_the_results_of_the_same_method_as_a_class(card, run, settings)
     pd.testing.assert_frame_equal(script, twin, rtol=1e-12)
 
 
+@pytest.mark.slow
 def test_without_training_scores_its_own_set_the_threshold_and_the_report_marks_that(card, run):
     card(depends_on=None)
     done = run(*WINE, "detectors=[script,knn]")
@@ -120,6 +121,7 @@ def test_without_training_scores_its_own_set_the_threshold_and_the_report_marks_
     assert "{train_scores}" in refused.stderr
 
 
+@pytest.mark.slow
 def test_values_stay_text_and_only_training_labels_are_shown(card, run):
     text = "a b; touch hacked $(touch hacked) {seed} *"
     params = {"power": 2, "note": text, "sizes": [8, 8], "k": "n_features + 1"}
@@ -221,6 +223,7 @@ def test_opening_or_verifying_runs_no_command_without_trust(card, run):
         ({"command": ["pyhton", {"test": None}, {"scores": None}]}, "no such program"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistaken_card_is_refused_before_any_fit(keys, message, tmp_path):
     with pytest.raises(UserError, match=message):
         benchmark({"script": keys}, "wine", store=tmp_path, jobs=1)

@@ -59,6 +59,7 @@ def test_too_many_features_after_encoding_are_declined(project):
     assert "no more training rows than features" in done.result.message
 
 
+@pytest.mark.slow
 def test_a_timeout_is_remembered_under_its_limit(project, caplog):
     project.write("helper.py", "SECONDS = 600")
     card = project.detector("mine", "from helper import SECONDS; time.sleep(SECONDS); return 1")

@@ -82,6 +82,7 @@ def test_given_scores_far_below_chance_are_pointed_out_and_not_turned(run):
 @pytest.mark.parametrize(
     "argument", ["seed", "seed=42", "random_seed=None", "random_state=1, seed=2"]
 )
+@pytest.mark.slow
 def test_a_seed_is_given_under_each_of_its_names(project, argument):
     name = argument.split(", ")[-1].partition("=")[0]
     card = project.detector("mine", "return self.drawn")

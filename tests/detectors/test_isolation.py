@@ -183,6 +183,7 @@ def test_our_own_methods_are_recorded_by_their_versions(project):
     assert sources["runner/detectors/methods/kde.py"] == "version 2"
 
 
+@pytest.mark.slow
 def test_torch_is_seeded_though_it_is_imported_only_in_the_fit(project, need):
     need(find_spec("torch"), "torch")
     import torch

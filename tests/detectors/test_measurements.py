@@ -24,6 +24,7 @@ class Counter:
 """
 
 
+@pytest.mark.slow
 def test_they_become_columns_and_a_table_also_from_the_store_and_when_reopened(run):
     Path("counter.py").write_text(COUNTER)
     command = [

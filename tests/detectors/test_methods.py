@@ -77,6 +77,7 @@ def test_units_do_not_move_mcd(name, columns, train_rows, novelty):
 
 @pytest.mark.parametrize("rows", [120, 700, 1600])
 @pytest.mark.parametrize("fraction", [None, 0.8])
+@pytest.mark.slow
 def test_the_batched_search_of_mcd_finds_scikit_learns_rows(rows, fraction):
     X = np.random.default_rng(rows).standard_t(3, (rows, 3))
     ours = RegularisedMCD(support_fraction=fraction, random_state=1).fit(X)
@@ -158,6 +159,7 @@ def test_dte_np_is_the_mode_of_the_papers_posterior():
     assert detector.decision_scores_[0] == pytest.approx(as_if_new[0])
 
 
+@pytest.mark.slow
 def test_dte_c_learns_the_exact_posterior_of_a_single_point(deep):
     """Around one point, a row's distance alone tells how likely each step is."""
     detector = deep("dte_c").CategoricalDTE(

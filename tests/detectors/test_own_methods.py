@@ -69,6 +69,7 @@ def test_a_score_depends_on_no_other_scored_row_and_on_no_unit(kind):
 
 
 @both
+@pytest.mark.slow
 def test_many_rows_get_the_same_scores_in_a_few_times_their_own_memory(kind):
     detector, many = kind(random_state=0).fit(TRAIN), np.tile(NEW, (500, 1))
     tracemalloc.start()

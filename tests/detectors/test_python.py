@@ -87,6 +87,7 @@ def test_a_numpy_grid_runs_and_an_idle_contamination_is_pointed_out(tmp_path):
     assert "contamination of 'own' sets no threshold" in repr(result)
 
 
+@pytest.mark.slow
 def test_a_report_on_other_arrays_replaces_none(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     settings = {"seeds": 0, "jobs": 1, "store": "store", "report": {"figures": False}}
@@ -111,6 +112,7 @@ def test_mistakes_raise_before_any_fit():
             benchmark(detectors, datasets, **settings)
 
 
+@pytest.mark.slow
 def test_a_users_object_among_a_cards_params_is_never_taken_for_another(tmp_path):
     class Signed(BaseEstimator):
         sign = 1  # which its repr does not show

@@ -28,6 +28,7 @@ def test_where_the_training_rows_are_the_scored_ones_nothing_changes(fitted):
 
 
 @pytest.mark.parametrize("name", ["ocsvm", "gmm", pytest.param("loda", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_every_setting_of_a_search_flags_about_its_share_and_the_default_is_pyods(fitted, name):
     keys = {"protocol": "novelty", "tuning": "mean"}
     searched = fitted(name, (X, Y), search=True, **keys)

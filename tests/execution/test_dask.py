@@ -23,6 +23,7 @@ def start_scheduler(spawn, wait_until, folder):
     return scheduler, json.loads(contact.read_text())["address"]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
     run, spawn, own_detectors, wait_until, tmp_path
 ):

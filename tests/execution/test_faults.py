@@ -63,6 +63,7 @@ def test_a_greedy_fit_is_stopped_and_strict_then_fails(run, own_detectors):
     assert done.code == 1
 
 
+@pytest.mark.slow
 def test_a_search_for_too_many_neighbours_costs_no_other_setting(run, tmp_path):
     X = np.random.default_rng(0).normal(size=(15_000, 20))
     np.savez(tmp_path / "large.npz", X=X, y=(X[:, 0] > 2).astype(int))
@@ -74,6 +75,7 @@ def test_a_search_for_too_many_neighbours_costs_no_other_setting(run, tmp_path):
     assert [statuses[f'{{"n_neighbors": {k}}}'] for k in (5, 10, 10_000)] == ["ok", "ok", "error"]
 
 
+@pytest.mark.slow
 def test_a_fit_past_its_share_is_tried_again_alone(run, own_detectors, monkeypatch):
     monkeypatch.setattr("runner.execution.processes.pool.memory_budget", lambda: 1.4e9)
     assert list(run(*own_detectors("Greedy"), *ONE_SPLIT, "jobs=2").results.status) == ["ok", "ok"]
@@ -92,6 +94,7 @@ def test_an_import_past_its_share_of_memory_refuses_no_run(
     "name",
     ["StartsAProcess", "SpawnsAProcess", pytest.param("HasADataLoader", marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 def test_a_fit_may_start_processes(run, own_detectors, need, name):
     need(name != "HasADataLoader" or find_spec("torch"), "torch")
     rows = run(*own_detectors(name, "Sound", beside=()), *ONE_SPLIT).results
@@ -126,6 +129,7 @@ def test_ctrl_c_ends_a_wait_that_no_signal_reaches_as_on_windows(wait):
     assert not future.done()
 
 
+@pytest.mark.slow
 def test_only_this_runs_own_failures_decide_the_exit_code(run, own_detectors):
     too_many_neighbours = "++detectors.knn.params.n_neighbors=500"
     saved = run("detectors=[knn,pca]", too_many_neighbours, *ONE_SPLIT, out="saved")

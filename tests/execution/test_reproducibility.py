@@ -46,6 +46,7 @@ def test_results_are_the_same_bytes_whatever_jobs_store_and_sharing(run, own_det
     assert manifest["versions"]["numpy"] == np.__version__
 
 
+@pytest.mark.slow
 def test_a_shared_store_serves_no_scores_of_another_processor(run, monkeypatch):
     arguments = ["detectors=[knn]", "datasets=[wine]", "seeds=[0]"]
     run(*arguments)
@@ -93,6 +94,7 @@ def test_the_store_is_never_stale_and_fits_only_what_changed(run, own_detectors,
     assert len(refitted(run(*arguments, "scaler=minmax"))) == 4
 
 
+@pytest.mark.slow
 def test_helpers_found_through_sys_path_are_neither_stale_nor_mixed_up(
     run, own_detectors, tmp_path
 ):
@@ -125,6 +127,7 @@ def test_helpers_found_through_sys_path_are_neither_stale_nor_mixed_up(
     assert finds_outliers()[1] == {"a", "b", "c"}
 
 
+@pytest.mark.slow
 def test_each_job_of_a_sweep_has_its_own_report(run, tmp_path):
     done = run("-m", "+experiment=quick", "detectors=[knn]", "protocol=novelty,cv", out=None)
     assert done.code == 0

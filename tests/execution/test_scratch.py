@@ -8,6 +8,7 @@ from runner.data import staging
 from runner.execution.processes import pool
 
 
+@pytest.mark.slow
 def test_derived_matrices_come_and_go_with_the_same_keys_and_results(run, monkeypatch):
     arguments = ["detectors=[knn,pca]", "datasets=[wine,glass]", "seeds=[0,1,2]"]
     arguments += ["corruptions.irrelevant_features=[0,0.3,0.5]"]
@@ -31,6 +32,7 @@ def test_derived_matrices_come_and_go_with_the_same_keys_and_results(run, monkey
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.slow
 def test_a_terminated_verification_leaves_nothing(run, spawn, own_detectors, wait_until, tmp_path):
     (tmp_path / "released").touch()
     run(*own_detectors("HangsUntilReleased"), "datasets=[wine]", "seeds=[0]")

@@ -190,6 +190,7 @@ def test_without_cryptography_the_run_says_what_to_install(start, monkeypatch):
         pass
 
 
+@pytest.mark.slow
 def test_the_keys_go_even_after_kill_9(slurm, spawn, wait_until, tmp_path):
     (tmp_path / "shared").mkdir()
     arguments = slurm("echo 7 | tee queue", shared_temp_directory="shared")
@@ -234,12 +235,14 @@ def test_a_run_outlasts_its_job_and_keeps_the_workers_processor(
         ("touch queue; echo 7", "job 7 ended before its Dask worker connected"),
     ],
 )
+@pytest.mark.slow
 def test_a_job_that_cannot_run_ends_the_run(run, slurm, sbatch, message):
     done = run(*slurm(sbatch), "detectors=[knn]")
     assert (done.code, len(done.stderr.splitlines())) == (2, 1)
     assert message in done.stderr
 
 
+@pytest.mark.slow
 def test_ctrl_c_cancels_the_jobs_and_exits_130(slurm, spawn, tmp_path):
     process = spawn(
         *["-m", "runner", *slurm("echo 7 | tee queue"), "detectors=[knn]", "store=s", "jobs=1"],

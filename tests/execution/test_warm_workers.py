@@ -113,6 +113,7 @@ def on_every_worker(pool, job):
     return [future.result() for future in [pool.submit(at_once) for _ in range(pool.size)]]
 
 
+@pytest.mark.slow
 def test_all_workers_fork_from_one_fork_server_at_once():
     def parents(worker):
         return {worker.call_isolated("os:getppid", timeout=60) for _ in range(10)}

@@ -28,6 +28,7 @@ from tests.report.report_files import Files
         ({"anomaly_types": ["local"]}, "synthetic rows"),
     ],
 )
+@pytest.mark.slow
 def test_every_caption_of_results_names_a_setting_that_is_not_the_default(setting, words):
     report = Report(drawn_results(baseline="a", **setting))
     exhibits = [each for each in (*report.all_tables(), *report.all_figures()) if each.context]

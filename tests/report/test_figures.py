@@ -74,6 +74,7 @@ def assert_tidy(figure):
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.slow
 def test_every_kind_of_figure_is_tidy_whatever_the_names():
     cards = {name: {} for name in [*AWKWARD_NAMES[-3:], "_a", NO_FORMULA]}
     cards |= {
@@ -437,6 +438,7 @@ def test_of_many_datasets_the_largest_wins_and_losses_are_drawn_and_any_on_reque
 
 
 @pytest.mark.parametrize("width", [5.5, 3.2])
+@pytest.mark.slow
 def test_no_figure_of_35_detectors_is_wider_than_the_paper_or_taller_than_a_page(width):
     random = np.random.default_rng(0)
     table = {f"Detector {at}": random.random(50) / 3 + at / 70 for at in range(35)}
@@ -458,6 +460,7 @@ def test_figures_can_be_turned_off():
     assert not Report(drawn_results(report={"figures": False})).figures
 
 
+@pytest.mark.slow
 def test_only_drawing_imports_matplotlib():
     script = (
         "import sys; from runner.report.assembly import Report;"

@@ -258,6 +258,7 @@ def test_a_report_that_lost_a_file_is_not_published(folder, lost, damage):
         (".", None, {"notes.txt": "mine"}),
     ],
 )
+@pytest.mark.slow
 def test_the_next_run_recovers_from_a_kill_at_any_moment(
     folder, earlier, own, tmp_path, monkeypatch
 ):

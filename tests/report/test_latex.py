@@ -59,6 +59,7 @@ def test_tables_of_13_detectors_fit_the_page(compiled):
     ("paper", "detectors", "deviation"),
     [("[twocolumn]{article}", 9, True), ("[conference]{IEEEtran}", 13, False)],
 )
+@pytest.mark.slow
 def test_the_main_table_of_a_two_column_paper_is_one_block(
     compiled, need, tmp_path, paper, detectors, deviation
 ):
@@ -130,6 +131,7 @@ def test_a_long_word_breaks_only_with_a_hyphen():
 
 
 @pytest.mark.parametrize("width", [None, 5.5])
+@pytest.mark.slow
 def test_the_summary_of_35_detectors_in_their_families_fits_one_page(width, compiled, tmp_path):
     families = ["classical", "deep", "ensemble"]
     cards = {f"Detector{at}": {"family": families[at % 3]} for at in range(34)}

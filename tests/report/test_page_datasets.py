@@ -33,6 +33,7 @@ def areas(page, plot):
     }
 
 
+@pytest.mark.slow
 def test_it_opens_on_the_largest_loss_of_the_users_method(visit, file, results):
     (duels,) = (t.records for t in Report(results).all_tables() if t.path == "versus_roc_auc")
     page = visit(file)

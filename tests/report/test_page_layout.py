@@ -35,6 +35,7 @@ def scroll_to(page, selector):
 
 
 @at_both_widths
+@pytest.mark.slow
 def test_the_first_screen_has_the_title_the_verdict_and_the_leaderboard(visit, board, width):
     page = visit(board, width)
     assert texts(page, "h1") == ["mine against 20 detectors on 43 datasets"]
@@ -54,6 +55,7 @@ def test_the_first_screen_has_the_title_the_verdict_and_the_leaderboard(visit, b
         ({"labelled": [0.1, 0.5]}, Section.LABELS, "of the outliers labelled"),
     ],
 )
+@pytest.mark.slow
 def test_a_study_or_a_run_with_labels_opens_with_its_finding(
     visit, tmp_path, width, keys, section, said
 ):
@@ -106,6 +108,7 @@ def test_marks_and_notes_leave_the_digits_in_line(visit, board, width):
         assert len(ends) == len(dict(ends))
 
 
+@pytest.mark.slow
 def test_200_datasets_by_22_detectors_are_whole(visit, tmp_path):
     datasets = [f"d{at}" for at in range(200)]
     results = drawn_results(datasets, [*DETECTORS, "last"], seeds=[0], metrics=["roc_auc"])

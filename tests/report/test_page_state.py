@@ -32,6 +32,7 @@ def shown(page):
 
 
 @pytest.mark.parametrize("way", ["back", "reload"])
+@pytest.mark.slow
 def test_the_order_the_unfolded_tables_and_the_place_come_back(visit, file, wait_until, way):
     page = visit(file)
     at_first = shown(page)

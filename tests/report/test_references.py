@@ -52,6 +52,7 @@ def test_every_built_in_card_cites_a_key(group):
             assert is_ours or card["citation"] in built_in_entries(), path.name
 
 
+@pytest.mark.slow
 def test_a_report_with_a_withdrawn_card_and_an_earlier_citation_opens_whole(run):
     """KNN stands in for AE1SVM, and the manifest then gets the cards that 0.2.0 saved."""
     old = run(
@@ -133,6 +134,7 @@ def test_the_paragraph_of_35_detectors_is_short_and_has_no_formula_or_version():
     assert not re.search("=|×|Python", paragraph)
 
 
+@pytest.mark.slow
 def test_the_users_own_parameters_are_stated_even_at_their_defaults(run):
     Path("own.py").write_text(
         "class Own:\n"
@@ -209,6 +211,7 @@ def test_given_scores_are_not_said_to_be_fitted():
         (r"\usepackage[round]{natbib}", "plainnat", r"over datasets \(Dem.{1,3}ar, 2006\) by"),
     ],
 )
+@pytest.mark.slow
 def test_the_paragraph_compiles_with_every_kind_of_citation(package, style, cited, need, tmp_path):
     need(all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))), "pdflatex, bibtex, pdftotext")
     keys = list(built_in_entries())

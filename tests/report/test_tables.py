@@ -197,6 +197,7 @@ def test_the_terminal_names_the_datasets_that_a_level_takes_out_of_a_study():
 
 
 @pytest.mark.parametrize("width", [2.2, 3.3, 4, None])
+@pytest.mark.slow
 def test_latex_never_parts_a_value_from_its_interval(width):
     files = Files(drawn_results(baseline="a", report={"width": width}))
     for name, value, interval in (
@@ -302,6 +303,7 @@ def test_significance_marks_and_caveats():
 
 
 @pytest.mark.parametrize("posthoc", ["wilcoxon", "nemenyi"])
+@pytest.mark.slow
 def test_captions_and_methods_name_the_sources_where_datasets_share_one(posthoc):
     results = drawn_results(list("stuvw"), baseline="a", posthoc=posthoc, metrics=["roc_auc"])
     files = Files(with_sources(results, ["one", None, "one", "two", "one"]))
@@ -380,6 +382,7 @@ def test_a_study_prints_its_finding_across_conditions():
 @pytest.mark.parametrize(
     ("status", "cell"), [("crashed", "0.500 ± 0.000 (6 failed)"), ("skipped", "n/a")]
 )
+@pytest.mark.slow
 def test_a_report_is_written_without_a_single_result(status, cell):
     results = drawn_results(contamination=[0.1, 0.2], baseline="a")
     files = Files(failing(results, "seed >= 0", status))

@@ -77,6 +77,7 @@ def test_a_detector_is_fitted_alone_on_the_saved_datasets_and_settings(run, fold
     )
 
 
+@pytest.mark.slow
 def test_results_alone_are_small_and_give_the_whole_report(run, folders):
     sent = run(f"results={folders / 'both'}", "results_only=true", out="sent").out
     files = {"README.md", "details.parquet", "manifest.json", "results.csv", "timings.csv"}

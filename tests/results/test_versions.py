@@ -75,6 +75,7 @@ def set_sign(sign):
 
 
 @pytest.mark.parametrize("is_imported", [False, True])
+@pytest.mark.slow
 def test_an_edited_metric_and_splitter_run_anew_in_one_process(is_imported, monkeypatch):
     if is_imported:
         monkeypatch.syspath_prepend(".")
@@ -94,6 +95,7 @@ def test_an_edited_metric_and_splitter_run_anew_in_one_process(is_imported, monk
     assert sys.modules.get("own") is (callers_module if is_imported else None)
 
 
+@pytest.mark.slow
 def test_a_helper_in_a_folder_without_init_is_read_anew_too():
     Path("folder").mkdir()
     Path("folder/metric.py").write_text("from . import other\ndef f(y, s): return other.VALUE")
@@ -124,6 +126,7 @@ def test_a_copy_ties_beside_a_study_until_that_is_edited():
         benchmark(COPY, results="saved", **SETTINGS)
 
 
+@pytest.mark.slow
 def test_a_copy_ties_under_an_edited_metric_or_the_run_stops():
     benchmark("knn", "wine", metrics="auc", out="whole", **SETTINGS)
     load("whole", results_only=True, out="alone")
@@ -204,6 +207,7 @@ def test_our_own_methods_join_across_releases_unless_their_scores_changed():
         joined([old, new])
 
 
+@pytest.mark.slow
 def test_one_name_stands_for_one_convention_and_one_code():
     first = drawn_results(["x"], {"a": {"convention": "pyod"}})
     with pytest.raises(UserError, match="'a' has another convention in each"):
@@ -225,6 +229,7 @@ def test_one_name_stands_for_one_convention_and_one_code():
         load([wine, saved(-1, "glass")])
 
 
+@pytest.mark.slow
 def test_a_module_in_two_versions_is_named_in_the_terminal_and_the_report(run):
     run("detectors=[]", "++detectors.full.target=own.Mine", "datasets=[wine]", "seeds=[0]", out="a")
     ablation = ["results=a", "detectors=[]", "++detectors.ablated.target=own.Mine"]
