@@ -101,6 +101,11 @@ def test_the_score_is_the_papers(detector, formula):
     assert fitted.decision_function(new) == pytest.approx(expected, rel=1e-3)
 
 
+def test_neutral_sees_only_a_rows_direction(detector):
+    fitted = detector("neutral").fit(X)
+    assert fitted.decision_function(100 * X) == pytest.approx(fitted.decision_scores_, rel=1e-3)
+
+
 def test_slads_scales_are_the_sums_of_its_subsets_weights(detector):
     """From 50 columns on, all weigh alike, and so a subset's scale follows from its size."""
     network = detector("slad").fit(np.random.default_rng(0).normal(size=(20, 60))).network_
