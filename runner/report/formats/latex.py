@@ -226,9 +226,13 @@ class _Layout:
         self._wrapping = [at for at in every if self._columns[at].wraps]
         # A float of one column should not need the smallest type.
         fits_a_column = 1.1 * max(map(self._span, self._blocks)) <= _NARROW_COLUMN
-        self.is_narrow = fits_a_column or self._width <= _WIDE_COLUMN
+        full_width, floats = self._width, len(self.fewest_pages()[1])
         if fits_a_column:
-            self._width = min(self._width, _NARROW_COLUMN)
+            self._width = min(full_width, _NARROW_COLUMN)
+            # Its notes take more lines in a column, which must not break a long table.
+            if len(self.fewest_pages()[1]) > floats:
+                self._width = full_width
+        self.is_narrow = self._width <= _WIDE_COLUMN
 
     def _span(self, block: Sequence[int]) -> float:
         return sum(self._columns[at].width + _GAP for at in block) - _GAP
