@@ -226,8 +226,8 @@ class _Layout:
         self._wrapping = [at for at in every if self._columns[at].wraps]
         # A float of one column should not need the smallest type.
         fits_a_column = 1.1 * max(map(self._span, self._blocks)) <= _NARROW_COLUMN
-        full_width, floats = self._width, len(self.fewest_pages()[1])
         if fits_a_column:
+            full_width, floats = self._width, len(self.fewest_pages()[1])
             self._width = min(full_width, _NARROW_COLUMN)
             # Its notes take more lines in a column, which must not break a long table.
             if len(self.fewest_pages()[1]) > floats:
