@@ -5,7 +5,8 @@ defaults:
   - /board/tuned
   - override /datasets: [oddbench_dev]
   - override /detectors:
-      [iforest, lof, knn, ocsvm, ecod, pca, inne, gmm, dte_np, ensemble, kde, max_z, trio, trimmed]
+      [iforest, lof, knn, ocsvm, ecod, pca, inne, gmm, dte_np, ensemble, kde, max_z, trio, trimmed,
+       lunar]
   - _self_
 
 name: dev
