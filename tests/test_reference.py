@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import kendalltau
 
 from benchmarks.boards import COMMANDS, FOLDER, make_part, settings_of
 from runner import benchmark, load
@@ -276,3 +277,14 @@ def test_the_readme_shows_their_numbers():
     }
     assert len(shown) > 4
     assert set(shown) <= rows
+
+
+@pytest.mark.slow
+def test_the_manual_says_how_well_the_development_boards_predict_the_others():
+    text = (ROOT / "docs/developing.md").read_text("utf-8")
+    stated = re.findall(r"^\| `(\w+)` \| `(\w+)` \| ([\d.]+) \|$", text, re.MULTILINE)
+    assert {name for *names, _ in stated for name in names} == set(TUNED)
+    for *names, tau in stated:
+        ranks = [Analysis(board(name)).verdict("roc_auc").ranks for name in names]
+        both = pd.merge(*ranks, on="detector")
+        assert f"{kendalltau(both.average_rank_x, both.average_rank_y).statistic:.2f}" == tau, names
