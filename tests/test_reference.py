@@ -288,3 +288,14 @@ def test_the_manual_says_how_well_the_development_boards_predict_the_others():
         ranks = [Analysis(board(name)).verdict("roc_auc").ranks for name in names]
         both = pd.merge(*ranks, on="detector")
         assert f"{kendalltau(both.average_rank_x, both.average_rank_y).statistic:.2f}" == tau, names
+
+
+@pytest.mark.slow
+def test_the_manual_says_how_many_pairs_the_holdout_boards_tell_apart():
+    text = " ".join((ROOT / "docs/saved-results.md").read_text("utf-8").split())
+    oddbench, adbench = (
+        Analysis(board(f"{name}_holdout_tuned")).verdict("roc_auc").pairs["significant"]
+        for name in ("oddbench", "adbench")
+    )
+    assert f"tells {oddbench.sum()} of its {len(oddbench)} pairs" in text
+    assert f"tells {adbench.sum()} apart" in text
