@@ -32,12 +32,11 @@ from runner.versions import processor_kind
 ROOT = Path(__file__).parent.parent
 DEEP = {"autoencoder", "deep_svdd", "dif", "lunar", "icl", "dte_c"}
 DEEP |= {"slad", "goad", "mcm", "neutral", "drl", "tccm"}
-SHIPPED = [name for name in COMMANDS if board_parts(FOLDER / name)]
-TUNED = [name for name in SHIPPED if name.endswith("_tuned") or name.startswith("dev")]
+TUNED = [name for name in COMMANDS if name.endswith("_tuned") or name.startswith("dev")]
 # One of each kind stands for the rest in a quick run.
 BOARDS = [
     name if name in ("dev", "adbench_novelty_tuned") else pytest.param(name, marks=pytest.mark.slow)
-    for name in SHIPPED
+    for name in COMMANDS
 ]
 
 
@@ -51,7 +50,7 @@ def test_the_manual_lists_them_all_and_they_are_small():
     listed = dict(re.findall(r"^\| `(\w+)` \|.*\| (\d+) \|$", manual, re.MULTILINE))
     shipped = Catalog().shipped_results()
     assert listed == {name: str(len(board_parts(folder))) for name, folder in shipped.items()}
-    assert shipped.keys() == set(SHIPPED)
+    assert shipped.keys() == COMMANDS.keys()
     assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 30_000_000
 
 
@@ -59,9 +58,6 @@ def test_the_manual_lists_them_all_and_they_are_small():
 @pytest.mark.slow
 def test_each_part_has_every_fit_of_todays_experiment_and_curves(name):
     saved, today = board(name), settings_of(name)
-    cards = today.experiment.detectors
-    assert saved.detectors.keys() >= set(list(cards)[:21])  # which released boards have had
-    today = today.changed(detectors={key: cards[key] for key in cards if key in saved.detectors})
 
     def what_counts(settings):
         experiment, keys = settings.experiment, {"target", "params", "grid", "max_rows"}
@@ -84,7 +80,7 @@ def test_each_part_has_every_fit_of_todays_experiment_and_curves(name):
     assert not [text for text in texts if re.search(r"[\s\"']/\w+/", text)]
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) for n in SHIPPED])
+@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) for n in COMMANDS])
 def test_their_parts_join_as_any_results_do_and_name_no_path(name):
     parts = []
     for path in board_parts(FOLDER / name).values():
@@ -115,7 +111,7 @@ def test_no_detector_of_a_tuned_board_flags_over_twice_its_share(name):
 @pytest.mark.slow
 def test_no_other_board_has_a_design_set():
     design = set(Catalog().datasets_in("oddbench_dev"))
-    for name in SHIPPED:
+    for name in COMMANDS:
         assert design & board(name).datasets.keys() == (design if "dev" in name else set())
 
 
@@ -145,7 +141,7 @@ def test_they_were_made_with_the_pinned_versions(name):
         assert versions or library == "torch"
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", COMMANDS)
 @pytest.mark.parametrize("are_deep", [False, True])
 @pytest.mark.slow
 def test_a_seeded_sample_of_the_fits_gives_the_same_numbers(name, are_deep, shared, need, run):
@@ -272,7 +268,7 @@ def test_the_readme_shows_their_numbers():
             elo, low, high = verdict.elo.loc[key]
             cells[key] = f"{places[key]:.0f} | {elo:.0f} ({low:.0f}–{high:.0f}) | {mean:.3f}"
     rows = {
-        f"| {' | '.join([card.name, *(cells.get(key, '– | – | –') for cells in columns)])} |"
+        f"| {' | '.join([card.name, *(cells[key] for cells in columns)])} |"
         for key, card in board("adbench_novelty_tuned").detectors.items()
     }
     assert len(shown) > 4
