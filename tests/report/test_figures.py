@@ -111,6 +111,15 @@ def test_30_detectors_with_long_names_fit():
     assert len({key.name for key in figures["roc/x"].chart.keys}) == 30
 
 
+@pytest.mark.parametrize("count", [20, 36, 70])
+def test_a_heat_map_names_every_detector(count):
+    names = [f"Method {at}" for at in range(count)]
+    results = drawn_results(["A dataset of a long name"], names, seeds=[0], metrics=["roc_auc"])
+    figure = figures_of(results)["heat_map_roc_auc"]
+    assert_tidy(figure)
+    assert [label.get_text() for label in canvas_of(figure).axes[0].get_xticklabels()] == names
+
+
 def test_the_legend_gives_the_tables_values_and_a_detector_keeps_its_look():
     cards = {"a": {}, "b": {"color": "crimson"}, "c": {}}
     options = {"percent": True, "decimals": 1, "names": {"c": "Mine", "y": "Why"}}

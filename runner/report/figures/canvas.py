@@ -28,6 +28,7 @@ _TALLEST = 7.0  # of the panels, with which a figure and its caption fit a page
 _LEAST_SQUEEZE = 0.72  # of rows of text, which would touch beyond that
 DPI = 200
 GREY = "#808080"
+SMALLEST_FONT = 4  # in points
 _PAD = 0.04
 _ANGLES = np.radians([0, 180, 90, 270, 20, 160, 200, 340, 45, 135, 225, 315])  # the best first
 _TAG_DISTANCES = (0, 7, 14, 24, 36)  # in points
@@ -141,8 +142,8 @@ class Canvas(Figure):
         for text in self.texts:
             self.shrink([text], room)
         self.lay_out(aspect, height)
-        slanted = [self._slant_crowded_names(axes) for axes in self.grid]
-        if any(slanted):
+        turned = [self._turn_crowded_names(axes) for axes in self.grid]
+        if any(turned):
             for _ in range(2):  # how far they stick out depends on the width that is left
                 self.lay_out(aspect, height)
         for axes in self.grid:
@@ -176,8 +177,11 @@ class Canvas(Figure):
             offset = tuple(offsets[best])
             axes.annotate(tag.text, tag[:2], offset, textcoords="offset points", size=size, **style)
 
-    def _slant_crowded_names(self, axes: Axes) -> bool:
-        """Slant the x axis's tick labels where they would touch, and then thin them."""
+    def _turn_crowded_names(self, axes: Axes) -> bool:
+        """Slant the x axis's tick labels where they would touch, or else stand them upright.
+
+        Upright labels shrink to fit, and are thinned only where they would be too small to read.
+        """
         labels = axes.get_xticklabels()
         if len(labels) < 2:
             return False
@@ -186,10 +190,14 @@ class Canvas(Figure):
         widths = np.array([label.get_window_extent().width for label in labels]) / self.dpi
         if ((widths[1:] + widths[:-1]) / 2 + _PAD / 2 < gaps).all():
             return False
-        every = ceil(1.3 * points(size) / 72 / gaps.min())
+        gap = 72 * gaps.min()  # in points
         side = "left" if axes.xaxis.get_label_position() == "top" else "right"
+        style: dict[str, Any] = {"rotation": 45, "rotation_mode": "anchor", "ha": side}
+        every = ceil(1.1 * SMALLEST_FONT / gap)
+        if gap < 1.3 * points(size):
+            style |= {"rotation": 90, "va": "center", "size": min(points(size), every * gap / 1.1)}
         for at, label in enumerate(labels):
-            label.set(rotation=45, rotation_mode="anchor", ha=side, visible=at % every == 0)
+            label.set(visible=at % every == 0, **style)
         return True
 
     def lay_out(self, aspect: float = 0, height: float = 0) -> None:

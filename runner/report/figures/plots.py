@@ -16,7 +16,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from runner.arrays import Floats
 from runner.report.figures import charts
-from runner.report.figures.canvas import GREY, Canvas, look, points, row_height
+from runner.report.figures.canvas import GREY, SMALLEST_FONT, Canvas, look, points, row_height
 from runner.report.figures.charts import Key, Line, LineChart, Scale
 from runner.results.model import Surface
 
@@ -25,7 +25,6 @@ _BAR_STEP = 0.45  # in rows
 _MOST_DOTS = 60
 _SHADES = 32  # with 50 or more, Matplotlib makes the colour bar a bitmap
 _MOST_NUMBERS = 600  # in a heat map; more are not read, and take a second to draw
-_SMALLEST_FONT = 4
 _LUMINANCE = [0.299, 0.587, 0.114, 0]
 _MOST_TILES_ACROSS = 7
 
@@ -316,7 +315,7 @@ def _draw_heat_map(canvas: Canvas, chart: charts.HeatMap) -> None:
 
     size *= min(1, axes.bbox.width / canvas.dpi / len(chart.columns) / cell)
     is_dark = mesh.to_rgba(chart.values).reshape(-1, 4) @ _LUMINANCE < 0.5
-    if size < _SMALLEST_FONT or len(texts) > _MOST_NUMBERS:
+    if size < SMALLEST_FONT or len(texts) > _MOST_NUMBERS:
         size, texts = points("small"), np.char.lstrip(texts, "-0123456789.n/a")  # the marks stay
     for (row, column), text, dark in zip(
         np.ndindex(chart.values.shape), texts, is_dark, strict=True
