@@ -66,9 +66,11 @@ class Scorer:
 
     @property
     def unit(self) -> float:
-        """The unit of the scores: 1, or a one-class SVM's offset, which grows with its rows."""
+        """The unit in which this fit's scores compare with those of another fit."""
         model = getattr(self.core, "detector_", self.core)  # which PyOD's class wraps
-        return float(abs(model.offset_[0])) or 1.0 if isinstance(model, OneClassSVM) else 1.0
+        if isinstance(model, OneClassSVM):
+            return float(abs(model.offset_[0])) or 1.0  # it grows with the training rows
+        return getattr(model, "score_unit_", 0.0) or 1.0
 
     def _probability_of_outlier(self, X: Floats) -> Floats:
         classes = list(getattr(self.core, "classes_", [0, 1]))

@@ -1,5 +1,7 @@
 """`threshold_folds`: a threshold from models that did not see the rows, and the same new scores."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from pyod.models.gmm import GMM
@@ -36,6 +38,15 @@ def test_every_setting_of_a_search_flags_about_its_share_and_the_default_is_pyod
     [untuned] = fitted(name, (X, Y), **keys).itertuples()
     [same] = searched[searched["roc_auc"] == untuned.roc_auc].head(1).itertuples()
     assert same.threshold != untuned.threshold
+
+
+@pytest.mark.parametrize("name", ["drl", "tccm"])
+@pytest.mark.slow
+def test_networks_that_train_to_other_errors_still_flag_about_their_share(fitted, need, name):
+    need(find_spec("torch"), "torch")
+    rows = np.random.default_rng(0).normal(size=(2000, 6))
+    frame = fitted(name, (rows, np.arange(2000) < 20), protocol="novelty", seeds=[0, 1, 2])
+    assert frame["fpr"].between(0.03, 0.17).all(), list(frame["fpr"])
 
 
 def test_a_detector_for_use_has_the_same_kind_of_threshold():

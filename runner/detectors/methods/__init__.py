@@ -3,7 +3,7 @@
 # Raise a module's number when its scores change: the store and saved results go by it.
 VERSIONS = {
     "devnet": 1,
-    "drl": 1,
+    "drl": 2,
     "dte_c": 2,
     "dte_np": 1,
     "egmm": 1,
@@ -20,7 +20,7 @@ VERSIONS = {
     "own_members": 1,
     "slad": 1,
     "surprise": 1,
-    "tccm": 1,
+    "tccm": 2,
     "training": 1,
     "trimmed": 1,
     "trio": 1,

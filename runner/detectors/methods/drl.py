@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from runner.detectors.methods.training import Network, NetworkDetector, perceptron
+from runner.detectors.methods.training import Network, ResidualDetector, perceptron
 
 _TINY = 1e-12  # a row of zeros has a representation of zeros
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DRL(NetworkDetector):
+class DRL(ResidualDetector):
     """Learn to represent each row as a weighted sum of a few fixed, orthogonal vectors.
 
     The score is what that sum leaves of the representation. One further loss keeps the rows'

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import torch
 
-from runner.detectors.methods.training import Network, NetworkDetector, perceptron
+from runner.detectors.methods.training import Network, ResidualDetector, perceptron
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TCCM(NetworkDetector):
+class TCCM(ResidualDetector):
     """Learn the vector that contracts a row to the origin, at any time between 0 and 1.
 
     The score is the error of that vector at time 1. The authors choose the epochs for each dataset.

@@ -98,6 +98,17 @@ class NetworkDetector(BaseDetector):  # type: ignore[misc]
         return network
 
 
+class ResidualDetector(NetworkDetector):
+    """Score a row by an error that training shrinks, and to another level in each fit.
+
+    `threshold_folds` compares such fits in `score_unit_`, the upper decile of the training errors.
+    """
+
+    @property
+    def score_unit_(self) -> float:
+        return float(np.quantile(self.decision_scores_, 0.9))
+
+
 def perceptron(sizes: Sequence[int], slope: float = 0.0, *, bias: bool = False) -> nn.Sequential:
     """Make linear layers of these sizes, with a ReLU of this negative slope between each two."""
     layers = []
